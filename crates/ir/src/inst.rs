@@ -1,0 +1,230 @@
+//! Values, registers and the steps of a lifted instruction.
+
+use smallvec::SmallVec;
+
+use crate::{Access, Address, AtomicOp, BitOp, Flow, Location, Op, Order, Scope, Type};
+
+/// One word for each lane, valid within one guest instruction.
+///
+/// A truth value is all ones or zero. What an inactive lane holds is unspecified, unless the value is computed by
+/// operations from constants, builtins, scalar registers and [`Inst::ReadEvery`] alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Value {
+    Const(u32),
+    /// The result of the step with this index.
+    Result(u32),
+}
+
+impl Value {
+    pub const TRUE: Self = Self::Const(!0);
+    pub const FALSE: Self = Self::Const(0);
+    pub const ZERO: Self = Self::Const(0);
+
+    pub fn constant(self) -> Option<u32> {
+        match self {
+            Self::Const(word) => Some(word),
+            Self::Result(_) => None,
+        }
+    }
+}
+
+impl From<u32> for Value {
+    fn from(word: u32) -> Self {
+        Self::Const(word)
+    }
+}
+
+/// A 64-bit value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Wide {
+    pub lo: Value,
+    pub hi: Value,
+}
+
+impl From<u64> for Wide {
+    fn from(bits: u64) -> Self {
+        Self { lo: Value::Const(bits as u32), hi: Value::Const((bits >> 32) as u32) }
+    }
+}
+
+/// Extends with zeros.
+impl From<Value> for Wide {
+    fn from(lo: Value) -> Self {
+        Self { lo, hi: Value::ZERO }
+    }
+}
+
+pub type Args = SmallVec<[Value; 3]>;
+
+/// A guest register of one word. Front ends number them as they like; a predicate is a register with a truth value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Reg {
+    /// A word for each lane.
+    Vector(u32),
+    /// A word for the wave.
+    Scalar(u32),
+}
+
+impl Reg {
+    /// The register `steps` further on.
+    #[must_use]
+    pub fn offset(self, steps: u32) -> Self {
+        match self {
+            Self::Vector(number) => Self::Vector(number + steps),
+            Self::Scalar(number) => Self::Scalar(number + steps),
+        }
+    }
+}
+
+/// Consecutive registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegRange {
+    pub first: Reg,
+    pub count: u32,
+}
+
+/// What the launch tells a lane. Axes are 0 to 2. Sizes are known when lifting, so they are constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    LaneId,
+    /// Work-items fill the waves in order, x fastest.
+    LocalId(u8),
+    GroupId(u8),
+    /// The wave's index in its work-group.
+    WaveId,
+    /// The lanes of a 32-lane wave that have not exited, as bits.
+    LiveLanes,
+    /// The low (0) or high (1) word of a counter that rises as the wave's work-group runs.
+    Clock(u8),
+}
+
+/// A fact for observers, with no effect on results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Note {
+    /// The instruction raises `counter` until it completes, and only then are the registers that it writes ready.
+    /// If `ordered`, it completes after the earlier ordered ones.
+    Issue { counter: &'static str, ordered: bool },
+    /// The instruction waits until `counter` is at most `most`.
+    Await { counter: &'static str, most: u32 },
+    /// Hardware may give other bits than the exact ones computed here.
+    Approximate,
+}
+
+/// One step of a guest instruction. Steps take effect in order, so read every source before the first write.
+///
+/// A lane *takes part* if it is active and passes the guard. A step *for the wave* happens if a uniform guard is true,
+/// even with no lane active, or if any lane passes a varying one; of a varying operand it takes the first such lane's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Inst {
+    /// The next result of the step before, for steps with several.
+    Next,
+    /// The guard from here to the next one. The last also guards the instruction's [`Flow`].
+    Guard(Value),
+    Builtin(Builtin),
+    Op(Op, Args),
+    Read(Reg),
+    /// Writes a vector register in the lanes that take part, or a scalar one for the wave.
+    Write(Reg, Value),
+    /// Reads a vector register in inactive lanes too.
+    ReadEvery(Reg),
+    /// Writes a vector register in every lane, whatever the mask and the guard.
+    WriteEvery(Reg, Value),
+    /// Reads the register at a uniform index. An index outside the range is a fault.
+    ReadIndexed(RegRange, Value),
+    /// `(range, index, value)`: as `Write`, at a uniform index.
+    WriteIndexed(RegRange, Value, Value),
+    /// Yields `access.words()` results, the last extended with zeros. Unspecified in lanes that take no part.
+    Load(Access, Address),
+    Store(Access, Address, Args),
+    /// Lane by lane from the lowest; yields what memory held before.
+    Atomic(Access, Address, AtomicOp, Args),
+    Fence(Order, Scope),
+    /// The lanes that take part and hold true, as bits: lanes 0 to 31 (half 0) or 32 to 63 (half 1). Uniform.
+    Ballot {
+        condition: Value,
+        half: u8,
+    },
+    /// Each lane's own bit of a uniform mask, as a truth value.
+    LaneBit(Wide),
+    /// The value in the first lane that takes part, or in lane 0 if none does. Uniform.
+    FirstLane(Value),
+    /// The value in the lane that `lane` names, modulo the wave's size. Uniform if `lane` is.
+    Shuffle {
+        value: Value,
+        lane: Value,
+    },
+    /// Each lane that takes part sends its value to the lane that it names, modulo the wave's size. The highest
+    /// sender wins, and a lane that gets nothing holds 0.
+    Scatter {
+        value: Value,
+        lane: Value,
+    },
+    /// Folds the lanes that take part with an operation on two words, from the lowest; 0 if none does. Uniform.
+    Reduce(Op, Value),
+    /// The lanes of a 32-lane wave that take part and hold the same value as this one, as bits.
+    Match(Value),
+    /// A fault with this message, unless the value is true in every lane that takes part.
+    Require(Value, &'static str),
+    Note(Note),
+}
+
+impl Inst {
+    /// Calls `visit` with each value that the step reads.
+    pub fn for_each_input(&self, mut visit: impl FnMut(Value)) {
+        match self {
+            Self::Next | Self::Builtin(_) | Self::Read(_) | Self::ReadEvery(_) | Self::Fence(..) | Self::Note(_) => {}
+            Self::Op(_, args) => args.iter().copied().for_each(visit),
+            Self::Load(_, address) => [address.base.lo, address.base.hi].into_iter().for_each(visit),
+            Self::Store(_, address, data) | Self::Atomic(_, address, _, data) => {
+                [address.base.lo, address.base.hi].iter().chain(data).copied().for_each(visit);
+            }
+            &(Self::WriteIndexed(_, a, b)
+            | Self::LaneBit(Wide { lo: a, hi: b })
+            | Self::Shuffle { value: a, lane: b }
+            | Self::Scatter { value: a, lane: b }) => [a, b].into_iter().for_each(visit),
+            &(Self::Guard(value)
+            | Self::Write(_, value)
+            | Self::WriteEvery(_, value)
+            | Self::ReadIndexed(_, value)
+            | Self::Ballot { condition: value, .. }
+            | Self::FirstLane(value)
+            | Self::Reduce(_, value)
+            | Self::Match(value)
+            | Self::Require(value, _)) => visit(value),
+        }
+    }
+}
+
+/// One guest instruction, lifted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    pub steps: Vec<Inst>,
+    pub flow: Flow,
+    /// Where lanes go on that the flow does not send elsewhere.
+    pub next: Location,
+}
+
+impl Instruction {
+    /// The guard of the flow.
+    pub fn last_guard(&self) -> Value {
+        let guard = |step: &Inst| if let Inst::Guard(value) = step { Some(*value) } else { None };
+        self.steps.iter().rev().find_map(guard).unwrap_or(Value::TRUE)
+    }
+
+    /// The type that `value` was computed in, looking through the selections and masks that put it in place.
+    pub fn type_of(&self, value: Value) -> Option<Type> {
+        self.type_within(value, 4)
+    }
+
+    fn type_within(&self, value: Value, depth: u32) -> Option<Type> {
+        let Value::Result(index) = value else { return None };
+        let through = |args: &[Value]| args.iter().find_map(|&arg| self.type_within(arg, depth.checked_sub(1)?));
+        match &self.steps[index as usize] {
+            Inst::Next => self.type_within(Value::Result(index - 1), depth),
+            Inst::Op(Op::Bit(BitOp::Select), args) => through(&args[1..]),
+            Inst::Op(Op::Bit(BitOp::And | BitOp::Or | BitOp::Xor), args) => through(args),
+            Inst::Op(op, _) | Inst::Reduce(op, _) => op.result_type(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Guest code, as the engine asks for it.
+
+use lanesmith_diag::Place;
+
+use crate::{Builder, Location, Reg};
+
+/// How the lanes of a wave come to do different things.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Divergence {
+    /// The wave has one place in the code, and the mask is data ([`Flow::SetMask`](crate::Flow::SetMask)). Flows act
+    /// on the whole wave, even with no lane active, and their guards are uniform.
+    Mask,
+    /// Each lane has its own place. Of the lanes that can run, the deepest in calls and then the lowest in address go
+    /// first, and lanes that meet go on together. No lane starves.
+    Lanes,
+}
+
+/// The shape of a wave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Machine {
+    /// 32 or 64. Only [`Divergence::Mask`] may have 64.
+    pub lanes: u32,
+    /// Every register that the program names is numbered below these.
+    pub vector_registers: u32,
+    pub scalar_registers: u32,
+    pub divergence: Divergence,
+    /// Whether the instruction set orders the memory accesses of a wave's lanes with no synchronisation.
+    pub lockstep: bool,
+}
+
+/// Global memory, for programs whose code lies in it.
+pub trait CodeReader {
+    /// Fills as much of `bytes` as is mapped from `address` on, and says how much that was.
+    fn read(&self, address: u64, bytes: &mut [u8]) -> usize;
+}
+
+/// A guest instruction, for people.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Description {
+    /// The instruction in its own syntax.
+    pub text: String,
+    /// Its source line, if it has one.
+    pub place: Option<Place>,
+    /// Its address as a listing of the file shows it, if it has one.
+    pub address: Option<u64>,
+}
+
+/// One kernel, bound to one launch.
+pub trait Program: Send + Sync {
+    fn machine(&self) -> Machine;
+
+    /// Writes the registers that a wave starts with, and says where it starts. The mask holds the wave's work-items.
+    fn prologue(&self, b: &Builder) -> Location;
+
+    /// Lifts the instruction at `at`, and says where the next one is.
+    ///
+    /// # Errors
+    /// Why there is nothing to run at `at`. Code is lifted ahead, so it is a fault only once a lane gets there.
+    fn lift(&self, at: Location, code: &dyn CodeReader, b: &Builder) -> Result<Location, String>;
+
+    fn describe(&self, at: Location, code: &dyn CodeReader) -> Description;
+
+    /// The guest's name for a register, or `None` for one that only the front end uses.
+    fn register_name(&self, reg: Reg) -> Option<String>;
+}
