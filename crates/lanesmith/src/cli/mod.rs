@@ -1,0 +1,50 @@
+//! The `lanesmith` command, a subcommand to a file.
+//!
+//! It lives in the library so that the Python package can offer it too. It is no part of the library's interface.
+
+mod output;
+mod report;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{Parser, Subcommand};
+
+use crate::Result;
+
+/// Assemble, run and debug GPU machine code for AMD, NVIDIA and Intel on any CPU.
+#[derive(Parser)]
+#[command(name = "lanesmith", bin_name = "lanesmith", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {}
+    }
+}
+
+/// Runs the command line `args`, whose first word is the program's name, and gives the exit status.
+pub fn main(args: Vec<OsString>) -> u8 {
+    let outcome = match Cli::try_parse_from(expand_link_name(args)) {
+        Ok(cli) => cli.command.run(),
+        Err(usage) => return report::usage(&usage),
+    };
+    outcome.map_or_else(|error| report::failure(&error), |()| 0)
+}
+
+/// Run through a link named after one of CLRX's tools, the command is that tool.
+fn expand_link_name(mut args: Vec<OsString>) -> Vec<OsString> {
+    let name = args.first().and_then(|program| Path::new(program).file_stem()?.to_str());
+    match name {
+        Some("clrxasm") => args.insert(1, "asm".into()),
+        Some("clrxdisasm") => args.insert(1, "dis".into()),
+        _ => {}
+    }
+    args
+}
