@@ -3,26 +3,53 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use lanesmith_diag::Diagnostic;
+use lanesmith_diag::{Diagnostic, Place};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why something failed.
+/// Why something failed. Its `Display` form is every message, as plain text.
 #[derive(Clone, Debug)]
 pub struct Error {
-    pub(crate) diagnostics: Vec<Diagnostic>,
+    kind: ErrorKind,
+    messages: Vec<Message>,
+}
+
+/// The sort of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file could not be read or written.
+    Io(io::ErrorKind),
+    /// The code, or a name or option given with it, is not valid.
+    Input,
+    /// The arguments or the sizes of a launch do not suit the kernel.
+    Launch,
 }
 
 impl Error {
-    /// An error that has no place in a source file.
+    /// An error in the input that has no place in a source file.
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Diagnostic::error(message).into()
     }
 
     /// "cannot `verb` `path`", with the system's reason.
     pub(crate) fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
-        Self::new(format!("cannot {verb} {}: {cause}", path.display()))
+        Self::new(format!("cannot {verb} {}: {cause}", path.display())).of_kind(ErrorKind::Io(cause.kind()))
+    }
+
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// What sort of failure it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Everything that was found wrong, in order. A source file may have many errors.
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
     }
 }
 
@@ -36,15 +63,51 @@ impl From<Diagnostic> for Error {
 #[doc(hidden)]
 impl From<Vec<Diagnostic>> for Error {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { diagnostics }
+        Self { kind: ErrorKind::Input, messages: diagnostics.into_iter().map(Message).collect() }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let lines: Vec<_> = self.diagnostics.iter().map(Diagnostic::to_string).collect();
+        let lines: Vec<_> = self.messages.iter().map(Message::to_string).collect();
         f.write_str(&lines.join("\n"))
     }
 }
 
 impl std::error::Error for Error {}
+
+/// One error or warning. Its `Display` form starts `file:line:column:` if it has a place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message(pub(crate) Diagnostic);
+
+impl Message {
+    /// The cause, without its place and its notes.
+    pub fn text(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The source file that it is about.
+    pub fn file(&self) -> Option<&str> {
+        Some(&self.place()?.file)
+    }
+
+    /// The line in that file, counted from 1.
+    pub fn line(&self) -> Option<u32> {
+        Some(self.place()?.line)
+    }
+
+    /// The byte in that line, counted from 1.
+    pub fn column(&self) -> Option<u32> {
+        Some(self.place()?.column)
+    }
+
+    fn place(&self) -> Option<&Place> {
+        self.0.labels.first().map(|label| &label.place)
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -6,5 +6,9 @@
 #[doc(hidden)]
 pub mod cli;
 mod error;
+mod load;
+mod module;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Message, Result};
+pub use load::Loader;
+pub use module::{Kernel, Module, Param, ParamKind};

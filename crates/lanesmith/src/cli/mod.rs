@@ -2,7 +2,9 @@
 //!
 //! It lives in the library so that the Python package can offer it too. It is no part of the library's interface.
 
+mod info;
 mod output;
+mod program;
 mod report;
 
 use std::ffi::OsString;
@@ -21,11 +23,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// List a file's target, kernels, arguments and resources
+    Info(info::Args),
+}
 
 impl Command {
     fn run(self) -> Result<()> {
-        match self {}
+        match self {
+            Self::Info(args) => info::run(&args),
+        }
     }
 }
 
