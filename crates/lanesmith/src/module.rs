@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use lanesmith_diag::{Diagnostic, did_you_mean};
+use lanesmith_diag::Diagnostic;
 use lanesmith_ir as ir;
 
 use crate::{Loader, Message, Result};
@@ -72,8 +72,7 @@ impl Module {
             (Some(_), Some(_)) => Diagnostic::error(format!("{} has several kernels called `{name}`", self.0.name)),
             (None, _) => Diagnostic::error(format!("{} has no kernel called `{name}`", self.0.name)),
         };
-        let mut error = self.list_kernels(error);
-        error.help.extend(did_you_mean(name, self.0.code.kernels().iter().map(|kernel| &kernel.name)));
+        let error = self.list_kernels(error);
         Err(error.into())
     }
 

@@ -11,7 +11,7 @@ pub fn diagnostics<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
     let mut stderr = anstream::stderr().lock();
     for diagnostic in diagnostics {
         // With standard error closed there is nobody left to tell.
-        let _ = writeln!(stderr, "{}", diagnostic.render(true));
+        let _ = writeln!(stderr, "{diagnostic}");
     }
 }
 

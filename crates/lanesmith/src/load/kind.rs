@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use lanesmith_diag::{Diagnostic, Source, text};
+use lanesmith_diag::Diagnostic;
 
 use super::Input;
 
@@ -57,8 +57,8 @@ impl Kind {
         }
         let extension = Path::new(&input.name).extension().map(|extension| extension.to_ascii_lowercase());
         let extension = extension.as_ref().and_then(|extension| extension.to_str());
-        let head = Source::decode(&input.name, input.bytes[..input.bytes.len().min(HEAD_BYTES)].to_vec());
-        let code = without_comments(head.text());
+        let head = String::from_utf8_lossy(&input.bytes[..input.bytes.len().min(HEAD_BYTES)]);
+        let code = without_comments(&head);
         if let Some(kind) = Self::of_text(&code) {
             return Ok(kind);
         }
@@ -96,7 +96,7 @@ impl Kind {
         }
         // A Gallium binary has no magic number, but starts with small counts.
         let has_zeros = bytes.iter().take(64).any(|&byte| byte == 0);
-        (has_zeros && text::Wide::detect(bytes).is_none()).then_some(Self::GcnBinary)
+        has_zeros.then_some(Self::GcnBinary)
     }
 
     /// The first line that only one language could have decides.
