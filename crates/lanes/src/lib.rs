@@ -1,8 +1,23 @@
 //! All of the engine's arithmetic. An [`Op`] is a pure, total function from 32-bit words to 32-bit words; it knows
 //! nothing of registers, masks or instruction sets, and its result never depends on the host.
 //!
+//! Each operation is one function of elements. [`Op::eval`] applies it to one lane, and a [`Kernel`] to a whole wave,
+//! in a loop that is compiled for each [`Level`].
+//!
 //! Internal to lanesmith: this crate has no stable interface.
 
+mod approximate;
+mod catalog;
+mod exact;
+pub mod float;
+mod kernel;
+mod layout;
 mod op;
+mod row;
+pub mod special;
 
+pub use exact::Exact;
+pub use kernel::{Kernel, Operands};
+pub use lanesmith_element::{Bf16, F16, F32, F64, Format, Level, NanRule, Policy, Round};
 pub use op::*;
+pub use row::{ROW, Row};

@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use lanesmith_element::{Policy, Round};
+
 /// The most words that an operation reads.
 pub const MAX_INPUTS: usize = 8;
 /// The most words that an operation yields.
@@ -154,38 +156,6 @@ pub enum FloatOp {
     Tanh,
 }
 
-/// A rounding direction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Round {
-    #[default]
-    NearestEven,
-    NearestAway,
-    TowardZero,
-    Up,
-    Down,
-}
-
-/// Which NaN an operation gives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum NanRule {
-    /// The first NaN operand, made quiet; otherwise the negative quiet NaN with no payload (`0xffc00000`).
-    #[default]
-    Propagate,
-    /// Always the positive NaN with every other bit set (`0x7fffffff`).
-    Canonical,
-}
-
-/// A target's rules for one float operation. The default is IEEE 754's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Policy {
-    pub round: Round,
-    /// Subnormal operands count as zero of the same sign.
-    pub flush_inputs: bool,
-    /// A result that is subnormal after rounding becomes zero of the same sign.
-    pub flush_result: bool,
-    pub nan: NanRule,
-}
-
 /// The outcomes of a comparison for which it is true, as bits. GCN and SASS number their comparisons this way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Relation(pub u8);
@@ -258,6 +228,18 @@ impl Type {
     }
 }
 
+impl FloatOp {
+    /// How many operands it takes.
+    pub const fn operands(self) -> usize {
+        use FloatOp::*;
+        match self {
+            Fma => 3,
+            Add | Sub | Mul | Div | Min | Max | MinOrNan | MaxOrNan | Scale => 2,
+            _ => 1,
+        }
+    }
+}
+
 impl Op {
     /// What the first result is, unless it is mere bits.
     pub fn result_type(&self) -> Option<Type> {
@@ -271,6 +253,59 @@ impl Op {
             }
             Self::Special(special, _) => special.outputs.first().copied(),
         }
+    }
+
+    /// The types of its operands. Mere bits count as `U32`.
+    pub fn input_types(&self) -> impl Iterator<Item = Type> + use<> {
+        const WORD: Type = Type::Int(Int::U32);
+        let (types, count) = match *self {
+            Self::Bit(BitOp::Select) => ([Type::Bool, WORD, WORD], 3),
+            Self::Bit(BitOp::FunnelRight | BitOp::Permute) => ([WORD; 3], 3),
+            Self::Bit(BitOp::And | BitOp::Or | BitOp::Xor) => ([WORD; 3], 2),
+            Self::Bit(_) => ([WORD; 3], 1),
+            Self::Int(IntOp::Shl | IntOp::Shr, int @ (Int::U64 | Int::S64)) => ([Type::Int(int), WORD, WORD], 2),
+            Self::Int(IntOp::Abs, int) | Self::IntToFloat { from: int, .. } => ([Type::Int(int); 3], 1),
+            Self::Int(_, int) | Self::Compare(_, int) => ([Type::Int(int); 3], 2),
+            Self::Dot4 { a_signed, b_signed } => {
+                let bytes = |signed| Type::Int(if signed { Int::S8x4 } else { Int::U8x4 });
+                ([bytes(a_signed), bytes(b_signed), WORD], 2)
+            }
+            Self::Float(FloatOp::Scale, format, _) => ([Type::Float(format), Type::Int(Int::S32), WORD], 2),
+            Self::Float(op, format, _) => ([Type::Float(format); 3], op.operands()),
+            Self::FloatCompare { format, .. } => ([Type::Float(format); 3], 2),
+            Self::FloatToFloat { from, .. } | Self::FloatToInt { from, .. } => ([Type::Float(from); 3], 1),
+            Self::Special(..) => ([WORD; 3], 0),
+        };
+        let special = if let Self::Special(special, _) = self { special.inputs } else { &[] };
+        types.into_iter().take(count).chain(special.iter().copied())
+    }
+
+    /// How many words it reads.
+    pub fn inputs(&self) -> usize {
+        self.input_types().map(Type::words).sum()
+    }
+
+    /// Whether hardware may give other bits.
+    pub fn is_approximate(&self) -> bool {
+        use FloatOp::*;
+        match self {
+            Self::Float(op, ..) => matches!(op, Rcp | Rsqrt | Exp2 | Log2 | Sin | Cos | SinTurns | CosTurns | Tanh),
+            Self::Special(special, _) => special.approximate,
+            _ => false,
+        }
+    }
+
+    /// Whether it reads just two words, and they may change places. No float operation counts: order picks the NaN.
+    pub fn is_commutative(&self) -> bool {
+        use IntOp::*;
+        let symmetric = match *self {
+            Self::Bit(op) => matches!(op, BitOp::And | BitOp::Or | BitOp::Xor),
+            Self::Int(op, _) => matches!(op, Add | Mul | MulHigh | AddSat | Min | Max),
+            Self::Compare(relation, _) => relation.allows(Relation::LT) == relation.allows(Relation::GT),
+            Self::Dot4 { a_signed, b_signed } => a_signed == b_signed,
+            _ => false,
+        };
+        symmetric && self.inputs() == 2
     }
 
     /// How many words it yields.

@@ -1,0 +1,297 @@
+//! Float operations on one element, rounded once under a [`Policy`].
+//!
+//! Each takes one of three routes. The host rounds singles and doubles to nearest itself. The other cases of formats
+//! narrower than a double are computed in doubles, where products are exact, sums are rounded to odd, and quotients
+//! and roots are too precise to be moved across a rounding boundary. What is left uses [`Exact`].
+
+use lanesmith_element::float::{self as element, odd_sum_f64};
+use lanesmith_element::{F64, Format, Integer, Policy, Round};
+
+use crate::{Exact, Relation};
+
+#[inline(always)]
+fn is_double<T: Format>() -> bool {
+    T::WIDTH == 64
+}
+
+/// Whether the host's own single-precision arithmetic gives the result.
+#[inline(always)]
+fn is_host_single<T: Format>(round: Round) -> bool {
+    T::WIDTH == 32 && round == Round::NearestEven
+}
+
+#[inline(always)]
+fn single<T: Format>(value: T) -> f32 {
+    f32::from_bits(value.to_u64() as u32)
+}
+
+#[inline(always)]
+fn from_single<T: Format>(value: f32) -> T {
+    T::from_u64(value.to_bits().into())
+}
+
+/// Rounds a result that the host computed as a double. That is not good enough for a double in another direction,
+/// so there `exact` is asked, and answers `None` only where no rounding is needed.
+#[inline(always)]
+fn from_double<T: Format>(value: f64, round: Round, exact: impl FnOnce() -> Option<Exact>) -> T {
+    if is_double::<T>()
+        && round != Round::NearestEven
+        && let Some(exact) = exact()
+    {
+        return exact.round(round);
+    }
+    T::from_f64(value, round)
+}
+
+/// `a + b`, with the sign that a zero takes in this direction.
+fn exact_sum(a: Exact, b: Exact, round: Round) -> Exact {
+    let sum = a + b;
+    if sum.significand == 0 && round == Round::Down { Exact { negative: a.negative || b.negative, ..sum } } else { sum }
+}
+
+#[inline(always)]
+fn sum<T: Format>(a: T, b: T, round: Round) -> T {
+    if is_host_single::<T>(round) {
+        return from_single(single(a) + single(b));
+    }
+    let value = if is_double::<T>() { a.to_f64() + b.to_f64() } else { odd_sum_f64(a.to_f64(), b.to_f64(), round) };
+    from_double(value, round, || Some(exact_sum(Exact::of(a)?, Exact::of(b)?, round)))
+}
+
+#[inline(always)]
+pub fn add<T: Format>(a: T, b: T, policy: Policy) -> T {
+    policy.output(sum(policy.input(a), policy.input(b), policy.round), [a, b])
+}
+
+#[inline(always)]
+pub fn sub<T: Format>(a: T, b: T, policy: Policy) -> T {
+    policy.output(sum(policy.input(a), policy.input(b).negate_if(true), policy.round), [a, b])
+}
+
+#[inline(always)]
+pub fn mul<T: Format>(a: T, b: T, policy: Policy) -> T {
+    let (a, b) = (policy.input(a), policy.input(b));
+    let product = if is_host_single::<T>(policy.round) {
+        from_single(single(a) * single(b))
+    } else {
+        from_double(a.to_f64() * b.to_f64(), policy.round, || Some(Exact::of(a)? * Exact::of(b)?))
+    };
+    policy.output(product, [a, b])
+}
+
+/// `a * b + c`.
+#[inline(always)]
+pub fn fma<T: Format>(a: T, b: T, c: T, policy: Policy) -> T {
+    let (a, b, c, round) = (policy.input(a), policy.input(b), policy.input(c), policy.round);
+    let result = if is_host_single::<T>(round) {
+        from_single(single(a).mul_add(single(b), single(c)))
+    } else {
+        let (x, y, z) = (a.to_f64(), b.to_f64(), c.to_f64());
+        let value = if is_double::<T>() { x.mul_add(y, z) } else { odd_sum_f64(x * y, z, round) };
+        from_double(value, round, || Some(exact_sum(Exact::of(a)? * Exact::of(b)?, Exact::of(c)?, round)))
+    };
+    policy.output(result, [a, b, c])
+}
+
+#[inline(always)]
+pub fn div<T: Format>(a: T, b: T, policy: Policy) -> T {
+    let (a, b) = (policy.input(a), policy.input(b));
+    let quotient = if is_host_single::<T>(policy.round) {
+        from_single(single(a) / single(b))
+    } else {
+        from_double(a.to_f64() / b.to_f64(), policy.round, || {
+            Some(Exact::of(a)? / Exact::of(b).filter(|b| b.significand != 0)?)
+        })
+    };
+    policy.output(quotient, [a, b])
+}
+
+/// `1 / a`.
+#[inline(always)]
+pub fn rcp<T: Format>(a: T, policy: Policy) -> T {
+    div(T::ONE, a, policy)
+}
+
+fn positive<T: Format>(a: T) -> Option<Exact> {
+    Exact::of(a).filter(|a| !a.negative && a.significand != 0)
+}
+
+#[inline(always)]
+pub fn sqrt<T: Format>(a: T, policy: Policy) -> T {
+    let a = policy.input(a);
+    let root = if is_host_single::<T>(policy.round) {
+        from_single(single(a).sqrt())
+    } else {
+        from_double(a.to_f64().sqrt(), policy.round, || positive(a).map(Exact::sqrt))
+    };
+    policy.output(root, [a])
+}
+
+/// `1 / sqrt(a)`.
+#[inline(always)]
+pub fn rsqrt<T: Format>(a: T, policy: Policy) -> T {
+    let a = policy.input(a);
+    let exact = if is_double::<T>() { positive(a) } else { None };
+    let result = match exact {
+        Some(exact) => exact.rsqrt().round(policy.round),
+        None => T::from_f64(1.0 / a.to_f64().sqrt(), policy.round),
+    };
+    policy.output(result, [a])
+}
+
+/// A NaN loses to a number, and -0 is below +0.
+#[inline(always)]
+pub fn min<T: Format>(a: T, b: T, policy: Policy) -> T {
+    policy.output(element::min(policy.input(a), policy.input(b)), [a])
+}
+
+#[inline(always)]
+pub fn max<T: Format>(a: T, b: T, policy: Policy) -> T {
+    policy.output(element::max(policy.input(a), policy.input(b)), [a])
+}
+
+/// A NaN wins over a number, and -0 is below +0.
+#[inline(always)]
+pub fn min_or_nan<T: Format>(a: T, b: T, policy: Policy) -> T {
+    let least = element::min(policy.input(a), policy.input(b));
+    policy.output(if a.is_nan() | b.is_nan() { T::DEFAULT_NAN } else { least }, [a, b])
+}
+
+#[inline(always)]
+pub fn max_or_nan<T: Format>(a: T, b: T, policy: Policy) -> T {
+    let greatest = element::max(policy.input(a), policy.input(b));
+    policy.output(if a.is_nan() | b.is_nan() { T::DEFAULT_NAN } else { greatest }, [a, b])
+}
+
+/// Clamps to [+0, 1]. NaN gives +0.
+#[inline(always)]
+pub fn saturate<T: Format>(a: T, policy: Policy) -> T {
+    element::saturate(a).flush_if(policy.flush_inputs | policy.flush_result)
+}
+
+/// Applies the policy and does nothing else.
+#[inline(always)]
+pub fn canonicalize<T: Format>(a: T, policy: Policy) -> T {
+    policy.output(policy.input(a), [a])
+}
+
+/// The least double whose last place is worth one. Adding it rounds a smaller magnitude to an integer.
+pub(crate) const UNIT_ULP: f64 = (1u64 << 52) as f64;
+
+#[inline(always)]
+pub(crate) fn integral(value: f64, round: Round) -> f64 {
+    let magnitude = value.abs();
+    let even = if magnitude < UNIT_ULP { (magnitude + UNIT_ULP) - UNIT_ULP } else { magnitude };
+    let outward = round.is_outward(value.is_sign_negative());
+    let raise = (outward & (even < magnitude)) | ((round == Round::NearestAway) & (magnitude - even == 0.5));
+    let lower = !outward & !round.is_nearest() & (even > magnitude);
+    (even + if raise { 1.0 } else { 0.0 } - if lower { 1.0 } else { 0.0 }).copysign(value)
+}
+
+/// Rounds to an integer in the policy's direction.
+#[inline(always)]
+pub fn round_to_integral<T: Format>(a: T, policy: Policy) -> T {
+    policy.output(T::from_f64(integral(policy.input(a).to_f64(), policy.round), Round::NearestEven), [a])
+}
+
+/// `2^n`, for an `n` that makes it a normal double.
+#[inline(always)]
+pub(crate) fn power_of_two(n: i32) -> f64 {
+    f64::from_bits((n.wrapping_add(F64::BIAS) as u64) << F64::FRACTION)
+}
+
+/// `a * 2^n`.
+#[inline(always)]
+pub fn scale<T: Format>(a: T, n: i32, policy: Policy) -> T {
+    let a = policy.input(a);
+    let result = if is_double::<T>() {
+        Exact::of(a).map_or(a, |a| a.scale(n).round(policy.round))
+    } else {
+        // The limit takes any single out of range, and leaves it in a double's.
+        T::from_f64(a.to_f64() * power_of_two(n.clamp(-512, 512)), policy.round)
+    };
+    policy.output(result, [a])
+}
+
+/// Whether `relation` holds. The two zeros are equal.
+#[inline(always)]
+pub fn compare<T: Format>(relation: Relation, a: T, b: T) -> bool {
+    let (less, equal, greater, unordered) = match T::WIDTH {
+        64 => outcomes(a.to_f64(), b.to_f64()),
+        32 => outcomes(single(a), single(b)),
+        _ => {
+            let ordered = !(a.is_nan() | b.is_nan());
+            let (less, equal, greater, _) = outcomes(signed_magnitude(a), signed_magnitude(b));
+            (less & ordered, equal & ordered, greater & ordered, !ordered)
+        }
+    };
+    (less & relation.allows(Relation::LT))
+        | (equal & relation.allows(Relation::EQ))
+        | (greater & relation.allows(Relation::GT))
+        | (unordered & relation.allows(Relation::UNORDERED))
+}
+
+#[inline(always)]
+fn outcomes<T: PartialOrd>(a: T, b: T) -> (bool, bool, bool, bool) {
+    (a < b, a == b, a > b, !((a < b) | (a == b) | (a > b)))
+}
+
+#[inline(always)]
+fn signed_magnitude<T: Format>(a: T) -> T::Rank {
+    let magnitude = a.abs().rank();
+    if a.is_negative() { T::Rank::ZERO.sub(magnitude) } else { magnitude }
+}
+
+/// Changes the format. A propagated NaN keeps its sign and the top of its payload.
+#[inline(always)]
+pub fn convert<A: Format, R: Format>(a: A, policy: Policy) -> R {
+    let payload = (a.to_u64() << (64 - A::FRACTION)) >> (64 - R::FRACTION);
+    let nan = R::from_u64(R::INFINITY.to_u64() | payload).quiet().negate_if(a.is_negative());
+    policy.output(R::from_f64(policy.input(a).to_f64(), policy.round), [nan])
+}
+
+/// An integer of 32 or 64 bits.
+pub trait Whole: Integer + Into<i128> {
+    /// To the nearest double.
+    fn to_f64(self) -> f64;
+    /// Saturates a double that has no fraction. NaN gives 0.
+    fn from_integral(value: f64) -> Self;
+}
+
+macro_rules! whole {
+    ($($int:ty),*) => {$(
+        impl Whole for $int {
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+
+            #[inline(always)]
+            fn from_integral(value: f64) -> Self {
+                if Self::BITS == 64 {
+                    return value as Self;
+                }
+                // The same as `as`, which does not become vector code.
+                let value = if value.is_nan() { 0.0 } else { value };
+                (value.clamp(Self::MIN as f64, Self::MAX as f64) + 1.5 * UNIT_ULP).to_bits() as Self
+            }
+        }
+    )*};
+}
+
+whole!(u32, i32, u64, i64);
+
+#[inline(always)]
+pub fn from_int<A: Whole, R: Format>(a: A, round: Round) -> R {
+    if size_of::<A>() == 4 || (is_double::<R>() && round == Round::NearestEven) {
+        return R::from_f64(a.to_f64(), round);
+    }
+    let value: i128 = a.into();
+    Exact { negative: value < 0, significand: value.unsigned_abs(), exponent: 0 }.round(round)
+}
+
+/// Saturates. NaN gives 0.
+#[inline(always)]
+pub fn to_int<A: Format, R: Whole>(a: A, round: Round) -> R {
+    R::from_integral(integral(a.to_f64(), round))
+}

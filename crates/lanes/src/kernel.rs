@@ -1,0 +1,167 @@
+//! Applies a function of elements to one lane or to a wave.
+
+use lanesmith_element::{Level, Policy, Routine};
+
+use crate::layout::{ARGUMENT_WORDS, Arguments, Element};
+use crate::{MAX_INPUTS, MAX_OUTPUTS, Op, ROW, Relation, Row, catalog};
+
+/// Where a [`Kernel`] finds its words: indexes of rows. An output may be the same rows as an input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Operands {
+    pub inputs: [u32; MAX_INPUTS],
+    pub outputs: [u32; MAX_OUTPUTS],
+    /// How many consecutive rows each word takes: 1 for 32 lanes, 2 for 64.
+    pub rows: u32,
+}
+
+/// An operation, with its code chosen for a host.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel {
+    routine: Routine<Settings, Operands, [Row]>,
+    settings: Settings,
+}
+
+impl Kernel {
+    pub fn new(op: Op, level: Level) -> Self {
+        let settings = Settings::new(op);
+        Self { routine: catalog::select(&settings, Wave(level)), settings }
+    }
+
+    pub fn op(&self) -> Op {
+        self.settings.op
+    }
+
+    /// Computes every lane.
+    ///
+    /// # Panics
+    /// If a row that the operation uses is outside `rows`.
+    #[inline(always)]
+    pub fn run(&self, operands: &Operands, rows: &mut [Row]) {
+        self.routine.call(&self.settings, operands, rows);
+    }
+}
+
+impl Op {
+    /// Computes one lane. Missing inputs count as zero, and unused outputs are zero.
+    pub fn eval(&self, inputs: &[u32]) -> [u32; MAX_OUTPUTS] {
+        let settings = Settings::new(*self);
+        let mut words = [0; MAX_INPUTS];
+        words.iter_mut().zip(inputs).for_each(|(word, input)| *word = *input);
+        catalog::select(&settings, Lane(&settings, &words))
+    }
+}
+
+/// An operation, with the parts that its code reads at run time laid flat.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub op: Op,
+    pub policy: Policy,
+    pub relation: Relation,
+}
+
+impl Settings {
+    fn new(op: Op) -> Self {
+        let ieee = Policy::default();
+        let policy = match op {
+            Op::Float(.., policy) | Op::FloatToFloat { policy, .. } => policy,
+            Op::FloatCompare { flush, .. } => Policy { flush_inputs: flush, ..ieee },
+            Op::IntToFloat { round, .. } => Policy { round, ..ieee },
+            Op::FloatToInt { round, flush, .. } => Policy { round, flush_inputs: flush, ..ieee },
+            _ => ieee,
+        };
+        let relation = match op {
+            Op::Compare(relation, _) | Op::FloatCompare { relation, .. } => relation,
+            _ => Relation(0),
+        };
+        Self { op, policy, relation }
+    }
+}
+
+/// Does something with the function that the catalog selects. The function must capture nothing.
+pub(crate) trait Consumer: Sized {
+    type Output;
+
+    /// For a function that can become vector code.
+    fn elements<A: Arguments, R: Element>(self, f: impl Fn(&Settings, A) -> R + Copy) -> Self::Output;
+
+    /// For a function of one lane's words, which cannot.
+    fn words(self, f: impl Fn(&Settings, &[u32; MAX_INPUTS]) -> [u32; MAX_OUTPUTS] + Copy) -> Self::Output;
+}
+
+/// Computes one lane now.
+struct Lane<'a>(&'a Settings, &'a [u32; MAX_INPUTS]);
+
+impl Consumer for Lane<'_> {
+    type Output = [u32; MAX_OUTPUTS];
+
+    #[inline]
+    fn elements<A: Arguments, R: Element>(self, f: impl Fn(&Settings, A) -> R + Copy) -> Self::Output {
+        let [a, b, c, d, e, g, ..] = *self.1;
+        let [[low], [high]] = map(self.0, &[&[a], &[b], &[c], &[d], &[e], &[g]], f);
+        [low, high, 0, 0]
+    }
+
+    fn words(self, f: impl Fn(&Settings, &[u32; MAX_INPUTS]) -> [u32; MAX_OUTPUTS] + Copy) -> Self::Output {
+        f(self.0, self.1)
+    }
+}
+
+/// Compiles a loop over a wave.
+struct Wave(Level);
+
+impl Consumer for Wave {
+    type Output = Routine<Settings, Operands, [Row]>;
+
+    fn elements<A: Arguments, R: Element>(self, f: impl Fn(&Settings, A) -> R + Copy) -> Self::Output {
+        self.0.compile(
+            #[inline(always)]
+            move |_, settings: &Settings, operands: &Operands, rows: &mut [Row]| {
+                for row in 0..operands.rows as usize {
+                    let mut inputs = [&[0; ROW]; ARGUMENT_WORDS];
+                    for word in 0..A::WORDS {
+                        inputs[word] = &rows[operands.inputs[word] as usize + row].0;
+                    }
+                    let [low, high] = map(settings, &inputs, f);
+                    rows[operands.outputs[0] as usize + row].0 = low;
+                    if R::WORDS == 2 {
+                        rows[operands.outputs[1] as usize + row].0 = high;
+                    }
+                }
+            },
+        )
+    }
+
+    fn words(self, f: impl Fn(&Settings, &[u32; MAX_INPUTS]) -> [u32; MAX_OUTPUTS] + Copy) -> Self::Output {
+        Level::BASELINE.compile(move |_, settings: &Settings, operands: &Operands, rows: &mut [Row]| {
+            let inputs = &operands.inputs[..settings.op.inputs()];
+            let outputs = &operands.outputs[..settings.op.outputs()];
+            for row in 0..operands.rows as usize {
+                for lane in 0..ROW {
+                    let mut words = [0; MAX_INPUTS];
+                    for (word, &input) in words.iter_mut().zip(inputs) {
+                        *word = rows[input as usize + row].0[lane];
+                    }
+                    for (word, &output) in f(settings, &words).into_iter().zip(outputs) {
+                        rows[output as usize + row].0[lane] = word;
+                    }
+                }
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn map<A: Arguments, R: Element, const N: usize>(
+    settings: &Settings,
+    inputs: &[&[u32; N]; ARGUMENT_WORDS],
+    f: impl Fn(&Settings, A) -> R,
+) -> [[u32; N]; 2] {
+    let mut outputs = [[0; N]; 2];
+    let mut index = 0;
+    // A `for` loop would take several times as long in a build without optimisation.
+    while index < N * R::PACKED {
+        f(settings, A::read(inputs, index)).write(&mut outputs, index);
+        index += 1;
+    }
+    outputs
+}

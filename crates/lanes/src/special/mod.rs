@@ -1,0 +1,1 @@
+//! Operations that only one vendor has. They are built from [`crate::float`] and [`crate::Exact`].
