@@ -22,10 +22,12 @@ pub struct Place {
     pub width: u32,
     /// The whole line, without its ending.
     pub text: String,
+    /// The macro calls, repetitions and includes that led here, innermost first.
+    pub chain: Vec<Label>,
 }
 
 /// A place, and what to say about it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
     /// Where to point.
     pub place: Place,
@@ -88,6 +90,18 @@ impl Diagnostic {
         self.help.push(help.into());
         self
     }
+
+    /// Adds "did you mean ...?" if `word` is close to one of the candidates.
+    #[must_use]
+    pub fn suggest<S: AsRef<str>>(mut self, word: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+        self.help.extend(crate::did_you_mean(word, candidates));
+        self
+    }
+
+    /// How the place at fault was reached.
+    pub(crate) fn chain(&self) -> &[Label] {
+        self.labels.first().map_or(&[], |first| &first.place.chain)
+    }
 }
 
 impl fmt::Display for Severity {
@@ -111,7 +125,7 @@ impl fmt::Display for Diagnostic {
             write!(f, "{}: ", first.place)?;
         }
         write!(f, "{}: {}", self.severity, self.message)?;
-        for label in self.labels.iter().filter(|label| !label.message.is_empty()) {
+        for label in self.labels.iter().chain(self.chain()).filter(|label| !label.message.is_empty()) {
             write!(f, "\n{}: note: {}", label.place, label.message)?;
         }
         self.notes.iter().try_for_each(|note| write!(f, "\n  note: {note}"))?;

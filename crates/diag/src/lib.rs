@@ -3,7 +3,11 @@
 //! Internal to lanesmith: this crate has no stable interface.
 
 mod diagnostic;
+mod render;
 mod source;
+mod suggest;
+pub mod text;
 
 pub use diagnostic::{Diagnostic, Label, Place, Severity};
-pub use source::Source;
+pub use source::{Origin, Source};
+pub use suggest::{closest, did_you_mean};
