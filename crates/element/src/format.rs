@@ -80,6 +80,7 @@ macro_rules! format {
     ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[repr(transparent)]
         pub struct $name(pub $bits);
 
         impl $name {

@@ -10,6 +10,7 @@ extern crate std;
 
 pub mod float;
 mod format;
+pub mod half;
 pub mod int;
 mod level;
 mod policy;

@@ -17,7 +17,8 @@ fn main() {
     println!("{header}");
     for op in inputs::ops(&[ieee, flushing, Policy { round: Round::TowardZero, ..ieee }]) {
         let name = format!("{op:?}");
-        let is_repeat = matches!(op, Op::Compare(relation, _) | Op::FloatCompare { relation, .. } if relation != Relation::LT);
+        let is_repeat =
+            matches!(op, Op::Compare(relation, _) | Op::FloatCompare { relation, .. } if relation != Relation::LT);
         if name.contains(&filter) && !is_repeat {
             let times: String = Level::available().map(|level| format!("{:10.1}", time(op, level))).collect();
             println!("{times}  {name}");

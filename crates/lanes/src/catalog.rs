@@ -5,7 +5,7 @@ use lanesmith_element::{Bf16, F16, F32, F64, Format, Integer, Policy, Round};
 
 use crate::kernel::{Consumer, Settings};
 use crate::layout::{Element, Floats, Low};
-use crate::{BitOp, Float, FloatOp, Int, IntOp, Op, Relation, approximate, float};
+use crate::{BitOp, Float, FloatOp, Int, IntOp, Op, approximate, float};
 
 /// Hands a function of elements to a consumer. The settings, if it needs them, are named before a semicolon.
 macro_rules! each {
@@ -71,11 +71,13 @@ pub fn select<C: Consumer>(settings: &Settings, c: C) -> C::Output {
     match settings.op {
         Op::Bit(op) => bit(op, c),
         Op::Int(op, int) => integer(op, int, c),
-        Op::Compare(_, int) => compare(int, c),
+        Op::Compare(_, int) => {
+            with_int!(int, T => each!(c, |s; a: T, b: T| s.relation.truth::<T, <T as Narrow>::Word>(a, b)))
+        }
         Op::Dot4 { a_signed, b_signed } => dot(a_signed, b_signed, c),
         Op::Float(op, format, policy) => with_float!(format, V => floats::<V, C>(op, policy, c)),
         Op::FloatCompare { format, .. } => with_float!(format, V => each!(c, |s; a: V, b: V| {
-            <V as Floats>::Truth::truth(float::compare(s.relation, s.policy.input(a.get()), s.policy.input(b.get())))
+            float::truth::<_, <V as Floats>::Truth>(s.relation, s.policy.input(a.get()), s.policy.input(b.get()))
         })),
         Op::FloatToFloat { from, to, .. } => with_one_float!(from, A => with_one_float!(to, R => {
             each!(c, |s; a: A| R::new(float::convert(a.get(), s.policy)))
@@ -161,14 +163,6 @@ narrow! {
 #[inline(always)]
 fn word(count: impl Into<u32>) -> u32 {
     count.into()
-}
-
-fn compare<C: Consumer>(int: Int, c: C) -> C::Output {
-    with_int!(int, T => each!(c, |s; a: T, b: T| {
-        let truth = <T as Narrow>::Word::truth;
-        let if_not_less = if a > b { truth(s.relation.allows(Relation::GT)) } else { truth(s.relation.allows(Relation::EQ)) };
-        if a < b { truth(s.relation.allows(Relation::LT)) } else { if_not_less }
-    }))
 }
 
 fn dot<C: Consumer>(a_signed: bool, b_signed: bool, c: C) -> C::Output {

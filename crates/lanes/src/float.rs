@@ -178,20 +178,27 @@ pub fn canonicalize<T: Format>(a: T, policy: Policy) -> T {
 /// The least double whose last place is worth one. Adding it rounds a smaller magnitude to an integer.
 pub(crate) const UNIT_ULP: f64 = (1u64 << 52) as f64;
 
+macro_rules! integral {
+    ($value:expr, $round:expr) => {
+        match $round {
+            Round::NearestEven => $value.round_ties_even(),
+            Round::NearestAway => $value.round(),
+            Round::TowardZero => $value.trunc(),
+            Round::Up => $value.ceil(),
+            Round::Down => $value.floor(),
+        }
+    };
+}
+
 #[inline(always)]
-pub(crate) fn integral(value: f64, round: Round) -> f64 {
-    let magnitude = value.abs();
-    let even = if magnitude < UNIT_ULP { (magnitude + UNIT_ULP) - UNIT_ULP } else { magnitude };
-    let outward = round.is_outward(value.is_sign_negative());
-    let raise = (outward & (even < magnitude)) | ((round == Round::NearestAway) & (magnitude - even == 0.5));
-    let lower = !outward & !round.is_nearest() & (even > magnitude);
-    (even + if raise { 1.0 } else { 0.0 } - if lower { 1.0 } else { 0.0 }).copysign(value)
+fn integral<T: Format>(a: T, round: Round) -> f64 {
+    if is_double::<T>() { integral!(a.to_f64(), round) } else { integral!(a.to_f64() as f32, round).into() }
 }
 
 /// Rounds to an integer in the policy's direction.
 #[inline(always)]
 pub fn round_to_integral<T: Format>(a: T, policy: Policy) -> T {
-    policy.output(T::from_f64(integral(policy.input(a).to_f64(), policy.round), Round::NearestEven), [a])
+    policy.output(T::from_f64(integral(policy.input(a), policy.round), Round::NearestEven), [a])
 }
 
 /// `2^n`, for an `n` that makes it a normal double.
@@ -216,24 +223,18 @@ pub fn scale<T: Format>(a: T, n: i32, policy: Policy) -> T {
 /// Whether `relation` holds. The two zeros are equal.
 #[inline(always)]
 pub fn compare<T: Format>(relation: Relation, a: T, b: T) -> bool {
-    let (less, equal, greater, unordered) = match T::WIDTH {
-        64 => outcomes(a.to_f64(), b.to_f64()),
-        32 => outcomes(single(a), single(b)),
-        _ => {
-            let ordered = !(a.is_nan() | b.is_nan());
-            let (less, equal, greater, _) = outcomes(signed_magnitude(a), signed_magnitude(b));
-            (less & ordered, equal & ordered, greater & ordered, !ordered)
-        }
-    };
-    (less & relation.allows(Relation::LT))
-        | (equal & relation.allows(Relation::EQ))
-        | (greater & relation.allows(Relation::GT))
-        | (unordered & relation.allows(Relation::UNORDERED))
+    truth::<T, u32>(relation, a, b) != 0
 }
 
+/// [`compare`] as all ones or zero.
 #[inline(always)]
-fn outcomes<T: PartialOrd>(a: T, b: T) -> (bool, bool, bool, bool) {
-    (a < b, a == b, a > b, !((a < b) | (a == b) | (a > b)))
+pub(crate) fn truth<T: Format, R: Integer>(relation: Relation, a: T, b: T) -> R {
+    let ordered = match T::WIDTH {
+        64 => relation.truth(a.to_f64(), b.to_f64()),
+        32 => relation.truth(single(a), single(b)),
+        _ => relation.truth(signed_magnitude(a), signed_magnitude(b)),
+    };
+    if a.is_nan() | b.is_nan() { R::truth(relation.allows(Relation::UNORDERED)) } else { ordered }
 }
 
 #[inline(always)]
@@ -242,12 +243,17 @@ fn signed_magnitude<T: Format>(a: T) -> T::Rank {
     if a.is_negative() { T::Rank::ZERO.sub(magnitude) } else { magnitude }
 }
 
-/// Changes the format. A propagated NaN keeps its sign and the top of its payload.
+/// Changes the format.
 #[inline(always)]
 pub fn convert<A: Format, R: Format>(a: A, policy: Policy) -> R {
-    let payload = (a.to_u64() << (64 - A::FRACTION)) >> (64 - R::FRACTION);
-    let nan = R::from_u64(R::INFINITY.to_u64() | payload).quiet().negate_if(a.is_negative());
-    policy.output(R::from_f64(policy.input(a).to_f64(), policy.round), [nan])
+    policy.output(R::from_f64(policy.input(a).to_f64(), policy.round), [convert_nan(a)])
+}
+
+/// The quiet NaN with the sign of `a` and the top of its payload.
+#[inline(always)]
+pub(crate) fn convert_nan<A: Format, R: Format>(a: A) -> R {
+    let bits = a.to_u64() << R::FRACTION.saturating_sub(A::FRACTION) >> A::FRACTION.saturating_sub(R::FRACTION);
+    R::from_u64(bits | R::INFINITY.to_u64()).abs().quiet().negate_if(a.is_negative())
 }
 
 /// An integer of 32 or 64 bits.
@@ -293,5 +299,5 @@ pub fn from_int<A: Whole, R: Format>(a: A, round: Round) -> R {
 /// Saturates. NaN gives 0.
 #[inline(always)]
 pub fn to_int<A: Format, R: Whole>(a: A, round: Round) -> R {
-    R::from_integral(integral(a.to_f64(), round))
+    R::from_integral(integral(a, round))
 }

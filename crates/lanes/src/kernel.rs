@@ -3,7 +3,7 @@
 use lanesmith_element::{Level, Policy, Routine};
 
 use crate::layout::{ARGUMENT_WORDS, Arguments, Element};
-use crate::{MAX_INPUTS, MAX_OUTPUTS, Op, ROW, Relation, Row, catalog};
+use crate::{MAX_INPUTS, MAX_OUTPUTS, Op, ROW, Relation, Row, catalog, shortcut};
 
 /// Where a [`Kernel`] finds its words: indexes of rows. An output may be the same rows as an input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,14 +17,15 @@ pub struct Operands {
 /// An operation, with its code chosen for a host.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
-    routine: Routine<Settings, Operands, [Row]>,
+    code: Code,
     settings: Settings,
 }
 
 impl Kernel {
     pub fn new(op: Op, level: Level) -> Self {
         let settings = Settings::new(op);
-        Self { routine: catalog::select(&settings, Wave(level)), settings }
+        let code = shortcut::select(&settings, level).unwrap_or_else(|| catalog::select(&settings, Wave(level)));
+        Self { code, settings }
     }
 
     pub fn op(&self) -> Op {
@@ -37,7 +38,7 @@ impl Kernel {
     /// If a row that the operation uses is outside `rows`.
     #[inline(always)]
     pub fn run(&self, operands: &Operands, rows: &mut [Row]) {
-        self.routine.call(&self.settings, operands, rows);
+        self.code.call(&self.settings, operands, rows);
     }
 }
 
@@ -77,6 +78,12 @@ impl Settings {
     }
 }
 
+/// The machine code of a kernel.
+pub(crate) type Code = Routine<Settings, Operands, [Row]>;
+
+/// Each word of the operands of `N` lanes.
+pub(crate) type Inputs<'a, const N: usize> = [&'a [u32; N]; ARGUMENT_WORDS];
+
 /// Does something with the function that the catalog selects. The function must capture nothing.
 pub(crate) trait Consumer: Sized {
     type Output;
@@ -110,24 +117,13 @@ impl Consumer for Lane<'_> {
 struct Wave(Level);
 
 impl Consumer for Wave {
-    type Output = Routine<Settings, Operands, [Row]>;
+    type Output = Code;
 
-    fn elements<A: Arguments, R: Element>(self, f: impl Fn(&Settings, A) -> R + Copy) -> Self::Output {
-        self.0.compile(
+    fn elements<A: Arguments, R: Element>(self, f: impl Fn(&Settings, A) -> R + Copy) -> Code {
+        compile::<A, R>(
+            self.0,
             #[inline(always)]
-            move |_, settings: &Settings, operands: &Operands, rows: &mut [Row]| {
-                for row in 0..operands.rows as usize {
-                    let mut inputs = [&[0; ROW]; ARGUMENT_WORDS];
-                    for word in 0..A::WORDS {
-                        inputs[word] = &rows[operands.inputs[word] as usize + row].0;
-                    }
-                    let [low, high] = map(settings, &inputs, f);
-                    rows[operands.outputs[0] as usize + row].0 = low;
-                    if R::WORDS == 2 {
-                        rows[operands.outputs[1] as usize + row].0 = high;
-                    }
-                }
-            },
+            move |_, settings, inputs| map(settings, inputs, f),
         )
     }
 
@@ -150,11 +146,35 @@ impl Consumer for Wave {
     }
 }
 
+/// Compiles a loop over the rows of a wave, for a function that reads the words of `A` and yields those of `R`.
+pub(crate) fn compile<A: Arguments, R: Element>(
+    level: Level,
+    f: impl Fn(Level, &Settings, &Inputs<ROW>) -> [[u32; ROW]; 2] + Copy,
+) -> Code {
+    level.compile(
+        #[inline(always)]
+        move |level, settings: &Settings, operands: &Operands, rows: &mut [Row]| {
+            for row in 0..operands.rows as usize {
+                let mut inputs = [&[0; ROW]; ARGUMENT_WORDS];
+                for (input, &first) in inputs.iter_mut().zip(&operands.inputs[..A::WORDS]) {
+                    *input = &rows[first as usize + row].0;
+                }
+                let [low, high] = f(level, settings, &inputs);
+                rows[operands.outputs[0] as usize + row].0 = low;
+                if R::WORDS == 2 {
+                    rows[operands.outputs[1] as usize + row].0 = high;
+                }
+            }
+        },
+    )
+}
+
+/// Applies `f` to each element of `N` lanes.
 #[inline(always)]
-fn map<A: Arguments, R: Element, const N: usize>(
-    settings: &Settings,
-    inputs: &[&[u32; N]; ARGUMENT_WORDS],
-    f: impl Fn(&Settings, A) -> R,
+pub(crate) fn map<S: Copy, A: Arguments, R: Element, const N: usize>(
+    settings: S,
+    inputs: &Inputs<N>,
+    f: impl Fn(S, A) -> R,
 ) -> [[u32; N]; 2] {
     let mut outputs = [[0; N]; 2];
     let mut index = 0;

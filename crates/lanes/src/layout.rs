@@ -150,7 +150,7 @@ floats! {
 /// The most words that the operands of a function of elements take.
 pub const ARGUMENT_WORDS: usize = 6;
 
-/// All the operands of a function of elements: a tuple.
+/// All the operands of a function of elements.
 pub trait Arguments {
     const WORDS: usize;
 
@@ -183,5 +183,14 @@ impl<A: Element, B: Element, C: Element> Arguments for (A, B, C) {
         let (a, b) = <(A, B)>::read(words, index);
         let first = <(A, B)>::WORDS;
         (a, b, C::read(&[words[first], words[first + 1]], index))
+    }
+}
+
+impl<const K: usize> Arguments for [u32; K] {
+    const WORDS: usize = K;
+
+    #[inline(always)]
+    fn read<const N: usize>(words: &[&[u32; N]; ARGUMENT_WORDS], index: usize) -> Self {
+        std::array::from_fn(|word| words[word][index])
     }
 }

@@ -14,6 +14,7 @@ mod kernel;
 mod layout;
 mod op;
 mod row;
+mod shortcut;
 pub mod special;
 
 pub use exact::Exact;

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use lanesmith_element::{Policy, Round};
+use lanesmith_element::{Integer, Policy, Round};
 
 /// The most words that an operation reads.
 pub const MAX_INPUTS: usize = 8;
@@ -180,6 +180,13 @@ impl Relation {
     /// Whether `outcome` (`LT`, `EQ`, `GT` or `UNORDERED`) makes it true.
     pub const fn allows(self, outcome: Self) -> bool {
         self.0 & outcome.0 != 0
+    }
+
+    /// All ones if it holds between two values that are ordered, otherwise zero.
+    #[inline(always)]
+    pub(crate) fn truth<T: PartialOrd, R: Integer>(self, a: T, b: T) -> R {
+        let unless_less = if a > b { R::truth(self.allows(Self::GT)) } else { R::truth(self.allows(Self::EQ)) };
+        if a < b { R::truth(self.allows(Self::LT)) } else { unless_less }
     }
 }
 

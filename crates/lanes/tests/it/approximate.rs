@@ -1,0 +1,70 @@
+//! The transcendental functions against the platform's doubles.
+
+use std::f64::consts::TAU;
+
+use fastrand::Rng;
+use lanesmith_lanes::{Bf16, F16, F32, F64, Float, FloatOp, Format, Op, Policy, Round};
+
+use crate::inputs;
+
+const FUNCTIONS: [(FloatOp, fn(f64) -> f64); 7] = [
+    (FloatOp::Exp2, f64::exp2),
+    (FloatOp::Log2, f64::log2),
+    (FloatOp::Tanh, f64::tanh),
+    (FloatOp::Sin, f64::sin),
+    (FloatOp::Cos, f64::cos),
+    (FloatOp::SinTurns, |x| sine(x % 1.0, 0.0)),
+    (FloatOp::CosTurns, |x| sine(x % 1.0, 1.0)),
+];
+
+/// The sine of `turns` and `quarters` quarter turns, reduced to an eighth of a turn without error.
+fn sine(turns: f64, quarters: f64) -> f64 {
+    let whole = (4.0 * turns).round();
+    let (sin, cos) = (TAU * (turns - whole / 4.0)).sin_cos();
+    [sin, cos, -sin, -cos][(whole + quarters).rem_euclid(4.0) as usize]
+}
+
+/// The result must be what some double within a few last places of the reference rounds to.
+fn check<T: Format>(format: Float, bits: u64) {
+    let x = T::from_u64(bits).to_f64();
+    for (op, reference) in FUNCTIONS {
+        let actual = T::from_u64(inputs::eval(Op::Float(op, format, Policy::default()), &[bits])).to_f64();
+        let y = reference(x);
+        let bounds = (0..4).fold([y, y], |[low, high], _| [low.next_down(), high.next_up()]);
+        let [low, high] = bounds.map(|bound| T::from_f64(bound, Round::NearestEven).to_f64());
+        let agrees = if y.is_nan() { actual.is_nan() } else { (low..=high).contains(&actual) };
+        assert!(agrees, "{op:?} of {format:?} {bits:#x} gave {actual:e}, not {y:e}");
+    }
+}
+
+#[test]
+fn functions_are_rounded_from_a_double() {
+    let mut rng = Rng::with_seed(8);
+    for _ in 0..inputs::repeats(4000) {
+        check::<F16>(Float::F16, rng.u64(..1 << 16));
+        check::<Bf16>(Float::Bf16, rng.u64(..1 << 16));
+        check::<F32>(Float::F32, inputs::float(&mut rng, Float::F32));
+        check::<F64>(Float::F64, inputs::float(&mut rng, Float::F64));
+    }
+}
+
+#[test]
+fn exact_values_are_exact_in_every_direction() {
+    use FloatOp::*;
+    let infinity = f32::INFINITY;
+    let cases: [(FloatOp, &[(f32, f32)]); 5] = [
+        (Exp2, &[(0.0, 1.0), (10.0, 1024.0), (-149.0, 1e-45), (-infinity, 0.0), (infinity, infinity)]),
+        (Log2, &[(1.0, 0.0), (1e-45, -149.0), (-0.0, -infinity), (infinity, infinity)]),
+        (Tanh, &[(-0.0, -0.0), (infinity, 1.0), (-infinity, -1.0)]),
+        (SinTurns, &[(-0.0, -0.0), (0.25, 1.0), (0.5, 0.0), (0.75, -1.0), (-3.0, -0.0), (1e30, 0.0)]),
+        (CosTurns, &[(0.0, 1.0), (0.25, 0.0), (-0.5, -1.0), (0.75, 0.0), (1e30, 1.0)]),
+    ];
+    for round in inputs::ROUNDS {
+        for (op, values) in cases {
+            let op = Op::Float(op, Float::F32, Policy { round, ..Policy::default() });
+            for (x, y) in values {
+                assert_eq!(op.eval(&[x.to_bits()])[0], y.to_bits(), "{op:?} of {x}");
+            }
+        }
+    }
+}
