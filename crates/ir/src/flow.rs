@@ -72,7 +72,7 @@ pub enum Flow {
     Rejoin(Reg),
     /// A lane waits until every live lane in its mask waits at a `SyncLanes` too.
     SyncLanes(Value),
-    /// Gives other waves and other lanes a turn.
+    /// Gives other waves and other lanes a turn. Lanes that keep yielding are not waited for at a `Rejoin`.
     Yield,
     /// Forgets all lifted code, because the guest may have rewritten it.
     FlushCode,

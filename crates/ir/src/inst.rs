@@ -168,30 +168,42 @@ pub enum Inst {
     Note(Note),
 }
 
+/// Calls `$visit` with a reference to each input of `$step`; shared or mutable, as `$step` is.
+macro_rules! visit_inputs {
+    ($step:expr, $visit:expr) => {
+        match $step {
+            Inst::Next | Inst::Builtin(_) | Inst::Read(_) | Inst::ReadEvery(_) | Inst::Fence(..) | Inst::Note(_) => {}
+            Inst::Op(_, args) => args.into_iter().for_each($visit),
+            Inst::Store(_, Address { base: Wide { lo, hi }, .. }, data)
+            | Inst::Atomic(_, Address { base: Wide { lo, hi }, .. }, _, data) => {
+                [lo, hi].into_iter().chain(data).for_each($visit)
+            }
+            Inst::Load(_, Address { base: Wide { lo: a, hi: b }, .. })
+            | Inst::WriteIndexed(_, a, b)
+            | Inst::LaneBit(Wide { lo: a, hi: b })
+            | Inst::Shuffle { value: a, lane: b }
+            | Inst::Scatter { value: a, lane: b } => [a, b].into_iter().for_each($visit),
+            Inst::Guard(value)
+            | Inst::Write(_, value)
+            | Inst::WriteEvery(_, value)
+            | Inst::ReadIndexed(_, value)
+            | Inst::Ballot { condition: value, .. }
+            | Inst::FirstLane(value)
+            | Inst::Reduce(_, value)
+            | Inst::Match(value)
+            | Inst::Require(value, _) => [value].into_iter().for_each($visit),
+        }
+    };
+}
+
 impl Inst {
     /// Calls `visit` with each value that the step reads.
     pub fn for_each_input(&self, mut visit: impl FnMut(Value)) {
-        match self {
-            Self::Next | Self::Builtin(_) | Self::Read(_) | Self::ReadEvery(_) | Self::Fence(..) | Self::Note(_) => {}
-            Self::Op(_, args) => args.iter().copied().for_each(visit),
-            Self::Load(_, address) => [address.base.lo, address.base.hi].into_iter().for_each(visit),
-            Self::Store(_, address, data) | Self::Atomic(_, address, _, data) => {
-                [address.base.lo, address.base.hi].iter().chain(data).copied().for_each(visit);
-            }
-            &(Self::WriteIndexed(_, a, b)
-            | Self::LaneBit(Wide { lo: a, hi: b })
-            | Self::Shuffle { value: a, lane: b }
-            | Self::Scatter { value: a, lane: b }) => [a, b].into_iter().for_each(visit),
-            &(Self::Guard(value)
-            | Self::Write(_, value)
-            | Self::WriteEvery(_, value)
-            | Self::ReadIndexed(_, value)
-            | Self::Ballot { condition: value, .. }
-            | Self::FirstLane(value)
-            | Self::Reduce(_, value)
-            | Self::Match(value)
-            | Self::Require(value, _)) => visit(value),
-        }
+        visit_inputs!(self, |value| visit(*value));
+    }
+
+    pub fn for_each_input_mut(&mut self, visit: impl FnMut(&mut Value)) {
+        visit_inputs!(self, visit);
     }
 }
 

@@ -86,7 +86,8 @@ impl From<Value> for Address {
 /// What an atomic operation stores, given the old contents and its data words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
-    /// The operation on the old words followed by the data words. Narrow contents are extended with zeros.
+    /// The operation on the old words followed by the data words. Narrow contents are extended with zeros. An
+    /// [`Op::Bit`] applies word by word.
     Apply(Op),
     Exchange,
     /// The data is the expected words followed by the new ones.

@@ -11,7 +11,7 @@ pub enum Divergence {
     /// on the whole wave, even with no lane active, and their guards are uniform.
     Mask,
     /// Each lane has its own place. Of the lanes that can run, the deepest in calls and then the lowest in address go
-    /// first, and lanes that meet go on together. No lane starves.
+    /// first, and lanes that meet go on together. Only [`Flow::Yield`](crate::Flow::Yield) changes that order.
     Lanes,
 }
 
