@@ -15,6 +15,14 @@ pub enum Space {
     Generic,
 }
 
+impl Space {
+    /// The bits of an address that count.
+    #[inline]
+    pub const fn address_mask(self) -> u64 {
+        if matches!(self, Self::Shared | Self::Private) { u32::MAX as u64 } else { u64::MAX }
+    }
+}
+
 /// The ordering that an atomic access or a fence promises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Order {

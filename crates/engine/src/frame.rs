@@ -1,0 +1,220 @@
+//! The storage of one wave, and where each register lies in it.
+
+use bytemuck::Zeroable;
+use lanesmith_ir::{Divergence, Machine, Reg};
+use lanesmith_lanes::{ROW, Row};
+
+/// The scalar slots that the scheduler keeps for running code.
+pub mod fixed {
+    /// Two words.
+    pub const MASK: u32 = 0;
+    /// The lowest address at which other lanes of the wave are ready to run.
+    pub const HORIZON: u32 = 2;
+    /// How many more traces the wave may run in this turn.
+    pub const FUEL: u32 = 3;
+    /// Three words.
+    pub const GROUP_ID: u32 = 4;
+    pub const WAVE_ID: u32 = 7;
+    /// Three words: the local id of lane 0.
+    pub const FIRST_ID: u32 = 8;
+    pub const LIVE_LANES: u32 = 11;
+    pub const COUNT: u32 = 12;
+}
+
+/// Registers after the guest's own, which carry a flow's operands to the scheduler.
+const FLOW_REGISTERS: u32 = 3;
+/// Vector registers after those, for local ids that follow no simple rule.
+const ID_REGISTERS: u32 = 3;
+
+/// The layout of a [`Frame`]: registers first, then temporaries.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub machine: Machine,
+    pub block: [u32; 3],
+    pub grid: [u32; 3],
+}
+
+impl Shape {
+    pub fn lanes(&self) -> u32 {
+        self.machine.lanes
+    }
+
+    /// How many rows one vector takes.
+    pub fn rows(&self) -> u32 {
+        self.lanes() / ROW as u32
+    }
+
+    pub fn full_mask(&self) -> u64 {
+        !0 >> (64 - self.lanes())
+    }
+
+    pub fn diverges_by_lane(&self) -> bool {
+        self.machine.divergence == Divergence::Lanes
+    }
+
+    pub fn group_size(&self) -> u32 {
+        self.block.iter().product()
+    }
+
+    pub fn waves(&self) -> u32 {
+        self.group_size().div_ceil(self.lanes())
+    }
+
+    pub fn vector_registers(&self) -> u32 {
+        self.machine.vector_registers + FLOW_REGISTERS + ID_REGISTERS
+    }
+
+    pub fn scalar_registers(&self) -> u32 {
+        self.machine.scalar_registers + FLOW_REGISTERS
+    }
+
+    pub fn flow_scalar(&self, index: u32) -> Reg {
+        Reg::Scalar(self.machine.scalar_registers + index)
+    }
+
+    pub fn flow_vector(&self, index: u32) -> Reg {
+        Reg::Vector(self.machine.vector_registers + index)
+    }
+
+    pub fn id_register(&self, axis: u8) -> Reg {
+        self.flow_vector(FLOW_REGISTERS + u32::from(axis))
+    }
+
+    /// Whether every wave lies along the x axis, so that its local ids follow from lane 0's.
+    pub fn has_straight_waves(&self) -> bool {
+        self.block[0].is_multiple_of(self.lanes()) || self.block[0] == self.group_size()
+    }
+
+    /// The local id of the work-item with this index in its work-group. Lanes past the last work-item go on counting.
+    pub fn local_id(&self, item: u32) -> [u32; 3] {
+        let [x, y, z] = self.block;
+        if x == self.group_size() { [item, 0, 0] } else { [item % x, item / x % y, item / x / y % z] }
+    }
+
+    /// A register's first row, or its scalar slot.
+    pub fn home(&self, reg: Reg) -> u32 {
+        match reg {
+            Reg::Vector(number) => number * self.rows(),
+            Reg::Scalar(number) => fixed::COUNT + number,
+        }
+    }
+
+    pub fn first_temporary_row(&self) -> u32 {
+        self.home(Reg::Vector(self.vector_registers()))
+    }
+
+    pub fn first_temporary_scalar(&self) -> u32 {
+        self.home(Reg::Scalar(self.scalar_registers()))
+    }
+}
+
+/// The registers, temporaries and private memory of one wave. Frames are reused, and never cleared.
+pub struct Frame {
+    pub rows: Vec<Row>,
+    pub scalars: Vec<u32>,
+    /// Interleaved by word, so that lanes at the same address touch adjacent words. It grows on demand.
+    pub private: Vec<Row>,
+    pub lanes: usize,
+}
+
+impl Frame {
+    pub fn new(shape: &Shape) -> Self {
+        let mut frame = Self { rows: vec![], scalars: vec![], private: vec![], lanes: shape.lanes() as usize };
+        frame.reserve(shape.first_temporary_row(), shape.first_temporary_scalar());
+        frame
+    }
+
+    #[inline]
+    pub fn reserve(&mut self, rows: u32, scalars: u32) {
+        if self.rows.len() < rows as usize || self.scalars.len() < scalars as usize {
+            self.grow(rows as usize, scalars as usize);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, rows: usize, scalars: usize) {
+        self.rows.resize(rows.max(self.rows.len()), Row::zeroed());
+        self.scalars.resize(scalars.max(self.scalars.len()), 0);
+    }
+
+    /// The lanes of the vector that starts at `row`.
+    #[inline]
+    pub fn vector(&self, row: u32) -> &[u32] {
+        &bytemuck::cast_slice(&self.rows)[row as usize * ROW..][..self.lanes]
+    }
+
+    #[inline]
+    pub fn vector_mut(&mut self, row: u32) -> &mut [u32] {
+        &mut bytemuck::cast_slice_mut(&mut self.rows)[row as usize * ROW..][..self.lanes]
+    }
+
+    #[inline]
+    pub fn splat(&mut self, row: u32, word: u32) {
+        self.rows[row as usize] = Row([word; ROW]);
+        if self.lanes > ROW {
+            self.rows[row as usize + 1] = Row([word; ROW]);
+        }
+    }
+
+    #[inline]
+    pub fn copy(&mut self, to: u32, from: u32) {
+        self.rows[to as usize] = self.rows[from as usize];
+        if self.lanes > ROW {
+            self.rows[to as usize + 1] = self.rows[from as usize + 1];
+        }
+    }
+
+    #[inline]
+    pub fn scalar(&self, slot: u32) -> u32 {
+        self.scalars[slot as usize]
+    }
+
+    #[inline]
+    pub fn set_scalar(&mut self, slot: u32, word: u32) {
+        self.scalars[slot as usize] = word;
+    }
+
+    /// The scalars at `slot` and after it, as one number.
+    #[inline]
+    pub fn scalar_pair(&self, slot: u32) -> u64 {
+        join(self.scalar(slot), self.scalar(slot + 1))
+    }
+
+    #[inline]
+    pub fn set_scalar_pair(&mut self, slot: u32, bits: u64) {
+        self.set_scalar(slot, bits as u32);
+        self.set_scalar(slot + 1, (bits >> 32) as u32);
+    }
+
+    #[inline]
+    pub fn get(&self, source: Source, lane: u32) -> u32 {
+        match source {
+            Source::Const(word) => word,
+            Source::Scalar(slot) => self.scalar(slot),
+            Source::Row(row) => self.vector(row)[lane as usize],
+        }
+    }
+}
+
+/// Where an operand lies in a [`Frame`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Const(u32),
+    Scalar(u32),
+    Row(u32),
+}
+
+#[inline]
+pub fn join(lo: u32, hi: u32) -> u64 {
+    u64::from(hi) << 32 | u64::from(lo)
+}
+
+/// The numbers of the bits that are set, from the lowest.
+#[inline]
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros());
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

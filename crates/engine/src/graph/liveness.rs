@@ -1,0 +1,115 @@
+//! Which registers still matter at the start of each block.
+
+use lanesmith_ir::{Inst, Reg, Value};
+
+use super::{Action, Graph, Node, NodeId, RegSet};
+
+/// What a block does to registers.
+struct Summary {
+    first: NodeId,
+    last: NodeId,
+    /// Read before the block has written them.
+    reads: RegSet,
+    /// Written so that the earlier value cannot matter afterwards.
+    kills: RegSet,
+}
+
+impl Graph<'_> {
+    /// `found` are new nodes. Nothing that was analysed before leads to them, except with every register live.
+    pub(super) fn find_live_registers(&mut self, found: &[NodeId]) {
+        let starts = found.iter().filter(|&&id| self[id].starts_block);
+        let blocks: Vec<Summary> = starts.map(|&id| self.summarise(id)).collect();
+        for block in &blocks {
+            self.nodes[block.first.index()].live = Some(block.reads.clone());
+        }
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for block in &blocks {
+                let mut live = self.live_after(block.last);
+                live.remove_all(&block.kills);
+                live.add_all(&block.reads);
+                let known = &mut self.nodes[block.first.index()].live;
+                changed |= known.as_ref() != Some(&live);
+                *known = Some(live);
+            }
+        }
+    }
+
+    /// The registers that matter on entry to `id`. All do, unless it started a block when it was analysed.
+    pub fn live_at(&self, id: NodeId) -> RegSet {
+        let mut live = self[id].live.clone().unwrap_or_else(|| RegSet::full(&self.shape));
+        live.add_all(&self.pinned);
+        live
+    }
+
+    /// The registers that matter to the action of `id`, and to the lanes that take it.
+    pub fn live_for_action(&self, id: NodeId) -> RegSet {
+        let mut live = self.live_where_action_leads(id);
+        self[id].operands.iter().for_each(|&reg| live.insert(reg));
+        live
+    }
+
+    fn live_where_action_leads(&self, id: NodeId) -> RegSet {
+        match self[id].action {
+            Action::Jump(to, _) => self.live_at(to),
+            Action::JumpComputed(_) | Action::FlushCode | Action::Unexplored => RegSet::full(&self.shape),
+            Action::Exit | Action::Fault => self.live_at_exit.clone(),
+            _ => self.live_at(self[id].next),
+        }
+    }
+
+    fn live_after(&self, id: NodeId) -> RegSet {
+        let mut live = self.live_where_action_leads(id);
+        if self[id].goes_on() {
+            live.add_all(&self.live_at(self[id].next));
+        }
+        live
+    }
+
+    fn summarise(&self, first: NodeId) -> Summary {
+        let empty = || RegSet::empty(&self.shape);
+        let mut block = Summary { first, last: first, reads: empty(), kills: empty() };
+        // The mask is the same throughout a block, so a read sees nothing older than a write before it.
+        let mut covered = empty();
+        loop {
+            let node = &self[block.last];
+            self.add_effects(node, &mut block, &mut covered);
+            if node.ends_block() || self[node.next].starts_block || !self[node.next].is_explored() {
+                return block;
+            }
+            block.last = node.next;
+        }
+    }
+
+    fn add_effects(&self, node: &Node, block: &mut Summary, covered: &mut RegSet) {
+        let mut guarded = false;
+        for step in &node.instruction.steps {
+            match *step {
+                Inst::Guard(guard) => guarded = guard != Value::TRUE,
+                Inst::Read(reg) if !covered.contains(reg) => block.reads.insert(reg),
+                Inst::ReadEvery(reg) => block.reads.insert(reg),
+                Inst::ReadIndexed(range, _) => {
+                    (0..range.count).for_each(|at| block.reads.insert(range.first.offset(at)))
+                }
+                Inst::Write(reg, _) if !guarded => {
+                    covered.insert(reg);
+                    // Where the mask is data, the lanes that it leaves out may come back for the old value.
+                    if self.shape.diverges_by_lane() || matches!(reg, Reg::Scalar(_)) {
+                        block.kills.insert(reg);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The registers that are live at `entry`, and that the code lifted so far reads somewhere.
+    pub(super) fn read_before_written(&self, entry: NodeId) -> Vec<Reg> {
+        let empty = || RegSet::empty(&self.shape);
+        let mut all = Summary { first: entry, last: entry, reads: self.pinned.clone(), kills: empty() };
+        for node in &self.nodes {
+            self.add_effects(node, &mut all, &mut empty());
+        }
+        self.live_at(entry).iter().filter(|&reg| all.reads.contains(reg)).collect()
+    }
+}

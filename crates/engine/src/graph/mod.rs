@@ -1,0 +1,182 @@
+//! The guest's code, lifted on demand and linked by its jumps.
+
+mod liveness;
+mod node;
+mod regset;
+mod tidy;
+
+use std::cell::Cell;
+use std::ops::Index;
+
+use lanesmith_ir::{
+    Builder, CodeReader, Description, Flow, Instruction, JumpKind, Location, Program, Reg, Target, Value,
+};
+pub use node::{Action, Barrier, Node, NodeId};
+pub use regset::RegSet;
+use rustc_hash::FxHashMap;
+
+use crate::frame::Shape;
+use crate::memory::AddressMap;
+
+/// How many instructions are lifted ahead at once. A stray jump into data must not lift a whole buffer.
+const LOOK_AHEAD: usize = 1 << 16;
+
+pub struct Graph<'a> {
+    pub program: &'a dyn Program,
+    pub shape: Shape,
+    pub map: &'a AddressMap<'a>,
+    nodes: Vec<Node>,
+    by_location: FxHashMap<Location, NodeId>,
+    /// The registers that matter once a lane has exited.
+    live_at_exit: RegSet,
+    /// Registers that one lane's flow reads from the others, and that so are never dead.
+    pinned: RegSet,
+    /// The registers that a wave may read before it writes them. They start as zero.
+    pub cleared: Vec<Reg>,
+    /// Whether some code came from memory that the guest can write.
+    rewritable: bool,
+}
+
+impl Index<NodeId> for Graph<'_> {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl<'a> Graph<'a> {
+    /// With `keep_registers`, every register keeps its value past the exit, for the caller to read.
+    pub fn new(program: &'a dyn Program, shape: Shape, map: &'a AddressMap<'a>, keep_registers: bool) -> Self {
+        let mut graph = Self {
+            program,
+            shape,
+            map,
+            nodes: vec![Node::unexplored(Location::default())],
+            by_location: FxHashMap::default(),
+            live_at_exit: if keep_registers { RegSet::full(&shape) } else { RegSet::empty(&shape) },
+            pinned: RegSet::empty(&shape),
+            cleared: Vec::new(),
+            rewritable: false,
+        };
+        graph.explore(NodeId::PROLOGUE);
+        graph.cleared = graph.read_before_written(graph[NodeId::PROLOGUE].next);
+        graph
+    }
+
+    /// The node for a location, which may be unexplored.
+    pub fn node_at(&mut self, location: Location) -> NodeId {
+        *self.by_location.entry(location).or_insert_with(|| {
+            self.nodes.push(Node::unexplored(location));
+            NodeId::new(self.nodes.len() - 1)
+        })
+    }
+
+    /// Lifts the code that can be reached from `start` without a computed jump, if that is not yet done.
+    #[inline]
+    pub fn explore(&mut self, start: NodeId) {
+        if !self[start].is_explored() {
+            let found = self.lift_from(start);
+            self.find_live_registers(&found);
+        }
+    }
+
+    /// Lifts depth first, and gives the new nodes with each after its successors, loops apart.
+    fn lift_from(&mut self, start: NodeId) -> Vec<NodeId> {
+        let (mut found, mut stack) = (Vec::new(), vec![(start, 0)]);
+        self.lift(start);
+        self.nodes[start.index()].starts_block = true;
+        while let Some(&(id, visited)) = stack.last() {
+            let Some(successor) = self[id].successors().nth(visited) else {
+                self.nodes[id.index()].on_stack = false;
+                found.extend(stack.pop().map(|(id, _)| id));
+                continue;
+            };
+            stack.last_mut().into_iter().for_each(|top| top.1 += 1);
+            let (ends_block, depth) = (self[id].ends_block(), stack.len());
+            let node = &mut self.nodes[successor.index()];
+            node.is_join |= node.is_explored();
+            node.is_loop_head |= node.on_stack;
+            node.starts_block |= ends_block || node.is_join || depth.is_multiple_of(node::LONGEST_BLOCK);
+            if !node.is_explored() && found.len() + depth < LOOK_AHEAD {
+                self.lift(successor);
+                stack.push((successor, 0));
+            }
+        }
+        found
+    }
+
+    fn lift(&mut self, id: NodeId) {
+        let instruction = tidy::tidy(self.lift_instruction(id));
+        let next = self.node_at(instruction.next);
+        let target = match instruction.flow {
+            Flow::Jump(Target::Fixed(to), _) => self.node_at(to),
+            _ => next,
+        };
+        let location = if id == NodeId::PROLOGUE { instruction.next } else { self[id].location };
+        let node = &mut self.nodes[id.index()];
+        node.fill(location, instruction, (next, target), &self.shape);
+        node.on_stack = true;
+        if let Action::Rejoin(reg) = node.action {
+            self.pinned.insert(reg);
+        }
+    }
+
+    fn lift_instruction(&mut self, id: NodeId) -> Instruction {
+        let (b, at) = (Builder::default(), self[id].location);
+        if id == NodeId::PROLOGUE {
+            let entry = self.program.prologue(&b);
+            return b.finish(entry);
+        }
+        let reader = WatchedReader { map: self.map, saw_writable: Cell::new(false) };
+        let lifted = self.program.lift(at, &reader, &b);
+        self.rewritable |= reader.saw_writable.get();
+        match lifted {
+            Ok(next) => b.finish(next),
+            Err(message) => Instruction { steps: Vec::new(), flow: Flow::Fault(message), next: at },
+        }
+    }
+
+    /// Forgets the code if the guest can have changed it, and says whether it did. Node ids stay valid.
+    pub fn flush(&mut self) -> bool {
+        if self.rewritable {
+            self.nodes.iter_mut().for_each(|node| *node = Node::unexplored(node.location));
+        }
+        std::mem::take(&mut self.rewritable)
+    }
+
+    pub fn describe(&self, id: NodeId) -> Description {
+        self.program.describe(self[id].location, self.map)
+    }
+}
+
+impl Node {
+    /// The nodes that can come next, as far as is known. The code after a call counts, since a return leads there.
+    fn successors(&self) -> impl Iterator<Item = NodeId> {
+        let target = if let Action::Jump(to, _) = self.action { Some(to) } else { None };
+        let returns = matches!(self.action, Action::Jump(_, JumpKind::Call) | Action::JumpComputed(JumpKind::Call));
+        (self.goes_on() || returns).then_some(self.next).into_iter().chain(target)
+    }
+
+    /// Whether any lane can go on to the next node.
+    fn goes_on(&self) -> bool {
+        let leaves = matches!(self.action, Action::Jump(..) | Action::JumpComputed(_) | Action::Exit | Action::Fault);
+        !leaves || self.guard != Value::TRUE
+    }
+}
+
+struct WatchedReader<'a> {
+    map: &'a AddressMap<'a>,
+    saw_writable: Cell<bool>,
+}
+
+impl CodeReader for WatchedReader<'_> {
+    fn read(&self, address: u64, bytes: &mut [u8]) -> usize {
+        let count = self.map.read(address, bytes);
+        if count > 0 && self.map.read_constant(address, &mut []).is_none() {
+            self.saw_writable.set(true);
+        }
+        count
+    }
+}

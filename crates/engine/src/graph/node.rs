@@ -1,0 +1,202 @@
+//! One guest instruction in the graph.
+
+use lanesmith_ir::{Builtin, Flow, Inst, Instruction, JumpKind, Location, Reg, Target, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::RegSet;
+use crate::frame::{Shape, Source};
+
+/// Straight code is cut into blocks of at most this many instructions, because traces end only between blocks.
+pub const LONGEST_BLOCK: usize = 2048;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    /// The code that sets up a wave.
+    pub const PROLOGUE: Self = Self(0);
+
+    pub(super) fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A [`Flow`] for the scheduler. Operands that are not constant reach it in the flow registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Next,
+    Jump(NodeId, JumpKind),
+    /// The address is in flow registers 0 and 1, vector or scalar as the wave diverges. The state is in scalar 2.
+    JumpComputed(JumpKind),
+    Exit,
+    /// The mask is in flow scalars 0 and 1.
+    SetMask,
+    Barrier(Barrier),
+    Rejoin(Reg),
+    /// The mask is in flow vector 0.
+    SyncLanes,
+    Yield,
+    FlushCode,
+    Fault,
+    /// Not lifted yet.
+    Unexplored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Barrier {
+    pub id: Source,
+    pub expected: Source,
+    pub waits: bool,
+    pub same_place: bool,
+    /// The register for the result. The votes are in flow vector 0.
+    pub tally: Option<Reg>,
+}
+
+pub struct Node {
+    pub location: Location,
+    /// Its steps end with the writes to the flow registers.
+    pub instruction: Instruction,
+    /// For each step, whether its result is the same in all lanes by the way it is made.
+    uniform: Vec<bool>,
+    /// The guard of the action.
+    pub guard: Value,
+    pub action: Action,
+    /// The flow registers that the action reads.
+    pub operands: SmallVec<[Reg; 3]>,
+    pub next: NodeId,
+    pub starts_block: bool,
+    pub is_join: bool,
+    pub is_loop_head: bool,
+    /// Whether it has a step that is too rare for traces to know.
+    pub needs_stepper: bool,
+    /// The registers whose values matter on entry, if it starts a block.
+    pub(super) live: Option<RegSet>,
+    pub(super) on_stack: bool,
+}
+
+impl Node {
+    pub(super) fn unexplored(location: Location) -> Self {
+        Self {
+            location,
+            instruction: Instruction { steps: Vec::new(), flow: Flow::Next, next: location },
+            uniform: Vec::new(),
+            guard: Value::TRUE,
+            action: Action::Unexplored,
+            operands: SmallVec::new(),
+            next: NodeId::PROLOGUE,
+            starts_block: false,
+            is_join: false,
+            is_loop_head: false,
+            needs_stepper: false,
+            live: None,
+            on_stack: false,
+        }
+    }
+
+    pub(super) fn fill(
+        &mut self,
+        at: Location,
+        mut instruction: Instruction,
+        (next, target): (NodeId, NodeId),
+        shape: &Shape,
+    ) {
+        let (action, operands) = lower(&instruction.flow, target, shape);
+        instruction.steps.extend(operands.iter().map(|&(reg, value)| Inst::Write(reg, value)));
+        self.operands = operands.iter().map(|&(reg, _)| reg).collect();
+        self.uniform = uniform_steps(&instruction.steps);
+        self.needs_stepper = instruction.steps.iter().any(is_rare);
+        self.starts_block |= self.needs_stepper;
+        self.guard = instruction.last_guard();
+        (self.location, self.instruction, self.action, self.next) = (at, instruction, action, next);
+    }
+
+    pub fn is_explored(&self) -> bool {
+        self.action != Action::Unexplored
+    }
+
+    pub fn ends_block(&self) -> bool {
+        self.action != Action::Next || self.needs_stepper
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        match value {
+            Value::Const(_) => true,
+            Value::Result(step) => self.uniform[step as usize],
+        }
+    }
+}
+
+fn is_rare(step: &Inst) -> bool {
+    match step {
+        Inst::ReadIndexed(..) | Inst::WriteIndexed(..) | Inst::Scatter { .. } | Inst::Match(_) => true,
+        Inst::Builtin(builtin) => matches!(builtin, Builtin::Clock(_)),
+        Inst::Store(access, ..) | Inst::Atomic(access, ..) => access.for_wave,
+        _ => false,
+    }
+}
+
+/// The action for a flow, and the values that it needs in the flow registers.
+fn lower(flow: &Flow, target: NodeId, shape: &Shape) -> (Action, SmallVec<[(Reg, Value); 3]>) {
+    let mut operands = smallvec![];
+    let action = match *flow {
+        Flow::Next => Action::Next,
+        Flow::Jump(Target::Fixed(_), kind) => Action::Jump(target, kind),
+        Flow::Jump(Target::Computed { address, state }, kind) => {
+            let word =
+                |index| if shape.diverges_by_lane() { shape.flow_vector(index) } else { shape.flow_scalar(index) };
+            operands.extend([(word(0), address.lo), (word(1), address.hi), (shape.flow_scalar(2), state)]);
+            Action::JumpComputed(kind)
+        }
+        Flow::Exit => Action::Exit,
+        Flow::SetMask(mask) => {
+            operands.push((shape.flow_scalar(0), mask.lo));
+            operands.extend((shape.lanes() > 32).then_some((shape.flow_scalar(1), mask.hi)));
+            Action::SetMask
+        }
+        Flow::Barrier(barrier) => {
+            let mut pass = |index, value: Value| {
+                value.constant().map(Source::Const).unwrap_or_else(|| {
+                    operands.push((shape.flow_scalar(index), value));
+                    Source::Scalar(shape.home(shape.flow_scalar(index)))
+                })
+            };
+            let (id, expected) = (pass(0, barrier.id), pass(1, barrier.expected));
+            operands.extend(barrier.vote.map(|(vote, _)| (shape.flow_vector(0), vote)));
+            let tally = barrier.vote.map(|(_, reg)| reg);
+            Action::Barrier(Barrier { id, expected, waits: barrier.waits, same_place: barrier.same_place, tally })
+        }
+        Flow::Rejoin(reg) => Action::Rejoin(reg),
+        Flow::SyncLanes(mask) => {
+            operands.push((shape.flow_vector(0), mask));
+            Action::SyncLanes
+        }
+        Flow::Yield => Action::Yield,
+        Flow::FlushCode => Action::FlushCode,
+        Flow::Fault(_) => Action::Fault,
+    };
+    (action, operands)
+}
+
+fn uniform_steps(steps: &[Inst]) -> Vec<bool> {
+    let mut uniform: Vec<bool> = Vec::with_capacity(steps.len());
+    for step in steps {
+        let holds = |value: &Value| if let Value::Result(step) = value { uniform[*step as usize] } else { true };
+        let same = match step {
+            Inst::Next => uniform.last() == Some(&true),
+            Inst::Builtin(builtin) => !matches!(builtin, Builtin::LaneId | Builtin::LocalId(_)),
+            Inst::Op(_, args) => args.iter().all(holds),
+            Inst::Read(reg) | Inst::ReadEvery(reg) => matches!(reg, Reg::Scalar(_)),
+            Inst::ReadIndexed(range, _) => matches!(range.first, Reg::Scalar(_)),
+            Inst::Load(access, _) | Inst::Atomic(access, ..) => access.for_wave,
+            Inst::Ballot { .. } | Inst::FirstLane(_) | Inst::Reduce(..) => true,
+            Inst::Shuffle { lane, .. } => holds(lane),
+            _ => false,
+        };
+        uniform.push(same);
+    }
+    uniform
+}

@@ -1,0 +1,112 @@
+//! Spreads a launch's work-groups over threads.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use lanesmith_ir::{Arg, Launch, Prepared};
+
+use crate::frame::Shape;
+use crate::graph::Graph;
+use crate::memory::AddressMap;
+use crate::schedule::Worker;
+use crate::{Buffer, Fault, FaultKind, Observer, Options};
+
+/// The most work-items in a work-group.
+pub const MAX_GROUP_SIZE: u32 = 4096;
+
+/// A thread takes at most this many work-groups at a time.
+const LARGEST_BATCH: u64 = 256;
+
+/// Runs a kernel. `buffers` are those of the launch's [`Arg::Buffer`]s, in order.
+///
+/// # Errors
+/// The fault of the lowest work-group that has one, however many threads run. Buffers may be partly written.
+///
+/// # Panics
+/// If a work-group is empty or has more than [`MAX_GROUP_SIZE`] work-items, or if there are 2^63 work-groups or more.
+pub fn run(prepared: &Prepared, launch: &Launch, buffers: &[Buffer], options: &Options) -> Result<(), Box<Fault>> {
+    dispatch(prepared, launch, buffers, options, None)
+}
+
+/// As [`run`], on the calling thread and in front of an observer.
+///
+/// # Errors
+/// The first fault.
+pub fn run_observed(
+    prepared: &Prepared,
+    launch: &Launch,
+    buffers: &[Buffer],
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<(), Box<Fault>> {
+    dispatch(prepared, launch, buffers, options, Some(observer))
+}
+
+fn dispatch(
+    prepared: &Prepared,
+    launch: &Launch,
+    buffers: &[Buffer],
+    options: &Options,
+    observer: Option<&mut dyn Observer>,
+) -> Result<(), Box<Fault>> {
+    let product = |sizes: [u32; 3]| sizes.into_iter().map(u128::from).product::<u128>();
+    assert!((1..=MAX_GROUP_SIZE.into()).contains(&product(launch.block)), "the caller checks the work-group's size");
+    let groups = i64::try_from(product(launch.grid)).expect("the caller checks the grid's size") as u64;
+    let threads = if observer.is_some() { 1 } else { groups.clamp(1, options.threads.get() as u64) };
+    let arguments = launch.args.iter().enumerate().filter(|(_, arg)| matches!(arg, Arg::Buffer(_)));
+    let buffers: Vec<_> = arguments.map(|(index, _)| index).zip(buffers.iter().copied()).collect();
+    let mut copies = AddressMap::writable_copies(&prepared.layout);
+    let map = AddressMap::new(&prepared.layout, &mut copies, &buffers, threads == 1);
+    let queue = Queue {
+        launch,
+        options,
+        groups,
+        batch: (groups / (64 * threads)).clamp(1, LARGEST_BATCH),
+        next: AtomicU64::new(0),
+        first_fault: AtomicU64::new(u64::MAX),
+    };
+    let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
+    let graph = || Graph::new(&*prepared.program, shape, &map, false);
+    let faults = std::thread::scope(|scope| {
+        let work = || queue.drain(Worker::new(graph(), options, None));
+        // A thread that the system refuses only leaves more for the others.
+        let others: Vec<_> =
+            (1..threads).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        let mine = queue.drain(Worker::new(graph(), options, observer));
+        let theirs =
+            others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        theirs.chain([mine]).filter_map(Result::err).collect::<Vec<_>>()
+    });
+    let order = |fault: &Fault| (fault.kind == FaultKind::Stopped, fault.group[2], fault.group[1], fault.group[0]);
+    faults.into_iter().min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
+}
+
+/// Hands out work-groups in rising order, so that one which waits for an earlier one is sure to see it run.
+struct Queue<'a> {
+    launch: &'a Launch,
+    options: &'a Options,
+    groups: u64,
+    batch: u64,
+    next: AtomicU64,
+    /// Later groups are abandoned. Earlier ones go on, in case one of them has a fault too.
+    first_fault: AtomicU64,
+}
+
+impl Queue<'_> {
+    fn drain(&self, mut worker: Worker) -> Result<(), Box<Fault>> {
+        let control = &*self.options.control;
+        let [width, height, _] = self.launch.grid.map(u64::from);
+        loop {
+            let first = self.next.fetch_add(self.batch, Relaxed);
+            if first >= self.groups {
+                return Ok(());
+            }
+            let batch = first..self.groups.min(first + self.batch);
+            for index in batch.clone() {
+                let group = [index % width, index / width % height, index / width / height].map(|id| id as u32);
+                let stopped = || control.is_stopped() || self.first_fault.load(Relaxed) < index;
+                worker.run_group(group, &stopped).inspect_err(|_| _ = self.first_fault.fetch_min(index, Relaxed))?;
+            }
+            control.count_done(batch.end - batch.start);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Runs lifted GPU code on the host. The engine knows no instruction set.
+//!
+//! Code is lifted on demand into a graph (`graph`). Each thread runs whole work-groups, whose waves take turns
+//! (`schedule`). A wave's code runs on one of the [`Tier`]s, which give the same results.
+//!
+//! Internal to lanesmith: this crate has no stable interface.
+
+mod across;
+mod evaluate;
+mod execute;
+mod fault;
+mod frame;
+mod graph;
+mod launch;
+mod memory;
+mod observe;
+mod options;
+mod schedule;
+mod step;
+
+pub use evaluate::{Evaluator, Registers};
+pub use fault::{Fault, FaultKind};
+pub use lanesmith_lanes::Level;
+pub use launch::{MAX_GROUP_SIZE, run, run_observed};
+pub use memory::{Buffer, Spot};
+pub use observe::{Event, Halt, Observer, Resume, WaveView};
+pub use options::{Control, Options, Tier};

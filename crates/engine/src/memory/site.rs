@@ -1,0 +1,109 @@
+//! A memory access of the guest's, with its operands resolved.
+
+use std::cell::Cell;
+use std::sync::atomic::{Ordering, fence};
+
+use lanesmith_ir::{Access, AtomicOp, Order};
+use smallvec::SmallVec;
+
+use super::Memory;
+use crate::Level;
+use crate::fault::Outcome;
+use crate::frame::{Frame, Source, join};
+use crate::graph::NodeId;
+
+#[derive(Clone, Debug)]
+pub enum SiteKind {
+    Load,
+    /// One load for the whole wave, into scalar slots.
+    UniformLoad,
+    Store,
+    /// With the rows of its data.
+    Atomic(AtomicOp, SmallVec<[u32; 4]>),
+}
+
+/// What one guest instruction moves.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    pub offset: i32,
+    /// Where each word goes to, or comes from in a store.
+    pub slots: SmallVec<[u32; 4]>,
+    pub origin: NodeId,
+}
+
+/// Accesses of one manner, at constant offsets from the same addresses. No result may share a row with an operand.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub kind: SiteKind,
+    pub access: Access,
+    pub lo: Source,
+    pub hi: Source,
+    /// What each lane adds to `lo`, times its number.
+    pub stride: u32,
+    pub transfers: SmallVec<[Transfer; 1]>,
+    /// The lowest offset of any transfer.
+    pub(super) first_offset: i32,
+    /// Each word that is moved: its distance from that offset, and its slot.
+    pub(super) words: SmallVec<[(u32, u32); 4]>,
+    pub(super) hint: Cell<usize>,
+    pub(super) level: Level,
+}
+
+impl Site {
+    /// The transfers' offsets must differ by multiples of the alignment.
+    pub fn new(
+        kind: SiteKind,
+        access: Access,
+        (lo, hi, stride): (Source, Source, u32),
+        transfers: SmallVec<[Transfer; 1]>,
+        level: Level,
+    ) -> Self {
+        let first_offset = transfers.iter().map(|transfer| transfer.offset).min().unwrap_or(0);
+        let words = transfers.iter().flat_map(|transfer| {
+            let distance = transfer.offset.abs_diff(first_offset);
+            (distance..).step_by(4).zip(transfer.slots.iter().copied())
+        });
+        let words = words.collect();
+        Self { kind, access, lo, hi, stride, transfers, first_offset, words, hint: Cell::new(0), level }
+    }
+
+    /// Carries the access out in the given lanes.
+    #[inline]
+    pub fn run(&self, frame: &mut Frame, memory: &mut Memory, lanes: u64) -> Outcome {
+        if lanes == 0 {
+            return Ok(());
+        }
+        if let Some((order, _)) = self.access.sync {
+            return self.run_ordered(order, frame, memory, lanes);
+        }
+        match self.run_quickly(frame, memory, lanes) {
+            0 => Ok(()),
+            rest => self.run_exactly(frame, memory, rest),
+        }
+    }
+
+    fn run_ordered(&self, order: Order, frame: &mut Frame, memory: &mut Memory, lanes: u64) -> Outcome {
+        let ordered = order != Order::Relaxed && !memory.map.alone;
+        if ordered {
+            fence(Ordering::SeqCst);
+        }
+        // Anything wider than a word must not tear, which only the exact path sees to.
+        let rest = if self.access.bytes <= 4 { self.run_quickly(frame, memory, lanes) } else { lanes };
+        self.run_exactly(frame, memory, rest)?;
+        if ordered {
+            fence(Ordering::SeqCst);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn low_word(&self, frame: &Frame, lane: u32) -> u32 {
+        frame.get(self.lo, lane).wrapping_add(self.stride.wrapping_mul(lane))
+    }
+
+    #[inline(always)]
+    pub(super) fn address(&self, frame: &Frame, lane: u32, offset: i32) -> u64 {
+        join(self.low_word(frame, lane), frame.get(self.hi, lane)).wrapping_add_signed(offset.into())
+            & self.access.space.address_mask()
+    }
+}

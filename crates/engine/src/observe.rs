@@ -1,0 +1,131 @@
+//! Watching a launch. Observers see the stepper, so they cost the other tiers nothing.
+
+use lanesmith_ir::{Access, Address, CodeReader, Description, Instruction, Location, Reg, Space, Value};
+
+use crate::frame::{Source, fixed, join};
+use crate::graph::{Graph, NodeId};
+use crate::memory::{Memory, Spot};
+use crate::schedule::Wave;
+use crate::step::Recipe;
+
+/// An observer's wish to end the launch, which gives a [`FaultKind::Stopped`](crate::FaultKind::Stopped).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Halt;
+
+pub type Resume = Result<(), Halt>;
+
+/// Sees a launch that runs on one thread, one work-group after another. The same launch is always seen the same way.
+pub trait Observer {
+    fn group_started(&mut self, _group: [u32; 3]) {}
+
+    /// A wave is about to run an instruction, or its prologue.
+    fn before(&mut self, _wave: &WaveView) -> Resume {
+        Ok(())
+    }
+
+    /// The instruction's steps are done, and its flow is still to come.
+    fn after(&mut self, _event: &Event) -> Resume {
+        Ok(())
+    }
+
+    /// With the index of each unfinished wave, and its lanes that waited at the barrier.
+    fn barrier_completed(&mut self, _id: u32, _waiting: &[(u32, u64)]) {}
+
+    fn group_finished(&mut self, _group: [u32; 3]) {}
+}
+
+/// A wave, and the instruction that it is at.
+pub struct WaveView<'a> {
+    pub(crate) graph: &'a Graph<'a>,
+    pub(crate) wave: &'a Wave,
+    pub(crate) memory: &'a Memory<'a>,
+}
+
+impl WaveView<'_> {
+    pub fn group(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.wave.frame.scalar(fixed::GROUP_ID + axis))
+    }
+
+    /// The wave's index in its work-group.
+    pub fn index(&self) -> u32 {
+        self.wave.index
+    }
+
+    pub fn mask(&self) -> u64 {
+        self.wave.path.mask
+    }
+
+    /// A small number that stands for the instruction throughout the launch.
+    pub fn instruction_id(&self) -> usize {
+        self.wave.path.node.index()
+    }
+
+    /// Whether this is the code that sets the wave up, and not an instruction of the guest's.
+    pub fn is_prologue(&self) -> bool {
+        self.wave.path.node == NodeId::PROLOGUE
+    }
+
+    pub fn location(&self) -> Location {
+        self.graph[self.wave.path.node].location
+    }
+
+    /// Its last steps may write the flow's operands to a few registers that are numbered after the guest's.
+    pub fn instruction(&self) -> &Instruction {
+        &self.graph[self.wave.path.node].instruction
+    }
+
+    pub fn describe(&self) -> Description {
+        self.graph.describe(self.wave.path.node)
+    }
+
+    pub fn register(&self, reg: Reg, lane: u32) -> u32 {
+        let home = self.graph.shape.home(reg);
+        self.wave.frame.get(if matches!(reg, Reg::Vector(_)) { Source::Row(home) } else { Source::Scalar(home) }, lane)
+    }
+
+    /// The byte that `lane` reaches at an address.
+    pub fn spot(&self, space: Space, address: u64, lane: u32) -> Spot {
+        self.memory.map.spot(space, address, lane, self.graph.shape.lanes())
+    }
+
+    /// `None` if nothing is there.
+    pub fn byte_at(&self, spot: Spot) -> Option<u8> {
+        match spot {
+            Spot::Global(address) => {
+                let mut byte = [0];
+                (self.memory.map.read(address, &mut byte) == 1).then_some(byte[0])
+            }
+            Spot::Shared(offset) => self.memory.shared().get(offset as usize).copied(),
+            Spot::Private { lane, offset } => (offset < self.memory.map.private_bytes.into()).then(|| {
+                let place = (offset as usize / 4 * self.wave.frame.lanes + lane as usize) * 4 + offset as usize % 4;
+                bytemuck::cast_slice::<_, u8>(&self.wave.frame.private).get(place).copied().unwrap_or(0)
+            }),
+        }
+    }
+}
+
+/// An instruction that has just run, with every value that it computed.
+pub struct Event<'a> {
+    pub wave: WaveView<'a>,
+    pub(crate) recipe: &'a Recipe,
+    pub(crate) taking_part: &'a [u64],
+}
+
+impl Event<'_> {
+    /// Each lane's word of a value that one of the steps yields or reads.
+    pub fn words(&self, value: Value) -> &[u32] {
+        self.wave.wave.frame.vector(self.recipe.row(value))
+    }
+
+    /// The lanes that took part in the step with this index.
+    pub fn lanes(&self, step: usize) -> u64 {
+        self.taking_part[step]
+    }
+
+    /// The first byte that `lane` reached in one of the steps' accesses.
+    pub fn spot(&self, access: &Access, address: &Address, lane: u32) -> Spot {
+        let [lo, hi] = [address.base.lo, address.base.hi].map(|word| self.words(word)[lane as usize]);
+        let at = join(lo, hi).wrapping_add_signed(address.offset.into());
+        self.wave.spot(access.space, at & access.space.address_mask(), lane)
+    }
+}

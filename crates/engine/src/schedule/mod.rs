@@ -1,0 +1,243 @@
+//! Runs work-groups: waves take turns, and so do the lanes of a wave that have diverged.
+
+mod barrier;
+mod flow;
+mod paths;
+
+use barrier::Barriers;
+use paths::Wait;
+pub use paths::Wave;
+
+use crate::execute::{Code, Departure};
+use crate::fault::{Fault, FaultKind, Outcome, Trap};
+use crate::frame::{Shape, fixed};
+use crate::graph::{Graph, NodeId};
+use crate::memory::Memory;
+use crate::{Observer, Options};
+
+/// How many traces a wave runs before the next wave's turn. A wave that spins on a flag wastes at most this many.
+const TURN: u32 = 1024;
+
+/// Why a wave's turn ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    Finished,
+    /// It can go on.
+    Paused,
+    /// All of its lanes wait for something.
+    Blocked,
+}
+
+/// One thread's share of a launch.
+pub struct Worker<'a, 'o> {
+    code: Code<'a>,
+    memory: Memory<'a>,
+    shape: Shape,
+    barriers: Barriers,
+    /// The waves that have started and not finished come first, in order. The rest are kept for their frames.
+    waves: Vec<Wave>,
+    unfinished: usize,
+    group: [u32; 3],
+    /// The local id of each wave's first lane.
+    first_ids: Vec<[u32; 3]>,
+    /// Every work-item's id on each axis, unless those follow from the first lane's.
+    local_ids: Option<[Vec<u32>; 3]>,
+    observer: Option<&'o mut dyn Observer>,
+}
+
+impl<'a, 'o> Worker<'a, 'o> {
+    pub fn new(graph: Graph<'a>, options: &Options, observer: Option<&'o mut dyn Observer>) -> Self {
+        let shape = graph.shape;
+        let ids_along =
+            |axis: usize| (0..shape.waves() * shape.lanes()).map(|item| shape.local_id(item)[axis]).collect();
+        Self {
+            memory: Memory::new(graph.map),
+            code: Code::new(graph, options),
+            shape,
+            barriers: Barriers::default(),
+            waves: Vec::new(),
+            unfinished: 0,
+            group: [0; 3],
+            first_ids: (0..shape.waves()).map(|wave| shape.local_id(wave * shape.lanes())).collect(),
+            local_ids: (!shape.has_straight_waves()).then(|| [0, 1, 2].map(ids_along)),
+            observer,
+        }
+    }
+
+    /// Runs one work-group to its end. `stopped` is asked between turns.
+    pub fn run_group(&mut self, group: [u32; 3], stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
+        self.begin_group(group);
+        for index in 0..self.first_ids.len() as u32 {
+            let slot = self.start_wave(index);
+            if index == 0 && stopped() {
+                return Err(self.stopped_in(slot));
+            }
+            self.take_turn(slot)?;
+        }
+        self.finish_waves(stopped)?;
+        self.observer.iter_mut().for_each(|observer| observer.group_finished(group));
+        Ok(())
+    }
+
+    /// Starts a group of one wave, and brings it to the end of its prologue, by running that or by skipping it.
+    pub fn start_lone_wave(&mut self, run_prologue: bool) -> Result<&mut Wave, Box<Fault>> {
+        self.begin_group([0; 3]);
+        if run_prologue {
+            self.waves.clear();
+        }
+        let slot = self.start_wave(0);
+        self.code.graph.explore(NodeId::PROLOGUE);
+        if run_prologue {
+            self.code.step(&mut self.waves[slot], &mut self.memory, None).map_err(|trap| self.fault(slot, *trap))?;
+        }
+        self.waves[slot].path.node = self.code.graph[NodeId::PROLOGUE].next;
+        Ok(&mut self.waves[slot])
+    }
+
+    /// Runs the lone wave, and gives it as it ended.
+    pub fn finish_lone_wave(&mut self, stopped: &impl Fn() -> bool) -> Result<&mut Wave, Box<Fault>> {
+        self.finish_waves(stopped)?;
+        Ok(&mut self.waves[0])
+    }
+
+    fn begin_group(&mut self, group: [u32; 3]) {
+        (self.group, self.unfinished) = (group, 0);
+        self.barriers.reset(self.shape.group_size());
+        self.observer.iter_mut().for_each(|observer| observer.group_started(group));
+    }
+
+    /// A wave that never waits finishes in its first turn, so the next one reuses its frame while that is in the cache.
+    #[inline]
+    fn start_wave(&mut self, index: u32) -> usize {
+        let (slot, shape) = (self.unfinished, &self.shape);
+        if slot == self.waves.len() {
+            self.waves.push(Wave::new(shape));
+        }
+        self.unfinished += 1;
+        let first = index * shape.lanes();
+        let wave = &mut self.waves[slot];
+        wave.start(index, !0 >> (64 - (shape.group_size() - first).min(shape.lanes())));
+        let scalars = &mut wave.frame.scalars[..fixed::COUNT as usize];
+        scalars[fixed::GROUP_ID as usize..][..3].copy_from_slice(&self.group);
+        scalars[fixed::FIRST_ID as usize..][..3].copy_from_slice(&self.first_ids[index as usize]);
+        for (axis, ids) in (0..).zip(self.local_ids.iter().flatten()) {
+            let ids = &ids[first as usize..][..shape.lanes() as usize];
+            wave.frame.vector_mut(shape.home(shape.id_register(axis))).copy_from_slice(ids);
+        }
+        slot
+    }
+
+    fn finish_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
+        while self.unfinished > 0 {
+            let (mut slot, mut ran) = (0, false);
+            while slot < self.unfinished {
+                if self.waves[slot].is_blocked() {
+                    slot += 1;
+                    continue;
+                }
+                if stopped() {
+                    return Err(self.stopped_in(slot));
+                }
+                ran = true;
+                slot += usize::from(self.take_turn(slot)? != Turn::Finished);
+            }
+            if !ran {
+                return Err(self.deadlock());
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn take_turn(&mut self, slot: usize) -> Result<Turn, Box<Fault>> {
+        let turn = self.run_wave(slot).map_err(|trap| self.fault(slot, *trap))?;
+        if turn == Turn::Finished {
+            self.waves[slot..self.unfinished].rotate_left(1);
+            self.unfinished -= 1;
+        }
+        if self.barriers.has_completed() {
+            self.release_barriers();
+        }
+        Ok(turn)
+    }
+
+    #[inline]
+    fn run_wave(&mut self, slot: usize) -> Outcome<Turn> {
+        let wave = &mut self.waves[slot];
+        if !wave.parked.is_empty() {
+            wave.settle(&self.code.graph);
+        }
+        wave.frame.set_scalar(fixed::FUEL, TURN);
+        loop {
+            let departure = match &mut self.observer {
+                None => self.code.run(wave, &mut self.memory)?,
+                Some(observer) => self.code.step(wave, &mut self.memory, Some(&mut **observer))?,
+            };
+            match departure {
+                Departure::Goto(node) => wave.go_to(node, &self.code.graph),
+                Departure::Act { node, lanes } => {
+                    if let Some(turn) = flow::act(node, lanes, wave, &mut self.code, &mut self.barriers)? {
+                        return Ok(turn);
+                    }
+                }
+            }
+            let fuel = wave.frame.scalar(fixed::FUEL);
+            if fuel <= 1 {
+                return Ok(Turn::Paused);
+            }
+            wave.frame.set_scalar(fixed::FUEL, fuel - 1);
+        }
+    }
+
+    fn release_barriers(&mut self) {
+        while let Some((id, tally)) = self.barriers.next_completed() {
+            let waves = &mut self.waves[..self.unfinished];
+            if let Some(observer) = &mut self.observer {
+                let waiting: Vec<_> = waves.iter().map(|wave| (wave.index, wave.lanes_at_barrier(id))).collect();
+                observer.barrier_completed(id, &waiting);
+            }
+            waves.iter_mut().for_each(|wave| wave.release(id, tally, &self.code.graph));
+        }
+    }
+
+    #[cold]
+    fn stopped_in(&self, slot: usize) -> Box<Fault> {
+        let path = self.waves[slot].path;
+        self.fault(slot, *Trap::new(FaultKind::Stopped, "stopped", path.node, path.mask))
+    }
+
+    /// Every unfinished wave is blocked.
+    #[cold]
+    fn deadlock(&self) -> Box<Fault> {
+        let waves = &self.waves[..self.unfinished];
+        let blamed = waves[0].path;
+        let message = match blamed.wait {
+            Wait::Barrier(id) => format!("this barrier can never complete: {}", self.barriers.shortfall(id)),
+            _ => "this convergence barrier can never complete: the lanes that it waits for wait elsewhere".to_owned(),
+        };
+        let mut trap = Trap::new(FaultKind::Barrier, message, blamed.origin, blamed.mask);
+        for (wave, path) in waves.iter().flat_map(|wave| wave.paths().map(move |path| (wave, path))) {
+            if path.origin != blamed.origin && trap.related.iter().all(|&(_, node)| node != path.origin) {
+                let remark = format!("wave {}, lane {} waits here", wave.index, path.mask.trailing_zeros() % 64);
+                trap.related.push((remark, path.origin));
+            }
+        }
+        self.fault(0, *trap)
+    }
+
+    #[cold]
+    fn fault(&self, slot: usize, trap: Trap) -> Box<Fault> {
+        let (graph, wave) = (&self.code.graph, self.waves[slot].index);
+        Box::new(Fault {
+            kind: trap.kind,
+            message: trap.message,
+            location: graph[trap.node].location,
+            instruction: graph.describe(trap.node),
+            group: self.group,
+            wave,
+            lane: trap.lane,
+            local_id: self.shape.local_id(wave * self.shape.lanes() + trap.lane),
+            related: trap.related.into_iter().map(|(remark, node)| (remark, graph.describe(node))).collect(),
+        })
+    }
+}

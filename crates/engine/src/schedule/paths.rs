@@ -1,0 +1,239 @@
+//! The lanes of one wave, grouped by where they are.
+
+use std::cmp::Reverse;
+
+use crate::frame::{Frame, Shape, fixed, lanes_of};
+use crate::graph::{Action, Graph, NodeId};
+
+/// After this many yields in a row, lanes at a convergence barrier stop waiting: they may hold the lock that the
+/// others spin on. A loop in which one lane succeeds in each round never gets this far.
+const PATIENCE: u32 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    Ready,
+    /// Ready, once no other lanes are.
+    Yielded,
+    Barrier(u32),
+    /// With the row of the convergence barrier.
+    Rejoin(u32),
+    /// With the row of the lanes' masks.
+    SyncLanes(u32),
+}
+
+/// Lanes that are at the same place.
+#[derive(Clone, Copy, Debug)]
+pub struct Path {
+    /// What they run next.
+    pub node: NodeId,
+    pub mask: u64,
+    pub depth: i32,
+    pub wait: Wait,
+    /// The instruction at which they wait, if they do.
+    pub origin: NodeId,
+}
+
+impl Path {
+    fn can_run(&self) -> bool {
+        matches!(self.wait, Wait::Ready | Wait::Yielded)
+    }
+
+    /// Lower goes first.
+    fn rank(&self, graph: &Graph) -> impl Ord + use<> {
+        (!self.can_run(), self.wait == Wait::Yielded, Reverse(self.depth), graph[self.node].location.address)
+    }
+
+    fn meets(&self, other: &Self) -> bool {
+        let same_wait = self.wait == other.wait && self.origin == other.origin;
+        (self.node, self.depth) == (other.node, other.depth) && (same_wait || self.can_run() && other.can_run())
+    }
+}
+
+pub struct Wave {
+    pub frame: Frame,
+    pub index: u32,
+    /// The lanes that have not exited.
+    pub live: u64,
+    /// The lanes that run. They wait only if all lanes do.
+    pub path: Path,
+    pub parked: Vec<Path>,
+    yields: u32,
+    /// How many instructions have read the clock.
+    pub clock: u64,
+}
+
+impl Wave {
+    pub fn new(shape: &Shape) -> Self {
+        Self {
+            frame: Frame::new(shape),
+            index: 0,
+            live: 0,
+            path: Self::start_path(0),
+            parked: vec![],
+            yields: 0,
+            clock: 0,
+        }
+    }
+
+    fn start_path(mask: u64) -> Path {
+        Path { node: NodeId::PROLOGUE, mask, depth: 0, wait: Wait::Ready, origin: NodeId::PROLOGUE }
+    }
+
+    #[inline]
+    pub fn start(&mut self, index: u32, lanes: u64) {
+        (self.index, self.path, self.yields, self.clock) = (index, Self::start_path(lanes), 0, 0);
+        self.parked.clear();
+        self.frame.set_scalar(fixed::WAVE_ID, index);
+        self.frame.set_scalar(fixed::HORIZON, u32::MAX);
+        self.set_mask(lanes);
+        self.set_live(lanes);
+    }
+
+    #[inline]
+    pub fn set_mask(&mut self, mask: u64) {
+        self.path.mask = mask;
+        self.frame.set_scalar_pair(fixed::MASK, mask);
+    }
+
+    #[inline]
+    pub fn set_live(&mut self, live: u64) {
+        self.live = live;
+        self.frame.set_scalar(fixed::LIVE_LANES, live as u32);
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(&self.path).chain(&self.parked)
+    }
+
+    #[inline]
+    pub fn is_blocked(&self) -> bool {
+        !self.paths().any(Path::can_run)
+    }
+
+    /// Moves the running lanes, and lets others go first if they are now behind.
+    #[inline]
+    pub fn go_to(&mut self, node: NodeId, graph: &Graph) {
+        self.path.node = node;
+        if !self.parked.is_empty() && graph[node].location.address >= self.frame.scalar(fixed::HORIZON).into() {
+            self.settle(graph);
+        }
+    }
+
+    /// Parks the running lanes that are not in `lanes`, bound for `next`.
+    #[inline]
+    pub fn keep_only(&mut self, lanes: u64, next: NodeId) {
+        if lanes != self.path.mask {
+            self.park(Path { node: next, mask: self.path.mask & !lanes, ..self.path });
+            self.set_mask(lanes);
+        }
+    }
+
+    pub fn park(&mut self, path: Path) {
+        match self.parked.iter_mut().find(|parked| parked.meets(&path)) {
+            Some(parked) => parked.mask |= path.mask,
+            None if path.mask != 0 => self.parked.push(path),
+            None => {}
+        }
+    }
+
+    /// Chooses the lanes that run next, and says whether any can.
+    pub fn settle(&mut self, graph: &Graph) -> bool {
+        self.park(self.path);
+        if !self.parked.iter().any(|path| path.wait == Wait::Ready) {
+            self.wake();
+        }
+        let Some(best) = (0..self.parked.len()).min_by_key(|&index| self.parked[index].rank(graph)) else {
+            return false;
+        };
+        let mut path = self.parked.swap_remove(best);
+        self.parked.retain(|other| {
+            path.mask |= if other.meets(&path) { other.mask } else { 0 };
+            !other.meets(&path)
+        });
+        let rivals = self.parked.iter().filter(|other| other.wait == Wait::Ready && other.depth == path.depth);
+        let horizon = rivals.map(|other| graph[other.node].location.address).min().unwrap_or(u64::MAX);
+        self.frame.set_scalar(fixed::HORIZON, u32::try_from(horizon).unwrap_or(u32::MAX));
+        self.path = path;
+        self.set_mask(path.mask);
+        path.can_run()
+    }
+
+    /// With no lanes ready: opens the convergence barriers that are complete, then starts a new round of yields.
+    fn wake(&mut self) {
+        let impatient = self.yields > PATIENCE;
+        let waiting: smallvec::SmallVec<[u64; 8]> =
+            self.parked.iter().map(|path| self.lanes_waiting(path.wait)).collect();
+        for (index, peers) in waiting.into_iter().enumerate() {
+            let path = self.parked[index];
+            let free = match path.wait {
+                Wait::Rejoin(_) if impatient => path.mask,
+                Wait::Rejoin(row) => self.rejoined(row, path.mask, self.live & !peers),
+                Wait::SyncLanes(row) => self.naming_none_of(row, path.mask, self.live & !peers),
+                _ => 0,
+            };
+            if free != 0 {
+                self.yields = 0;
+                self.parked[index].mask &= !free;
+                self.parked.push(Path { mask: free, wait: Wait::Ready, ..path });
+            }
+        }
+        self.parked.retain(|path| path.mask != 0);
+        self.parked.iter_mut().filter(|path| path.wait == Wait::Yielded).for_each(|path| path.wait = Wait::Ready);
+    }
+
+    fn lanes_waiting(&self, wait: Wait) -> u64 {
+        self.parked.iter().filter(|path| path.wait == wait).fold(0, |lanes, path| lanes | path.mask)
+    }
+
+    /// Those of `lanes` that share the barrier in `row` with none of the `absent` lanes.
+    fn rejoined(&self, row: u32, lanes: u64, absent: u64) -> u64 {
+        let masks = self.frame.vector(row);
+        lanes_of(absent).fold(lanes, |free, other| {
+            let named = free & u64::from(masks[other as usize]);
+            free & !named | self.naming_none_of(row, named, 1 << other)
+        })
+    }
+
+    fn naming_none_of(&self, row: u32, lanes: u64, absent: u64) -> u64 {
+        let masks = self.frame.vector(row);
+        lanes_of(lanes)
+            .filter(|&lane| u64::from(masks[lane as usize]) & absent == 0)
+            .fold(0, |free, lane| free | 1 << lane)
+    }
+
+    /// Makes the running lanes wait at the instruction `origin`, and says whether any other lanes can run.
+    #[inline]
+    pub fn wait(&mut self, wait: Wait, origin: NodeId, graph: &Graph) -> bool {
+        self.yields = if wait == Wait::Yielded { self.yields.saturating_add(1) } else { 0 };
+        self.path.origin = origin;
+        self.path.node = graph[origin].next;
+        if self.parked.is_empty() {
+            // All lanes are here, so only a work-group barrier can hold them.
+            let held = matches!(wait, Wait::Barrier(_));
+            self.path.wait = if held { wait } else { Wait::Ready };
+            return !held;
+        }
+        self.path.wait = wait;
+        self.settle(graph)
+    }
+
+    pub fn lanes_at_barrier(&self, id: u32) -> u64 {
+        let lanes = |path: &Path| if self.parked.is_empty() { self.live } else { path.mask };
+        self.paths().filter(|path| path.wait == Wait::Barrier(id)).fold(0, |all, path| all | lanes(path))
+    }
+
+    /// Frees the lanes that wait at a work-group barrier, and gives them the tally of its votes if they asked.
+    #[inline]
+    pub fn release(&mut self, id: u32, tally: u32, graph: &Graph) {
+        for path in std::iter::once(&mut self.path).chain(&mut self.parked) {
+            if path.wait != Wait::Barrier(id) {
+                continue;
+            }
+            path.wait = Wait::Ready;
+            if let Action::Barrier(crate::graph::Barrier { tally: Some(reg), .. }) = graph[path.origin].action {
+                let words = self.frame.vector_mut(graph.shape.home(reg));
+                lanes_of(path.mask).for_each(|lane| words[lane as usize] = tally);
+            }
+        }
+    }
+}
