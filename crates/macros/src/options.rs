@@ -1,0 +1,37 @@
+use std::sync::Arc;
+
+use crate::Includes;
+
+/// Budgets that stop runaway source. Passing one ends the assembly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The work that one line of source may expand to. A statement costs a step, and another for every 16 bytes.
+    pub steps: u64,
+    /// The bytes in all sections together.
+    pub output: u64,
+    /// How deep each of macros, loops, includes and scopes may nest.
+    pub depth: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { steps: 20_000_000, output: 256 << 20, depth: 1000 }
+    }
+}
+
+/// How to read the source.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Symbols that are defined before the first line.
+    pub defines: Vec<(String, u64)>,
+    /// Start as if after `.altmacro`.
+    pub alternate_macros: bool,
+    /// Start as if after `.nomacrocase`.
+    pub case_sensitive_macros: bool,
+    /// Keep a [`Transcript`](crate::Transcript) of the expanded statements.
+    pub transcript: bool,
+    /// Where `.include` and `.incbin` find files. Without it they fail.
+    pub includes: Option<Arc<dyn Includes>>,
+    /// The budgets.
+    pub limits: Limits,
+}
