@@ -174,7 +174,7 @@ impl Assembler {
             _ if self.call_macro(name, &mut args)? => false,
             _ => {
                 self.begin(target)?;
-                target.instruction(self, name, &mut Cursor::new(text, span.end)).map(|()| true)?
+                target.instruction(self, span, text).map(|()| true)?
             }
         };
         if is_output { self.transcribe(&text[start..], before) } else { Ok(()) }

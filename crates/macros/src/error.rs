@@ -98,6 +98,13 @@ impl Error {
     }
 }
 
+impl From<Error> for Diagnostic {
+    /// Drops the places, for an error that is not about source text.
+    fn from(error: Error) -> Self {
+        error.0.diagnostic
+    }
+}
+
 impl From<Diagnostic> for Error {
     #[cold]
     fn from(diagnostic: Diagnostic) -> Self {

@@ -218,7 +218,7 @@ impl Target for NoTarget {
         Ok(())
     }
 
-    fn instruction(&mut self, _: &mut Assembler, _: &[u8], _: &mut Cursor) -> Result<()> {
+    fn instruction(&mut self, _: &mut Assembler, _: Span, _: &[u8]) -> Result<()> {
         only_in_gcn("this instruction")
     }
 

@@ -133,8 +133,9 @@ impl Assembler {
             .fatal()
     }
 
+    /// Counts bytes that the binary will have against the budget of output.
     #[inline]
-    pub(crate) fn spend_output(&mut self, bytes: u64) -> Result<()> {
+    pub fn spend_output(&mut self, bytes: u64) -> Result<()> {
         self.room = self.room.checked_sub(bytes).ok_or_else(|| self.out_of_room())?;
         Ok(())
     }

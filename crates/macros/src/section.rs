@@ -9,6 +9,12 @@ pub struct SectionId(pub(crate) u32);
 impl SectionId {
     /// The section of plain numbers, which `.struct` enters.
     pub const ABSOLUTE: Self = Self(0);
+
+    /// Sections are numbered in the order in which they were added, from 1.
+    #[inline]
+    pub fn number(self) -> u32 {
+        self.0
+    }
 }
 
 /// What may go into a section.
@@ -89,6 +95,11 @@ impl Assembler {
         self.current
     }
 
+    /// Every section but the absolute one, in the order in which they were added.
+    pub fn section_ids(&self) -> impl Iterator<Item = SectionId> + use<> {
+        (1..self.sections.len() as u32).map(SectionId)
+    }
+
     /// A section.
     #[inline]
     pub fn section(&self, id: SectionId) -> &Section {
@@ -99,6 +110,12 @@ impl Assembler {
     #[inline]
     pub fn section_mut(&mut self, id: SectionId) -> &mut Section {
         &mut self.sections[id.0 as usize]
+    }
+
+    /// The bytes of a finished section. They are moved out, unless a transcript still refers to them.
+    pub fn take_bytes(&mut self, id: SectionId) -> Vec<u8> {
+        let bytes = &mut self.sections[id.0 as usize].bytes;
+        if self.options.transcript { bytes.clone() } else { std::mem::take(bytes) }
     }
 
     /// The value of `.`

@@ -11,9 +11,9 @@ use crate::names::Names;
 use crate::scopes::{GLOBAL, Reach, ScopeId, Scopes};
 use crate::{Assembler, Error, Result, SectionId, Value};
 
-/// What a register symbol stands for. Only the target knows what the bits mean.
+/// What a register symbol stands for. Only the target knows what the number means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Register(pub u64);
+pub struct Register(pub u32);
 
 /// Who may see a symbol in a binary's symbol table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! What the assembler asks of an instruction set and its binary formats.
 
-use crate::{Assembler, Cursor, Register, Result, SectionId, Value};
+use crate::{Assembler, Cursor, Register, Result, SectionId, Span, Value};
 
 /// Bytes that are waiting for the value of an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +63,8 @@ pub trait Target {
     /// the source may choose a format first.
     fn begin(&mut self, asm: &mut Assembler) -> Result<()>;
 
-    /// Assembles an instruction. `operands` stands just after the mnemonic, which keeps its letter case.
-    fn instruction(&mut self, asm: &mut Assembler, mnemonic: &[u8], operands: &mut Cursor) -> Result<()>;
+    /// Assembles the statement `text`, whose operands follow `mnemonic`.
+    fn instruction(&mut self, asm: &mut Assembler, mnemonic: Span, text: &[u8]) -> Result<()>;
 
     /// Carries out a directive that the assembler lacks, or returns false. `name` is in lower case, with its dot.
     /// The assembler refuses any text that is left over.
