@@ -5,6 +5,8 @@ use std::{fmt, io};
 
 use lanesmith_diag::{Diagnostic, Place};
 
+use crate::Fault;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -13,6 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     messages: Vec<Message>,
+    fault: Option<Box<Fault>>,
 }
 
 /// The sort of an [`Error`].
@@ -25,6 +28,8 @@ pub enum ErrorKind {
     Input,
     /// The arguments or the sizes of a launch do not suit the kernel.
     Launch,
+    /// The code ran, and did not finish. [`Error::fault`] says why and where.
+    Fault,
 }
 
 impl Error {
@@ -51,6 +56,17 @@ impl Error {
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }
+
+    /// What running code did wrong, if that is the cause.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.fault.as_deref()
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self { kind: ErrorKind::Fault, messages: vec![Message(fault.diagnostic())], fault: Some(Box::new(fault)) }
+    }
 }
 
 #[doc(hidden)]
@@ -63,7 +79,7 @@ impl From<Diagnostic> for Error {
 #[doc(hidden)]
 impl From<Vec<Diagnostic>> for Error {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { kind: ErrorKind::Input, messages: diagnostics.into_iter().map(Message).collect() }
+        Self { kind: ErrorKind::Input, messages: diagnostics.into_iter().map(Message).collect(), fault: None }
     }
 }
 

@@ -6,9 +6,16 @@
 #[doc(hidden)]
 pub mod cli;
 mod error;
+mod fault;
+mod launch;
 mod load;
 mod module;
+mod snippet;
+mod watch;
 
 pub use error::{Error, ErrorKind, Message, Result};
+pub use fault::{Fault, FaultKind};
+pub use launch::{Arg, Engine, Launch, Progress, Report};
 pub use load::Loader;
 pub use module::{Kernel, Module, Param, ParamKind};
+pub use snippet::Snippet;

@@ -73,7 +73,7 @@ impl Module {
             (None, _) => Diagnostic::error(format!("{} has no kernel called `{name}`", self.0.name)),
         };
         let error = self.list_kernels(error);
-        Err(error.into())
+        Err(error.suggest(name, self.0.code.kernels().iter().map(|kernel| &kernel.name)).into())
     }
 
     /// The module's one kernel.
@@ -136,6 +136,11 @@ impl Kernel {
         Ok(self.module.0.code.prepare(self.index, launch)?)
     }
 
+    /// The module that it belongs to.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
     /// The name, as the file spells it.
     pub fn name(&self) -> &str {
         &self.info().name
@@ -153,7 +158,7 @@ impl Kernel {
 
     /// The most work-items that a work-group may have.
     pub fn max_block_size(&self) -> u32 {
-        self.info().max_group_size
+        self.info().max_group_size.min(lanesmith_engine::MAX_GROUP_SIZE)
     }
 
     /// The one block that the kernel allows, if it names one.

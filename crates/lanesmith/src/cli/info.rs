@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::output;
 use super::program::ProgramArgs;
+use super::{json, output};
 use crate::{Kernel, Param, Result};
 
 #[derive(clap::Args)]
@@ -26,9 +26,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let module = args.program.load()?;
+    let module = json::report_error(args.json, args.program.load())?;
     let kernels = match &args.kernel {
-        Some(name) => vec![module.kernel(name)?],
+        Some(name) => vec![json::report_error(args.json, module.kernel(name))?],
         None => module.kernels().collect(),
     };
     output::stdout(|out| {

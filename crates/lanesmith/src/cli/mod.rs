@@ -2,10 +2,15 @@
 //!
 //! It lives in the library so that the Python package can offer it too. It is no part of the library's interface.
 
+mod array;
+mod completions;
+mod eval;
 mod info;
+mod json;
 mod output;
 mod program;
 mod report;
+mod run;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -24,14 +29,23 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Launch a kernel from source, a listing or a binary
+    Run(run::Args),
+    /// Run a few instructions on given registers
+    Eval(eval::Args),
     /// List a file's target, kernels, arguments and resources
     Info(info::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Run(args) => run::run(&args),
+            Self::Eval(args) => eval::run(&args),
             Self::Info(args) => info::run(&args),
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }

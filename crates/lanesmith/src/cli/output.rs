@@ -45,6 +45,17 @@ impl OutputFile {
         Ok(Self { path: path.to_owned(), sink })
     }
 
+    /// Fails if a file at `path` could not be replaced, and leaves no trace. Gives the file's true path, unless it is
+    /// a device or a pipe, which may notice being opened.
+    pub fn probe(path: &Path) -> Result<Option<PathBuf>> {
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
+            return Ok(None);
+        }
+        let Sink::Staged { file, target } = Self::create(path)?.sink else { return Ok(None) };
+        let beside = fs::canonicalize(file.path()).map_err(|cause| Error::io("write", path, &cause))?;
+        Ok(target.file_name().map(|name| beside.with_file_name(name)))
+    }
+
     /// Appends `bytes`, unbuffered.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let written = match &mut self.sink {

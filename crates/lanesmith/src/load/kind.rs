@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use lanesmith_diag::Diagnostic;
+use lanesmith_diag::{Diagnostic, Source, text};
 
 use super::Input;
 
@@ -57,8 +57,8 @@ impl Kind {
         }
         let extension = Path::new(&input.name).extension().map(|extension| extension.to_ascii_lowercase());
         let extension = extension.as_ref().and_then(|extension| extension.to_str());
-        let head = String::from_utf8_lossy(&input.bytes[..input.bytes.len().min(HEAD_BYTES)]);
-        let code = without_comments(&head);
+        let head = Source::decode(&input.name, &input.bytes[..input.bytes.len().min(HEAD_BYTES)])?;
+        let code = without_comments(head.text());
         if let Some(kind) = Self::of_text(&code) {
             return Ok(kind);
         }
@@ -96,7 +96,7 @@ impl Kind {
         }
         // A Gallium binary has no magic number, but starts with small counts.
         let has_zeros = bytes.iter().take(64).any(|&byte| byte == 0);
-        has_zeros.then_some(Self::GcnBinary)
+        (has_zeros && text::Wide::detect(bytes).is_none()).then_some(Self::GcnBinary)
     }
 
     /// The first line that only one language could have decides.
@@ -106,7 +106,9 @@ impl Kind {
             let mut words = line.split_whitespace();
             let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
             match first {
-                ".target" if second.starts_with("sm_") => return Some(if has_version { Self::Ptx } else { Self::Sass }),
+                ".target" if second.starts_with("sm_") => {
+                    return Some(if has_version { Self::Ptx } else { Self::Sass });
+                }
                 ".target" if second.starts_with(|first: char| first.is_ascii_digit()) => return Some(Self::Pisa),
                 ".version" => has_version = true,
                 ".kernel" | ".function" if second.starts_with('@') => return Some(Self::Pisa),

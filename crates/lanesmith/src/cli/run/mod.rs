@@ -1,0 +1,62 @@
+//! `lanesmith run`: launch a kernel on arrays.
+
+mod argument;
+mod bound;
+mod flags;
+mod watch;
+
+use serde_json::json;
+
+use self::bound::Bound;
+use self::flags::LaunchArgs;
+pub use self::flags::parse_seconds;
+use self::watch::Watch;
+use super::{json, output};
+use crate::Result;
+
+const EXAMPLES: &str = "\
+Examples:
+  lanesmith run saxpy.s --block 8 --arg in:f32:range=8 --arg inout:f32:ones=8 --arg f32:2 --arg u32:8
+  lanesmith run add.cubin --kernel add --grid 4 --block 256 \\
+      --arg in:a.npy --arg in:b.npy --arg out:c.npy:f32:1024 --arg i32:1024";
+
+#[derive(clap::Args)]
+#[command(after_help = format!("{}\n\n{EXAMPLES}", argument::HELP))]
+pub struct Args {
+    #[command(flatten)]
+    launch: LaunchArgs,
+
+    /// Print one JSON object: the time taken and the outputs, or the error
+    #[arg(long, help_heading = None)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    json::report_error(args.json, launch(args))
+}
+
+fn launch(args: &Args) -> Result<()> {
+    let kernel = args.launch.load_kernel()?;
+    let launch = args.launch.launch(&kernel);
+    let mut bound = Bound::new(&kernel, &launch, &args.launch.arguments)?;
+    let mut watch = Watch::new();
+    let report = kernel.launch_watched(&launch, bound.args(), move |progress| watch.update(progress))?;
+    bound.save()?;
+    if !args.json {
+        return output::stdout(|out| bound.print(out));
+    }
+    let fields = [
+        ("kernel", json!(kernel.name())),
+        ("target", json!(kernel.module().target())),
+        ("grid", json!(launch.grid)),
+        ("block", json!(launch.block)),
+        ("kernel_seconds", json!(report.elapsed().as_secs_f64())),
+    ];
+    output::stdout(|out| {
+        write!(out, "{{")?;
+        fields.iter().try_for_each(|(name, value)| write!(out, r#""{name}":{value},"#))?;
+        write!(out, r#""outputs":"#)?;
+        bound.print_json(out)?;
+        writeln!(out, "}}")
+    })
+}

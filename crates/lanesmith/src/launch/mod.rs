@@ -1,0 +1,103 @@
+//! Launching a kernel on the caller's memory.
+
+mod arg;
+mod check;
+mod settings;
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use lanesmith_engine as engine;
+
+pub use self::arg::Arg;
+pub(crate) use self::check::Given;
+pub use self::settings::{Engine, Launch};
+use crate::watch::watched;
+use crate::{ErrorKind, Fault, FaultKind, Kernel, Message, Result};
+
+type Watcher<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
+
+/// How far a launch has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The time since it began.
+    pub elapsed: Duration,
+    /// The work-groups that have run to their end.
+    pub finished_groups: u64,
+    /// The work-groups in the grid.
+    pub total_groups: u64,
+}
+
+/// What a finished launch has to say.
+#[derive(Clone, Debug)]
+pub struct Report {
+    elapsed: Duration,
+    warnings: Vec<Message>,
+}
+
+impl Report {
+    /// How long the launch took, with any translating and compiling that it needed.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// Arguments that were accepted but look wrong, such as doubles for a `float*`.
+    pub fn warnings(&self) -> &[Message] {
+        &self.warnings
+    }
+}
+
+impl Kernel {
+    /// Runs the kernel to its end.
+    ///
+    /// # Errors
+    /// If the launch does not suit the kernel, in which case no array has changed; or if the kernel faults, in which
+    /// case the arrays hold whatever it had written.
+    pub fn launch<'a>(&self, launch: &Launch, args: impl IntoIterator<Item = Arg<'a>>) -> Result<Report> {
+        self.run(launch, args.into_iter().collect(), None)
+    }
+
+    /// As [`launch`](Self::launch), and calls `watcher` on this thread about twenty times a second.
+    ///
+    /// # Errors
+    /// Also if the watcher breaks, with a [fault](crate::FaultKind::Interrupted) that says where the kernel was.
+    pub fn launch_watched<'a>(
+        &self,
+        launch: &Launch,
+        args: impl IntoIterator<Item = Arg<'a>>,
+        mut watcher: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Report> {
+        self.run(launch, args.into_iter().collect(), Some(&mut watcher))
+    }
+
+    fn run(&self, launch: &Launch, args: Vec<Arg>, mut watcher: Option<Watcher>) -> Result<Report> {
+        let buffers: Vec<_> = args.iter().filter_map(|arg| arg.buffer).collect();
+        let given: Vec<_> = args.into_iter().map(|arg| arg.given).collect();
+        let (checked, warnings) = self.check(launch, &given)?;
+        let options = launch.engine_options();
+        let work = || -> Result<Duration> {
+            let start = Instant::now();
+            let prepared = self
+                .prepare(&checked)
+                .and_then(check::shared_memory)
+                .map_err(|error| error.of_kind(ErrorKind::Launch))?;
+            engine::run(&prepared, &checked, &buffers, &options).map_err(|fault| Fault::new(*fault))?;
+            Ok(start.elapsed())
+        };
+        let is_watched = watcher.is_some() || launch.timeout.is_some();
+        let tick = |elapsed| {
+            let (finished_groups, total_groups) = (options.control.groups_done(), launch.groups());
+            let progress = Progress { elapsed, finished_groups, total_groups };
+            let (kind, why) = if watcher.as_mut().is_some_and(|watcher| watcher(progress).is_break()) {
+                (FaultKind::Interrupted, "was interrupted".to_owned())
+            } else {
+                let limit = launch.timeout.filter(|&limit| elapsed >= limit)?;
+                (FaultKind::Timeout, format!("reached its timeout of {limit:?}"))
+            };
+            Some((kind, format!("the kernel {why}, with {finished_groups} of {total_groups} work-groups finished")))
+        };
+        let elapsed = if is_watched { watched(&options.control, tick, work) } else { work() }?;
+        Ok(Report { elapsed, warnings })
+    }
+}
