@@ -32,7 +32,7 @@ pub use error::{Error, Result};
 pub use expr::{Deferred, Expr, Value};
 pub use guest::{Expansion, Guest, expand};
 pub use input::{Includes, Input, Site, SourceMap};
-pub use options::{Limits, Options};
+pub use options::{Limits, Options, constant};
 pub use report::Messages;
 pub use section::{Holds, Labels, Section, SectionId};
 pub use symbols::{Binding, Register, SymbolInfo};

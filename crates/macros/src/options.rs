@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::Includes;
+use crate::{Assembler, Cursor, Error, Includes, Result};
 
 /// Budgets that stop runaway source. Passing one ends the assembly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,4 +34,27 @@ pub struct Options {
     pub includes: Option<Arc<dyn Includes>>,
     /// The budgets.
     pub limits: Limits,
+}
+
+impl Options {
+    /// Defines a symbol before the first line, as `-D NAME=VALUE` does. With no value it is 0.
+    pub fn define(&mut self, name: &str, value: Option<&str>) -> Result<()> {
+        let mut args = Cursor::new(name.as_bytes(), 0);
+        if args.try_name().is_none_or(|word| word.text != name) {
+            return Err(Error::new(format!("cannot define `{name}`, which is not the name of a symbol")));
+        }
+        let number = value.map_or(Ok(0), constant).map_err(|mut error| {
+            error.0.diagnostic.message.insert_str(0, &format!("cannot define `{name}`: "));
+            error
+        })?;
+        self.defines.push((name.to_owned(), number));
+        Ok(())
+    }
+}
+
+/// The value of an expression that has no symbols in it.
+pub fn constant(text: &str) -> Result<u64> {
+    let mut args = Cursor::new(text.trim().as_bytes(), 0);
+    let number = Assembler::new(Options::default()).number(&mut args)?;
+    args.end().map(|()| number)
 }

@@ -129,7 +129,7 @@ impl Assembler {
     #[cold]
     pub(crate) fn out_of_steps(&self) -> Error {
         Error::new(format!("one line of source expands to more than {} steps", self.options.limits.steps))
-            .help("if this is not a runaway loop or macro, raise the limit with --max-steps")
+            .help("if this is not a runaway loop or macro, raise the limit with --max-expansion")
             .fatal()
     }
 
@@ -155,7 +155,7 @@ impl Assembler {
             return Ok(());
         }
         Err(Error::new(format!("{what} are nested more than {limit} deep"))
-            .help("if that is meant, raise the limit with --max-depth")
+            .help("if that is meant, raise the limit with --max-nesting")
             .fatal())
     }
 }

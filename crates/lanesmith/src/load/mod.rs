@@ -1,7 +1,9 @@
 //! Getting from files to a [`Module`], through whichever front end their content calls for.
 
 mod gcn;
+mod includes;
 mod kind;
+pub(crate) mod macros;
 mod pisa;
 mod sass;
 
@@ -37,6 +39,7 @@ pub(crate) struct LoadOptions {
     pub target: Option<String>,
     pub defines: Vec<(String, Option<String>)>,
     pub include_dirs: Vec<PathBuf>,
+    pub limits: lanesmith_macros::Limits,
 }
 
 /// Loads a [`Module`] with options, or from several files.

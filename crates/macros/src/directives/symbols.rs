@@ -35,7 +35,7 @@ impl Assembler {
                 self.symbols.scopes.open(args.name_bytes());
             }
             Naming::EndScope => {
-                drop(self.symbols.scopes.close().ok_or_else(|| Error::new("there is no open scope to close"))?)
+                self.symbols.scopes.close().ok_or_else(|| Error::new("there is no open scope to close"))?;
             }
             Naming::Unusing if args.at_end() => self.symbols.scopes.usings().clear(),
             Naming::Using | Naming::Unusing => {
