@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::{Encoding, Generation, Modifier, Modifiers, Operand, Row, Shuffle, Target, Traits, Type};
+use crate::{Encoding, Generation, Modifier, Modifiers, Operand, Row, Shuffle, Target, Traits, Type, sreg};
 
 /// The place of an operand. The first two are written and the others are read.
 ///
@@ -79,6 +79,8 @@ pub struct Inst {
     pub modifiers: Modifiers,
     /// In [`Form::Scattered`], the address registers after the first.
     pub addresses: [u8; 12],
+    /// By [`Slot`], what the field of an operand that is [`Operand::None`] holds. The hardware ignores it.
+    pub(crate) ignored: [u16; 6],
 }
 
 impl Index<Slot> for Inst {
@@ -144,8 +146,8 @@ impl Inst {
     /// With no operands and no modifiers.
     #[inline]
     pub fn new(row: &'static Row) -> Self {
-        let (operands, modifiers, addresses) = Default::default();
-        Self { row, form: Form::Plain, operands, literal: 0, imm: 0, modifiers, addresses }
+        let (operands, modifiers, addresses, ignored) = Default::default();
+        Self { row, form: Form::Plain, operands, literal: 0, imm: 0, modifiers, addresses, ignored }
     }
 
     /// Whether the modifier is other than zero.
@@ -228,6 +230,41 @@ impl Inst {
             (Encoding::Exp, _) => u8::from(self.modifiers.bit(Modifier::ENABLE, slot as usize - Slot::Src0 as usize)),
             _ => width,
         }
+    }
+
+    /// The slot in which a buffer, image or scalar memory instruction's one data field is kept.
+    #[inline]
+    pub(crate) fn data_slot(&self) -> Slot {
+        if self.row.ty(Slot::DATA) == Type::Void { Slot::Dst } else { Slot::DATA }
+    }
+
+    /// Fills in the result of an atomic operation that returns it in its data registers.
+    pub(crate) fn return_in_place(&mut self, target: Target) {
+        let in_place = matches!(self.row.encoding, Encoding::Smem | Encoding::Mubuf | Encoding::Mimg);
+        if in_place && self.row.is(Traits::ATOMIC) {
+            self[Slot::Dst] = match self.width(Slot::Dst, target) {
+                0 => Operand::None,
+                width => Operand::from_code(self[Slot::DATA].code(), width, target.generation),
+            };
+        }
+    }
+
+    /// Whether it has the VOP3 or the VOP3P layout.
+    #[inline]
+    pub(crate) fn is_long(&self) -> bool {
+        self.form == Form::Vop3 || matches!(self.row.encoding, Encoding::Vop3 | Encoding::Vop3p)
+    }
+
+    /// Whether a vector instruction's operands or modifiers rule out its short form. `sdwa` allows for what SDWA adds.
+    #[inline]
+    pub(crate) fn outgrows_short_form(&self, sdwa: bool) -> bool {
+        let is_vcc = |slot| self.row.ty(slot) != Type::Mask || self[slot].code() == sreg::VCC.into();
+        let second_fits = match self.row.ty(Slot::Src1) {
+            Type::Void | Type::Uniform | Type::Parameter => true,
+            _ if self.row.is(Traits::LITERAL_1) => self[Slot::Src2].is_vector(),
+            _ => self[Slot::Src1].is_vector(),
+        };
+        !(is_vcc(Slot::Sdst) && is_vcc(Slot::Src2) && (sdwa || is_vcc(Slot::Dst) && second_fits))
     }
 
     /// The width of a buffer or image instruction's data.

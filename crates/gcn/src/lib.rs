@@ -6,16 +6,30 @@
 //!
 //! Internal to lanesmith: this crate has no stable interface.
 
+mod decode;
+mod encode;
+mod float;
 mod gpu;
 mod host;
 mod inst;
+mod layout;
+mod listing;
 mod modifiers;
+mod names;
 mod operand;
+mod print;
 mod row;
+mod table;
+mod usage;
 
+pub use decode::{DecodeError, decode};
+pub use encode::{Code, NOP};
 pub use gpu::{Generation, Gpu, Target};
 pub use host::{Host, Need, Problem, Register, Reported, Value};
 pub use inst::{Counters, Form, Inst, Slot};
+pub use listing::{Listing, ListingOptions};
 pub use modifiers::{Modifier, Modifiers, Sdwa, Select, Shuffle, Unused};
 pub use operand::{InlineFloat, Operand, Regs, Special, sreg};
 pub use row::{Encoding, Row, Traits, Type};
+pub use table::rows;
+pub use usage::RegisterUse;

@@ -71,6 +71,12 @@ modifiers! {
     DLC 1,
     /// Non-volatile.
     NV 1,
+    /// A scalar memory instruction has a constant offset. Not used from GCN 1.5, where all have.
+    IMM 1,
+    /// In GCN 1.4, a scalar memory instruction's offset register has a field of its own.
+    SOE 1,
+    /// The kind of access that `s_atc_probe` tries.
+    PROBE 7,
     /// One more register reports a failed fetch.
     TFE 1,
     /// The data goes to local memory, not to registers.

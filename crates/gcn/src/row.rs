@@ -1,6 +1,6 @@
 //! What the table says about one instruction.
 
-use crate::{Generation, Slot};
+use crate::{Form, Generation, Slot};
 
 /// A family of instructions that share a layout. A vector instruction's other layouts are its [`Form`](crate::Form)s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -95,6 +95,10 @@ pub enum Type {
     Message,
     /// `p10`, `p20` or `p0`.
     Parameter,
+    /// Such as `attr3.x`; kept in [`Modifier::ATTRIBUTE`](crate::Modifier::ATTRIBUTE).
+    Attribute,
+    /// The kind of access to try; kept in [`Modifier::PROBE`](crate::Modifier::PROBE).
+    Probe,
 }
 
 impl Type {
@@ -103,7 +107,7 @@ impl Type {
     pub const fn width(self, mask_width: u8) -> u8 {
         use Type::*;
         match self {
-            Void | Imm | Label | HwReg | Counters | Message | Parameter => 0,
+            Void | Imm | Label | HwReg | Counters | Message | Parameter | Attribute | Probe => 0,
             B16 | I16 | U16 | F16 | B32 | I32 | U32 | F32 | I16x2 | U16x2 | F16x2 | Uniform => 1,
             B64 | I64 | U64 | F64 => 2,
             B96 => 3,
@@ -149,12 +153,12 @@ impl Traits {
     pub const LITERAL_1: Self = Self(1 << 7);
     /// Its third source is always the literal.
     pub const LITERAL_2: Self = Self(1 << 8);
-    /// Has no DPP form.
-    pub const NO_DPP: Self = Self(1 << 9);
-    /// Has no SDWA form.
-    pub const NO_SDWA: Self = Self(1 << 10);
-    /// Names an attribute, as in `attr3.x`.
-    pub const INTERPOLATES: Self = Self(1 << 11);
+    /// Its first source is always the literal.
+    pub const LITERAL_0: Self = Self(1 << 9);
+    /// Has no VOP3 form.
+    pub const NO_VOP3: Self = Self(1 << 10);
+    /// CLRX assembles it, but the hardware takes its opcode for another instruction. It is never decoded.
+    pub const PHANTOM: Self = Self(1 << 11);
     /// Returns four registers, whatever `dmask` says.
     pub const GATHER: Self = Self(1 << 12);
     /// Its address holds derivatives.
@@ -208,6 +212,59 @@ impl Row {
         match self.opcodes[generation as usize] {
             GONE => None,
             opcode => Some(opcode),
+        }
+    }
+
+    /// The source that is always the literal, if there is one.
+    #[inline]
+    pub(crate) const fn fixed_literal(&self) -> Option<Slot> {
+        match self {
+            _ if self.is(Traits::LITERAL_0) => Some(Slot::Src0),
+            _ if self.is(Traits::LITERAL_1) => Some(Slot::Src1),
+            _ if self.is(Traits::LITERAL_2) => Some(Slot::Src2),
+            _ => None,
+        }
+    }
+
+    /// Whether it names an attribute.
+    #[inline]
+    pub(crate) const fn interpolates(&self) -> bool {
+        matches!(self.ty(Slot::Src0), Type::Attribute)
+    }
+
+    /// Whether CLRX writes `slot` as a pair, though the hardware reads only its first register: so with the classes of
+    /// `v_cmp_class_f64`.
+    pub(crate) fn has_padded_source(&self, slot: Slot) -> bool {
+        self.encoding == Encoding::Vopc
+            && slot == Slot::Src1
+            && self.ty(Slot::Src0) == Type::F64
+            && self.ty(slot) == Type::B32
+    }
+
+    /// How many sources a vector instruction has, not counting a lane mask.
+    pub(crate) fn sources(&self) -> usize {
+        Slot::SOURCES.iter().filter(|slot| !matches!(self.ty(**slot), Type::Void | Type::Mask)).count()
+    }
+
+    /// Whether `generation` can lay it out in `form`.
+    pub fn has_form(&self, form: Form, generation: Generation) -> bool {
+        let short =
+            matches!(self.encoding, Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc) && self.fixed_literal().is_none();
+        let extends = || {
+            let narrow = self.types.iter().all(|ty| ty.width(1) < 2 && *ty != Type::Uniform);
+            short && narrow && generation >= Generation::Gcn1_2 && !self.is(Traits::SWAPS)
+        };
+        match form {
+            Form::Plain => true,
+            Form::Vop3 if self.encoding == Encoding::Vintrp => generation >= Generation::Gcn1_2,
+            Form::Vop3 => short && !self.is(Traits::NO_VOP3),
+            Form::Sdwa => {
+                extends()
+                    && (generation == Generation::Gcn1_2 || self.encoding != Encoding::Vop2 || !self.is(Traits::TIED))
+            }
+            Form::Dpp => extends(),
+            Form::Dpp8 => extends() && generation >= Generation::Gcn1_5,
+            Form::Scattered => self.encoding == Encoding::Mimg && generation >= Generation::Gcn1_5,
         }
     }
 }

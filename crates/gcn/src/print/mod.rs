@@ -1,0 +1,76 @@
+//! From an instruction to text, spelt as clrxdisasm spells it.
+
+mod modifiers;
+mod operands;
+
+use std::fmt::{self, Write};
+
+use crate::{Encoding, Inst, Target, names};
+
+/// Operands start in this column, counted from the mnemonic.
+const OPERAND_COLUMN: usize = 16;
+
+/// The choices that a listing makes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style<'a> {
+    /// Follows each floating-point literal with its value, in a comment.
+    pub(crate) float_literals: bool,
+    /// Writes for the float rules of CLRX 0.1.2.
+    pub(crate) buggy_fp_lit: bool,
+    /// Departs from clrxdisasm where its spelling would assemble to other bytes.
+    pub(crate) lossless: bool,
+    /// Stands for the branch target or the literal.
+    pub(crate) symbol: Option<&'a str>,
+}
+
+pub(crate) struct Printer<'a> {
+    pub(crate) inst: &'a Inst,
+    pub(crate) target: Target,
+    pub(crate) style: Style<'a>,
+    pub(crate) out: &'a mut String,
+}
+
+impl Printer<'_> {
+    /// Appends the instruction, with `name` as its mnemonic.
+    pub(crate) fn print(&mut self, name: &str) {
+        self.out.push_str(name);
+        let name_end = self.out.len();
+        self.out.extend(std::iter::repeat_n(' ', OPERAND_COLUMN.saturating_sub(name.len()).max(1)));
+        let start = self.out.len();
+        if self.inst.row.encoding == Encoding::Exp {
+            self.export_target();
+        }
+        for slot in names::operand_order(self.inst.row) {
+            if self.out.len() > start {
+                self.out.push_str(", ");
+            }
+            self.operand(slot);
+        }
+        if self.out.len() == start {
+            // Each modifier brings its own space.
+            self.out.pop();
+        }
+        self.modifiers();
+        if self.out.len() < start {
+            self.out.truncate(name_end);
+        }
+    }
+
+    /// Lets `write!` append with no result to check.
+    fn write_fmt(&mut self, arguments: fmt::Arguments) {
+        self.out.write_fmt(arguments).expect("a string takes any text");
+    }
+}
+
+impl Inst {
+    /// As text that assembles to the same instruction. A branch's target is relative to `.`.
+    pub fn display(&self, target: Target) -> String {
+        let mut out = String::new();
+        Printer { inst: self, target, style: Style { lossless: true, ..Style::default() }, out: &mut out }
+            .print(self.row.name);
+        match out.split_once(' ') {
+            Some((name, rest)) => format!("{name} {}", rest.trim_start()),
+            None => out,
+        }
+    }
+}

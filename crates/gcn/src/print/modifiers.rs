@@ -1,0 +1,197 @@
+//! What follows the operands.
+
+use super::Printer;
+use crate::inst::DIMENSIONS;
+use crate::{Encoding, Form, Generation, Modifier as M, Modifiers, Shuffle, Slot, Traits, Type, layout, names};
+
+impl Printer<'_> {
+    pub(super) fn modifiers(&mut self) {
+        let inst = self.inst;
+        match inst.form {
+            _ if inst.is_long() => self.long_modifiers(),
+            Form::Sdwa => self.sdwa(),
+            Form::Dpp | Form::Dpp8 => self.dpp(),
+            _ if inst.row.encoding == Encoding::Sopp && inst.row.ty(Slot::Src0) == Type::Void && inst.imm != 0 => {
+                write!(self, " {:#x}", inst.imm);
+            }
+            _ => self.memory_modifiers(),
+        }
+        self.ignored_fields();
+        let only_long = const { Modifiers::of(&[M::NEG, M::ABS, M::OP_SEL, M::OMOD, M::HIGH]) };
+        // clrxdisasm marks a clamped instruction that carries, though it need not.
+        let clamps = inst.has(M::CLAMP) && inst.row.ty(Slot::Sdst) == Type::Void;
+        // It also marks one instruction that has lost its short form.
+        let promoted = inst.form == Form::Vop3 || inst.is_long() && inst.row.name == "v_cvt_pkaccum_u8_f32";
+        if promoted && !inst.outgrows_short_form(false) && !inst.modifiers.any(only_long) && !clamps {
+            self.out.push_str(" vop3");
+        }
+    }
+
+    fn flag(&mut self, modifier: M, name: &str) {
+        if self.inst.has(modifier) {
+            write!(self, " {name}");
+        }
+    }
+
+    fn list(&mut self, name: &str, values: impl IntoIterator<Item = u8>) {
+        write!(self, " {name}:");
+        for (index, value) in values.into_iter().enumerate() {
+            write!(self, "{}{value}", if index == 0 { '[' } else { ',' });
+        }
+        self.out.push(']');
+    }
+
+    /// A bit for each of `indexes`, unless all are `usual`.
+    fn bit_list(&mut self, name: &str, modifier: M, indexes: impl Iterator<Item = usize> + Clone, usual: Option<bool>) {
+        let modifiers = self.inst.modifiers;
+        let bits = indexes.map(|index| modifiers.bit(modifier, index));
+        if bits.clone().any(|bit| Some(bit) != usual) {
+            self.list(name, bits.map(u8::from));
+        }
+    }
+
+    fn scale_and_clamp(&mut self) {
+        self.flag(M::OMOD, names::OUTPUT_SCALES[self.inst.modifiers.get(M::OMOD) as usize]);
+        self.flag(M::CLAMP, "clamp");
+    }
+
+    fn long_modifiers(&mut self) {
+        let (inst, sources) = (self.inst, 0..self.inst.row.sources());
+        self.flag(M::HIGH, "high");
+        if inst.row.encoding == Encoding::Vop3p {
+            self.bit_list("op_sel", M::OP_SEL, sources.clone(), Some(false));
+            // The mixed instructions' default differs between assemblers, and the bit of a missing third source is set by
+            // default but cleared by a list of two.
+            let odd_third = self.style.lossless
+                && inst.modifiers.bit(M::OP_SEL_HI, 2) != (inst.modifiers.get(M::OP_SEL_HI) & 3 == 3);
+            let usual = (!inst.row.is(Traits::MIXED) && !odd_third).then_some(true);
+            self.bit_list("op_sel_hi", M::OP_SEL_HI, if odd_third { 0..3 } else { sources.clone() }, usual);
+            self.bit_list("neg_lo", M::NEG, sources.clone(), Some(false));
+            self.bit_list("neg_hi", M::NEG_HI, sources, Some(false));
+        } else {
+            self.bit_list("op_sel", M::OP_SEL, sources.chain([3]), Some(false));
+        }
+        self.scale_and_clamp();
+    }
+
+    fn sdwa(&mut self) {
+        self.scale_and_clamp();
+        let (inst, start) = (self.inst, self.out.len());
+        let mut choice = |name, modifier, slot, names: &[&str], usual| {
+            let value = inst.modifiers.get(modifier);
+            if value != usual && (slot == Slot::Dst || inst.row.ty(slot) != Type::Void) {
+                write!(self, " {name}:{}", names[value as usize]);
+            }
+        };
+        choice("dst_sel", M::DST_SEL, Slot::Dst, &names::SELECTS, names::DWORD);
+        choice("dst_unused", M::DST_UNUSED, Slot::Dst, &names::UNUSED_BITS, 0);
+        choice("src0_sel", M::SRC0_SEL, Slot::Src0, &names::SELECTS, names::DWORD);
+        choice("src1_sel", M::SRC1_SEL, Slot::Src1, &names::SELECTS, names::DWORD);
+        if self.out.len() == start && !inst.has(M::SEXT) {
+            self.out.push_str(" sdwa");
+        }
+    }
+
+    fn dpp(&mut self) {
+        let (inst, generation) = (self.inst, self.target.generation);
+        let control = inst.modifiers.get(M::SHUFFLE);
+        let fixed = names::fixed_shuffles(generation).iter().find(|it| it.1 == control);
+        let by_amount = names::ROW_SHUFFLES.iter().find(|it| it.1 == control & !15);
+        match (inst.shuffle(generation), fixed, by_amount) {
+            (Some(Shuffle::Dpp8(lanes)), ..) => self.list("dpp8", lanes),
+            (Some(Shuffle::QuadPerm(lanes)), ..) => self.list("quad_perm", lanes),
+            (_, Some((name, _)), _) => write!(self, " {name}"),
+            (Some(_), _, Some((name, ..))) => write!(self, " {name}:{}", control & 15),
+            _ => write!(self, " dppctrl:{control:#x}"),
+        }
+        if inst.form == Form::Dpp {
+            self.flag(M::BOUND_CTRL, "bound_ctrl");
+            write!(
+                self,
+                " bank_mask:{} row_mask:{}",
+                inst.modifiers.get(M::BANK_MASK),
+                inst.modifiers.get(M::ROW_MASK)
+            );
+        }
+        self.flag(M::FI, "fi");
+    }
+
+    fn memory_modifiers(&mut self) {
+        let (inst, generation) = (self.inst, self.target.generation);
+        let encoding = inst.row.encoding;
+        let flags = names::flags(encoding);
+        // A buffer's offset stands after the two flags that describe its address.
+        let (before, after) = flags.split_at(if matches!(encoding, Encoding::Mubuf | Encoding::Mtbuf) { 2 } else { 0 });
+        self.flags(before);
+        match encoding {
+            Encoding::Ds if inst.row.is(Traits::TWO_OFFSETS) => {
+                self.number("offset0", inst.imm & 0xff, 0);
+                self.number("offset1", inst.imm >> 8, 0);
+            }
+            Encoding::Ds | Encoding::Mubuf | Encoding::Mtbuf => self.number("offset", inst.imm, 0),
+            Encoding::Flat | Encoding::Scratch | Encoding::Global => self.number("inst_offset", inst.imm, 0),
+            Encoding::Mimg => {
+                self.number("dmask", inst.modifiers.get(M::DMASK) as i32, 1);
+                if generation >= Generation::Gcn1_5 {
+                    write!(self, " dim:{}", DIMENSIONS[inst.modifiers.get(M::DIM) as usize].0);
+                }
+            }
+            _ => {}
+        }
+        self.flags(after);
+        match encoding {
+            Encoding::Mtbuf => self.format(),
+            Encoding::Smem if !inst[Slot::OFFSET].is_none() && (inst.has(M::IMM) || inst.imm != 0) => {
+                self.out.push_str(" offset:");
+                self.scalar_offset();
+            }
+            _ => {}
+        }
+    }
+
+    fn flags(&mut self, flags: &[names::Flag]) {
+        for (name, modifier, first, last) in flags {
+            if (*first..=*last).contains(&self.target.generation) {
+                self.flag(*modifier, name);
+            }
+        }
+    }
+
+    fn number(&mut self, name: &str, value: i32, usual: i32) {
+        if value != usual {
+            write!(self, " {name}:{value}");
+        }
+    }
+
+    fn format(&mut self) {
+        let format = self.inst.modifiers.get(M::FORMAT) as usize;
+        let (data, number) = (names::DATA_FORMATS[format % 16], names::NUMBER_FORMATS[format / 16]);
+        match (format % 16, format / 16) {
+            _ if self.target.generation >= Generation::Gcn1_5 => self.number("format", format as i32, 0),
+            (1, 0) => {}
+            (1, _) => write!(self, " format:[{number}]"),
+            (_, 0) => write!(self, " format:[{data}]"),
+            _ => write!(self, " format:[{data},{number}]"),
+        }
+    }
+
+    /// Shows the fields of operands that the instruction lacks, where they are not zero.
+    fn ignored_fields(&mut self) {
+        let inst = self.inst;
+        for (slot, name) in layout::field_names(inst, self.target.generation) {
+            let value = inst.ignored[*slot as usize];
+            if value != 0 && (inst.row.ty(*slot) == Type::Void || inst.row.encoding == Encoding::Exp) {
+                write!(self, " {name}={value:#x}");
+            }
+        }
+        if inst.row.encoding.is_valu() {
+            for index in inst.row.sources()..3 {
+                for (modifier, name) in [(M::SEXT, "sext"), (M::ABS, "abs"), (M::NEG, "neg")] {
+                    if inst.modifiers.bit(modifier, index) {
+                        write!(self, " {name}{index}");
+                    }
+                }
+            }
+        }
+    }
+}
