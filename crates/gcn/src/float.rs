@@ -12,6 +12,12 @@ pub(crate) enum Precision {
     Double,
 }
 
+impl Precision {
+    pub(crate) fn name(self) -> &'static str {
+        ["half", "single", "double"][self as usize]
+    }
+}
+
 struct HighWord;
 
 impl Semantics for HighWord {

@@ -182,10 +182,10 @@ impl Inst {
         Some(match control {
             _ if self.form == Form::Dpp8 => Shuffle::Dpp8(std::array::from_fn(|i| (control >> (3 * i)) as u8 & 7)),
             _ if self.form != Form::Dpp => return None,
-            0..0x100 => Shuffle::QuadPerm(std::array::from_fn(|i| (control >> (2 * i)) as u8 & 3)),
-            0x101..0x110 => Shuffle::RowShl(amount),
-            0x111..0x120 => Shuffle::RowShr(amount),
-            0x121..0x130 => Shuffle::RowRor(amount),
+            0..=0xff => Shuffle::QuadPerm(std::array::from_fn(|i| (control >> (2 * i)) as u8 & 3)),
+            0x101..=0x10f => Shuffle::RowShl(amount),
+            0x111..=0x11f => Shuffle::RowShr(amount),
+            0x121..=0x12f => Shuffle::RowRor(amount),
             0x130 if !navi => Shuffle::WaveShl,
             0x134 if !navi => Shuffle::WaveRol,
             0x138 if !navi => Shuffle::WaveShr,
@@ -194,8 +194,8 @@ impl Inst {
             0x141 => Shuffle::RowHalfMirror,
             0x142 if !navi => Shuffle::RowBcast15,
             0x143 if !navi => Shuffle::RowBcast31,
-            0x150..0x160 if navi => Shuffle::RowShare(amount),
-            0x160..0x170 if navi => Shuffle::RowXmask(amount),
+            0x150..=0x15f if navi => Shuffle::RowShare(amount),
+            0x160..=0x16f if navi => Shuffle::RowXmask(amount),
             _ => return None,
         })
     }
@@ -240,8 +240,7 @@ impl Inst {
 
     /// Fills in the result of an atomic operation that returns it in its data registers.
     pub(crate) fn return_in_place(&mut self, target: Target) {
-        let in_place = matches!(self.row.encoding, Encoding::Smem | Encoding::Mubuf | Encoding::Mimg);
-        if in_place && self.row.is(Traits::ATOMIC) {
+        if self.row.returns_in_place() {
             self[Slot::Dst] = match self.width(Slot::Dst, target) {
                 0 => Operand::None,
                 width => Operand::from_code(self[Slot::DATA].code(), width, target.generation),
@@ -265,6 +264,15 @@ impl Inst {
             _ => self[Slot::Src1].is_vector(),
         };
         !(is_vcc(Slot::Sdst) && is_vcc(Slot::Src2) && (sdwa || is_vcc(Slot::Dst) && second_fits))
+    }
+
+    /// How many vector registers are written for an operand that the modifiers turn off.
+    pub(crate) fn written_width(&self, slot: Slot, generation: Generation) -> u8 {
+        match (self.row.encoding, slot) {
+            (_, Slot::ADDRESS) => 1,
+            (Encoding::Mubuf, _) => self.data_width(slot, generation),
+            _ => self.row.ty(slot).width(0) + u8::from(self.has(Modifier::TFE)),
+        }
     }
 
     /// The width of a buffer or image instruction's data.

@@ -8,6 +8,7 @@
 
 mod decode;
 mod encode;
+mod fixup;
 mod float;
 mod gpu;
 mod host;
@@ -17,6 +18,8 @@ mod listing;
 mod modifiers;
 mod names;
 mod operand;
+mod parse;
+mod plain;
 mod print;
 mod row;
 mod table;
@@ -24,12 +27,15 @@ mod usage;
 
 pub use decode::{DecodeError, decode};
 pub use encode::{Code, NOP};
+pub use fixup::Fixup;
 pub use gpu::{Generation, Gpu, Target};
 pub use host::{Host, Need, Problem, Register, Reported, Value};
 pub use inst::{Counters, Form, Inst, Slot};
 pub use listing::{Listing, ListingOptions};
 pub use modifiers::{Modifier, Modifiers, Sdwa, Select, Shuffle, Unused};
 pub use operand::{InlineFloat, Operand, Regs, Special, sreg};
+pub use parse::{Parsed, Parser, Position, VariableUse, is_mnemonic};
+pub use plain::{assemble_line, exact_text};
 pub use row::{Encoding, Row, Traits, Type};
 pub use table::rows;
 pub use usage::RegisterUse;

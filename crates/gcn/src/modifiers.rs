@@ -30,7 +30,7 @@ modifiers! {
     /// A bit for each source whose sign is cleared first.
     ABS 3,
     /// A bit for each source whose SDWA selection is sign-extended.
-    SEXT 2,
+    SEXT 3,
     /// A bit for each source whose high half is read, and bit 3 for the destination.
     OP_SEL 4,
     /// For the high half of a packed result, a bit for each source whose high half is read.
@@ -158,6 +158,18 @@ impl Modifiers {
     #[inline]
     pub(crate) const fn any(self, mask: Self) -> bool {
         self.0 & mask.0 != 0
+    }
+
+    /// Sets every bit that is set in `other`.
+    #[inline]
+    pub(crate) const fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    /// Sets bit `index` of a modifier if `on`, and otherwise leaves it.
+    #[inline]
+    pub(crate) const fn set_bit(&mut self, modifier: Modifier, index: usize, on: bool) {
+        self.set(modifier, self.get(modifier) | (on as u32) << index);
     }
 
     /// Keeps as many of `value`'s bits as the modifier has.

@@ -200,6 +200,13 @@ impl Operand {
         }
     }
 
+    pub(crate) const fn regs_mut(&mut self) -> Option<&mut Regs> {
+        match self {
+            Self::Scalar(regs) | Self::Vector(regs) => Some(regs),
+            _ => None,
+        }
+    }
+
     /// Whether it is [`Operand::None`].
     pub const fn is_none(self) -> bool {
         matches!(self, Self::None)

@@ -226,6 +226,12 @@ impl Row {
         }
     }
 
+    /// Whether it is an atomic operation that returns the old value in its data registers.
+    #[inline]
+    pub(crate) const fn returns_in_place(&self) -> bool {
+        self.is(Traits::ATOMIC) && matches!(self.encoding, Encoding::Smem | Encoding::Mubuf | Encoding::Mimg)
+    }
+
     /// Whether it names an attribute.
     #[inline]
     pub(crate) const fn interpolates(&self) -> bool {

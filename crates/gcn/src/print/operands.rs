@@ -36,15 +36,15 @@ impl Printer<'_> {
 
     /// An operand that the syntax has, though the instruction does not use it.
     fn absent(&mut self, slot: Slot) {
-        let (inst, generation) = (self.inst, self.target.generation);
-        let count = match (inst.row.encoding, slot) {
-            (Encoding::Smem, _) => return self.scalar_offset(),
-            (Encoding::Mubuf | Encoding::Mtbuf, Slot::ADDRESS) => 1,
-            (Encoding::Mubuf, _) => inst.data_width(slot, generation),
-            (_, Slot::Dst) => inst.row.ty(slot).width(0) + u8::from(inst.has(M::TFE)),
-            _ => return self.out.push_str("off"),
-        };
-        self.range("v", Regs { first: inst.ignored[slot as usize] as u8, count });
+        let inst = self.inst;
+        match (inst.row.encoding, slot) {
+            (Encoding::Smem, _) => self.scalar_offset(),
+            (Encoding::Mubuf | Encoding::Mtbuf, _) | (_, Slot::Dst) => {
+                let count = inst.written_width(slot, self.target.generation);
+                self.range("v", Regs { first: inst.ignored[slot as usize] as u8, count });
+            }
+            _ => self.out.push_str("off"),
+        }
     }
 
     pub(super) fn scalar_offset(&mut self) {
