@@ -2,6 +2,10 @@
 
 use crate::{Format, NanRule, Policy, Round};
 
+/// The least double whose last place is worth one. Adding it to a smaller magnitude rounds that to an integer, and
+/// leaves the integer in the low bits.
+pub const UNIT_ULP: f64 = (1u64 << 52) as f64;
+
 impl Policy {
     /// An operand as the operation sees it.
     #[inline(always)]
@@ -39,6 +43,24 @@ pub fn min<T: Format>(a: T, b: T) -> T {
 #[inline(always)]
 pub fn max<T: Format>(a: T, b: T) -> T {
     if b.is_nan() | (!a.is_nan() & (a.rank() > b.rank())) { a } else { b }
+}
+
+/// `a + b`, rounded once, for a format narrower than a double.
+#[inline(always)]
+pub fn narrow_add<T: Format>(a: T, b: T, round: Round) -> T {
+    T::from_f64(odd_sum_f64(a.to_f64(), b.to_f64(), round), round)
+}
+
+/// `a * b`, rounded once, for a format narrower than a double, in which the product is exact.
+#[inline(always)]
+pub fn narrow_mul<T: Format>(a: T, b: T, round: Round) -> T {
+    T::from_f64(a.to_f64() * b.to_f64(), round)
+}
+
+/// `a * b + c`, rounded once, for a format narrower than a double.
+#[inline(always)]
+pub fn narrow_fma<T: Format>(a: T, b: T, c: T, round: Round) -> T {
+    T::from_f64(odd_sum_f64(a.to_f64() * b.to_f64(), c.to_f64(), round), round)
 }
 
 macro_rules! odd_sum {

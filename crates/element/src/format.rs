@@ -1,9 +1,10 @@
 //! The binary float formats, held as bits so that no host can change a NaN.
 
+use crate::int::truth;
 use crate::{Integer, Round};
 
 /// An IEEE 754 binary format.
-pub trait Format: Copy + Eq + core::fmt::Debug {
+pub trait Format: bytemuck::Pod + Eq + core::fmt::Debug {
     /// The unsigned integer of the same width.
     type Bits: Integer;
     /// The signed integer of the same width.
@@ -61,7 +62,7 @@ macro_rules! narrow {
         let rest: $bits = (1 << dropped) - 1;
         let outward = round.is_outward(value.is_negative());
         let tie = ((significand >> dropped) & 1) | (round == Round::NearestAway) as $bits;
-        let increment = if round.is_nearest() { (rest >> 1) + tie } else { rest & <$bits>::truth(outward) };
+        let increment = if round.is_nearest() { (rest >> 1) + tie } else { rest & truth::<$bits>(outward) };
         // The leading one of a normal significand, and any carry out of it, add to the exponent field.
         let bits = ((significand + increment) >> dropped) + (exponent.saturating_sub(least_normal) << Self::FRACTION);
         let stays_finite = !round.is_nearest() & !outward & (magnitude < $wide::INFINITY.0);
@@ -82,6 +83,13 @@ macro_rules! format {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         #[repr(transparent)]
         pub struct $name(pub $bits);
+
+        #[allow(unsafe_code)]
+        // SAFETY: this is a transparent wrapper of an integer.
+        unsafe impl bytemuck::Zeroable for $name {}
+        #[allow(unsafe_code)]
+        // SAFETY: this is a transparent wrapper of an integer.
+        unsafe impl bytemuck::Pod for $name {}
 
         impl $name {
             const SIGN: $bits = 1 << (<$bits>::BITS - 1);
@@ -159,7 +167,7 @@ macro_rules! format {
 
             #[inline(always)]
             fn rank(self) -> $signed {
-                (self.0 ^ (<$bits>::truth(self.is_negative()) >> 1)) as $signed
+                (self.0 ^ (truth::<$bits>(self.is_negative()) >> 1)) as $signed
             }
 
             #[inline(always)]
@@ -204,6 +212,8 @@ format! {
 }
 
 impl F16 {
+    const LEAST_NORMAL: f32 = 1.0 / (1 << 14) as f32;
+
     /// The exact value. A NaN gives some NaN.
     #[inline(always)]
     pub fn to_f32(self) -> f32 {
@@ -219,7 +229,18 @@ impl F16 {
     /// Rounds once. A NaN gives some NaN.
     #[inline(always)]
     pub fn from_f32(value: f32, round: Round) -> Self {
-        narrow!(value, round, F32, u32)
+        if round != Round::NearestEven {
+            return narrow!(value, round, F32, u32);
+        }
+        // This avoids shifting each element by its own count, which hosts without F16C cannot do either.
+        const OVERFLOW: f32 = 65536.0;
+        let magnitude = if value.abs() < OVERFLOW { value.abs() } else { OVERFLOW };
+        let binade = f32::from_bits(magnitude.to_bits() & F32::INFINITY.0);
+        let binade = if binade > Self::LEAST_NORMAL { binade } else { Self::LEAST_NORMAL };
+        // In this sum the last place is the half's, so the host rounds, and the significand lands in the low bits.
+        let sum = (magnitude + binade * (1 << 13) as f32).to_bits();
+        let bits = ((binade.to_bits() - Self::LEAST_NORMAL.to_bits()) >> 13) + (sum & 0xfff);
+        Self((if value.is_nan() { 0x7fff } else { bits } | (value.to_bits() >> 31 << 15)) as u16)
     }
 }
 

@@ -3,8 +3,6 @@
 //! A product of halves is exact in a single. A sum, quotient or root may be rounded there first, because a single has
 //! at least two bits more than twice a half's. Only a fused multiply-add needs care.
 
-#![allow(unsafe_code)]
-
 use crate::float::odd_sum_f32;
 use crate::{F16, Level, Policy, Round};
 
@@ -45,8 +43,9 @@ pub fn apply<const N: usize, const K: usize>(
     results
 }
 
+/// The element at `index` of each row.
 #[inline(always)]
-fn column<T: Copy, const N: usize, const K: usize>(rows: &[[T; N]; K], index: usize) -> [T; K] {
+pub fn column<T: Copy, const N: usize, const K: usize>(rows: &[[T; N]; K], index: usize) -> [T; K] {
     let mut column = [rows[0][index]; K];
     for k in 1..K {
         column[k] = rows[k][index];
@@ -89,6 +88,7 @@ pub fn narrow<const N: usize>(level: Level, singles: &[f32; N]) -> [F16; N] {
 }
 
 #[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
 mod x86 {
     use core::arch::x86_64::*;
 
@@ -125,8 +125,3 @@ mod x86 {
         }
     }
 }
-
-// SAFETY: `F16` is a transparent wrapper of a `u16`.
-unsafe impl bytemuck::Zeroable for F16 {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for F16 {}

@@ -2,6 +2,9 @@
 
 #![allow(unsafe_code)]
 
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::Relaxed;
+
 /// A set of vector instructions. Holding one proves that this host can run them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Level(Tier);
@@ -12,6 +15,8 @@ enum Tier {
     Avx2,
     Avx512,
 }
+
+const TIERS: [Tier; 3] = [Tier::Baseline, Tier::Avx2, Tier::Avx512];
 
 /// Declares a module that compiles code with the given x86-64 features. One list serves for detection and for
 /// compilation, so the two cannot disagree.
@@ -25,7 +30,7 @@ macro_rules! tier {
                 #[cfg(all(target_arch = "x86_64", feature = "std"))]
                 return true $(&& std::arch::is_x86_feature_detected!($feature))*;
                 #[cfg(not(all(target_arch = "x86_64", feature = "std")))]
-                return cfg!(all(target_arch = "x86_64", $(target_feature = $feature),*));
+                return cfg!(all($(target_arch = "x86_64", target_feature = $feature),*));
             }
 
             /// # Safety
@@ -70,24 +75,25 @@ impl Level {
     /// The best that this host can run.
     #[inline]
     pub fn detect() -> Self {
-        Self(if avx512::is_present() {
-            Tier::Avx512
-        } else if avx2::is_present() {
-            Tier::Avx2
-        } else {
-            Tier::Baseline
-        })
+        // Asking after a dozen features takes as long as a short loop does.
+        static BEST: AtomicU8 = AtomicU8::new(u8::MAX);
+        #[cold]
+        fn ask() -> Level {
+            let best = Level::available().last().unwrap_or(Level::BASELINE);
+            BEST.store(best.0 as u8, Relaxed);
+            best
+        }
+        let known = BEST.load(Relaxed);
+        TIERS.into_iter().find(|&tier| tier as u8 == known).map_or_else(ask, Self)
     }
 
     /// All that this host can run, the best last.
     pub fn available() -> impl Iterator<Item = Self> + Clone {
-        [
-            (Tier::Baseline, baseline::is_present() || cfg!(not(target_arch = "x86_64"))),
-            (Tier::Avx2, avx2::is_present()),
-            (Tier::Avx512, avx512::is_present()),
-        ]
-        .into_iter()
-        .filter_map(|(tier, present)| present.then_some(Self(tier)))
+        TIERS.into_iter().map(Self).filter(|level| match level.0 {
+            Tier::Baseline => baseline::is_present(),
+            Tier::Avx2 => avx2::is_present(),
+            Tier::Avx512 => avx512::is_present(),
+        })
     }
 
     /// AVX2, with FMA, F16C, BMI1, BMI2, LZCNT and POPCNT.

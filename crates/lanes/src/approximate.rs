@@ -6,9 +6,10 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, TAU};
 
+use lanesmith_element::float::UNIT_ULP;
 use lanesmith_element::{F64, Format, Policy};
 
-use crate::float::{UNIT_ULP, power_of_two};
+use crate::float::power_of_two;
 
 macro_rules! through_double {
     ($($name:ident: $for_narrow:expr, $for_double:expr;)*) => {$(

@@ -1,7 +1,6 @@
 //! Maps each operation to its function of elements.
 
-use lanesmith_element::int::dot4;
-use lanesmith_element::{Bf16, F16, F32, F64, Format, Integer, Policy, Round};
+use lanesmith_element::{Bf16, F16, F32, F64, Format, Integer, Policy, Round, int};
 
 use crate::kernel::{Consumer, Settings};
 use crate::layout::{Element, Floats, Low};
@@ -123,25 +122,25 @@ fn bit<C: Consumer>(op: BitOp, c: C) -> C::Output {
 #[inline(always)]
 fn pick(low: u32, high: u32, selector: u32) -> u32 {
     let byte = if selector & 4 == 0 { low } else { high } >> ((selector & 3) * 8);
-    let picked = if selector < 8 { byte } else { u32::truth(byte & 0x80 != 0) };
+    let picked = if selector < 8 { byte } else { int::truth(byte & 0x80 != 0) };
     if selector < 16 { picked & 0xff } else { 0 }
 }
 
 fn integer<C: Consumer>(op: IntOp, int: Int, c: C) -> C::Output {
     match op {
-        IntOp::Add => with_unsigned!(int, T => each!(c, |a: T, b: T| Integer::add(a, b))),
-        IntOp::Sub => with_unsigned!(int, T => each!(c, |a: T, b: T| Integer::sub(a, b))),
-        IntOp::Mul => with_unsigned!(int, T => each!(c, |a: T, b: T| Integer::mul(a, b))),
-        IntOp::MulHigh => with_int!(int, T => each!(c, |a: T, b: T| a.mul_high(b))),
-        IntOp::AddSat => with_int!(int, T => each!(c, |a: T, b: T| a.add_sat(b))),
-        IntOp::SubSat => with_int!(int, T => each!(c, |a: T, b: T| a.sub_sat(b))),
-        IntOp::Min => with_int!(int, T => each!(c, |a: T, b: T| a.min(b))),
-        IntOp::Max => with_int!(int, T => each!(c, |a: T, b: T| a.max(b))),
-        IntOp::Abs => with_int!(int, T => each!(c, |a: T| Integer::abs(a))),
-        IntOp::Shl => with_unsigned!(int, T => each!(c, |a: T, n: <T as Narrow>::Word| Integer::shl(a, word(n)))),
-        IntOp::Shr => with_int!(int, T => each!(c, |a: T, n: <T as Narrow>::Word| Integer::shr(a, word(n)))),
-        IntOp::Div => with_int!(int, T => each!(c, |a: T, b: T| Integer::div(a, b))),
-        IntOp::Rem => with_int!(int, T => each!(c, |a: T, b: T| Integer::rem(a, b))),
+        IntOp::Add => with_unsigned!(int, T => each!(c, |a: T, b: T| int::add(a, b))),
+        IntOp::Sub => with_unsigned!(int, T => each!(c, |a: T, b: T| int::sub(a, b))),
+        IntOp::Mul => with_unsigned!(int, T => each!(c, |a: T, b: T| int::mul(a, b))),
+        IntOp::MulHigh => with_int!(int, T => each!(c, |a: T, b: T| int::mul_high(a, b))),
+        IntOp::AddSat => with_int!(int, T => each!(c, |a: T, b: T| int::add_sat(a, b))),
+        IntOp::SubSat => with_int!(int, T => each!(c, |a: T, b: T| int::sub_sat(a, b))),
+        IntOp::Min => with_int!(int, T => each!(c, |a: T, b: T| int::min(a, b))),
+        IntOp::Max => with_int!(int, T => each!(c, |a: T, b: T| int::max(a, b))),
+        IntOp::Abs => with_int!(int, T => each!(c, |a: T| int::abs(a))),
+        IntOp::Shl => with_unsigned!(int, T => each!(c, |a: T, n: <T as Narrow>::Word| int::shl(a, word(n)))),
+        IntOp::Shr => with_int!(int, T => each!(c, |a: T, n: <T as Narrow>::Word| int::shr(a, word(n)))),
+        IntOp::Div => with_int!(int, T => each!(c, |a: T, b: T| int::div(a, b))),
+        IntOp::Rem => with_int!(int, T => each!(c, |a: T, b: T| int::rem(a, b))),
     }
 }
 
@@ -166,16 +165,11 @@ fn word(count: impl Into<u32>) -> u32 {
 }
 
 fn dot<C: Consumer>(a_signed: bool, b_signed: bool, c: C) -> C::Output {
-    #[inline(always)]
-    fn bytes<const SIGNED: bool>(word: i32) -> [i32; 4] {
-        let kept = if SIGNED { -1 } else { 0xff };
-        [word << 24 >> 24 & kept, word << 16 >> 24 & kept, word << 8 >> 24 & kept, word >> 24 & kept]
-    }
     match (a_signed, b_signed) {
-        (false, false) => each!(c, |a: i32, b: i32| dot4(bytes::<false>(a), bytes::<false>(b))),
-        (false, true) => each!(c, |a: i32, b: i32| dot4(bytes::<false>(a), bytes::<true>(b))),
-        (true, false) => each!(c, |a: i32, b: i32| dot4(bytes::<true>(a), bytes::<false>(b))),
-        (true, true) => each!(c, |a: i32, b: i32| dot4(bytes::<true>(a), bytes::<true>(b))),
+        (false, false) => each!(c, |a: u32, b: u32| int::dot4(a, false, b, false)),
+        (false, true) => each!(c, |a: u32, b: u32| int::dot4(a, false, b, true)),
+        (true, false) => each!(c, |a: u32, b: u32| int::dot4(a, true, b, false)),
+        (true, true) => each!(c, |a: u32, b: u32| int::dot4(a, true, b, true)),
     }
 }
 

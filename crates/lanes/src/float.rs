@@ -4,8 +4,8 @@
 //! narrower than a double are computed in doubles, where products are exact, sums are rounded to odd, and quotients
 //! and roots are too precise to be moved across a rounding boundary. What is left uses [`Exact`].
 
-use lanesmith_element::float::{self as element, odd_sum_f64};
-use lanesmith_element::{F64, Format, Integer, Policy, Round};
+use lanesmith_element::float::{self as element, UNIT_ULP};
+use lanesmith_element::{F64, Format, Integer, Policy, Round, int};
 
 use crate::{Exact, Relation};
 
@@ -51,11 +51,13 @@ fn exact_sum(a: Exact, b: Exact, round: Round) -> Exact {
 
 #[inline(always)]
 fn sum<T: Format>(a: T, b: T, round: Round) -> T {
-    if is_host_single::<T>(round) {
-        return from_single(single(a) + single(b));
+    if is_double::<T>() {
+        from_double(a.to_f64() + b.to_f64(), round, || Some(exact_sum(Exact::of(a)?, Exact::of(b)?, round)))
+    } else if is_host_single::<T>(round) {
+        from_single(single(a) + single(b))
+    } else {
+        element::narrow_add(a, b, round)
     }
-    let value = if is_double::<T>() { a.to_f64() + b.to_f64() } else { odd_sum_f64(a.to_f64(), b.to_f64(), round) };
-    from_double(value, round, || Some(exact_sum(Exact::of(a)?, Exact::of(b)?, round)))
 }
 
 #[inline(always)]
@@ -71,10 +73,12 @@ pub fn sub<T: Format>(a: T, b: T, policy: Policy) -> T {
 #[inline(always)]
 pub fn mul<T: Format>(a: T, b: T, policy: Policy) -> T {
     let (a, b) = (policy.input(a), policy.input(b));
-    let product = if is_host_single::<T>(policy.round) {
+    let product = if is_double::<T>() {
+        from_double(a.to_f64() * b.to_f64(), policy.round, || Some(Exact::of(a)? * Exact::of(b)?))
+    } else if is_host_single::<T>(policy.round) {
         from_single(single(a) * single(b))
     } else {
-        from_double(a.to_f64() * b.to_f64(), policy.round, || Some(Exact::of(a)? * Exact::of(b)?))
+        element::narrow_mul(a, b, policy.round)
     };
     policy.output(product, [a, b])
 }
@@ -83,12 +87,13 @@ pub fn mul<T: Format>(a: T, b: T, policy: Policy) -> T {
 #[inline(always)]
 pub fn fma<T: Format>(a: T, b: T, c: T, policy: Policy) -> T {
     let (a, b, c, round) = (policy.input(a), policy.input(b), policy.input(c), policy.round);
-    let result = if is_host_single::<T>(round) {
+    let result = if is_double::<T>() {
+        let nearest = a.to_f64().mul_add(b.to_f64(), c.to_f64());
+        from_double(nearest, round, || Some(exact_sum(Exact::of(a)? * Exact::of(b)?, Exact::of(c)?, round)))
+    } else if is_host_single::<T>(round) {
         from_single(single(a).mul_add(single(b), single(c)))
     } else {
-        let (x, y, z) = (a.to_f64(), b.to_f64(), c.to_f64());
-        let value = if is_double::<T>() { x.mul_add(y, z) } else { odd_sum_f64(x * y, z, round) };
-        from_double(value, round, || Some(exact_sum(Exact::of(a)? * Exact::of(b)?, Exact::of(c)?, round)))
+        element::narrow_fma(a, b, c, round)
     };
     policy.output(result, [a, b, c])
 }
@@ -175,19 +180,16 @@ pub fn canonicalize<T: Format>(a: T, policy: Policy) -> T {
     policy.output(policy.input(a), [a])
 }
 
-/// The least double whose last place is worth one. Adding it rounds a smaller magnitude to an integer.
-pub(crate) const UNIT_ULP: f64 = (1u64 << 52) as f64;
-
+/// Rounds a host float to an integer. A `match` on the direction would keep a loop from becoming vector code.
 macro_rules! integral {
-    ($value:expr, $round:expr) => {
-        match $round {
-            Round::NearestEven => $value.round_ties_even(),
-            Round::NearestAway => $value.round(),
-            Round::TowardZero => $value.trunc(),
-            Round::Up => $value.ceil(),
-            Round::Down => $value.floor(),
-        }
-    };
+    ($value:expr, $round:expr) => {{
+        let (value, whole) = ($value, $value.trunc());
+        let part = (value - whole).abs();
+        let beyond_half = ($round == Round::NearestAway) & (part >= 0.5);
+        let outward = beyond_half | ($round.is_outward(value < 0.0) & (part > 0.0));
+        let directed = (whole.abs() + if outward { 1.0 } else { 0.0 }).copysign(value);
+        if $round == Round::NearestEven { value.round_ties_even() } else { directed }
+    }};
 }
 
 #[inline(always)]
@@ -229,18 +231,18 @@ pub fn compare<T: Format>(relation: Relation, a: T, b: T) -> bool {
 /// [`compare`] as all ones or zero.
 #[inline(always)]
 pub(crate) fn truth<T: Format, R: Integer>(relation: Relation, a: T, b: T) -> R {
-    let ordered = match T::WIDTH {
-        64 => relation.truth(a.to_f64(), b.to_f64()),
-        32 => relation.truth(single(a), single(b)),
-        _ => relation.truth(signed_magnitude(a), signed_magnitude(b)),
+    let (ordered, has_nan) = match T::WIDTH {
+        64 => (relation.truth(a.to_f64(), b.to_f64()), a.to_f64().is_nan() | b.to_f64().is_nan()),
+        32 => (relation.truth(single(a), single(b)), single(a).is_nan() | single(b).is_nan()),
+        _ => (relation.truth(signed_magnitude(a), signed_magnitude(b)), a.is_nan() | b.is_nan()),
     };
-    if a.is_nan() | b.is_nan() { R::truth(relation.allows(Relation::UNORDERED)) } else { ordered }
+    if has_nan { int::truth(relation.allows(Relation::UNORDERED)) } else { ordered }
 }
 
 #[inline(always)]
 fn signed_magnitude<T: Format>(a: T) -> T::Rank {
     let magnitude = a.abs().rank();
-    if a.is_negative() { T::Rank::ZERO.sub(magnitude) } else { magnitude }
+    if a.is_negative() { int::sub(T::Rank::ZERO, magnitude) } else { magnitude }
 }
 
 /// Changes the format.

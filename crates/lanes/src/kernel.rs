@@ -156,8 +156,10 @@ pub(crate) fn compile<A: Arguments, R: Element>(
         move |level, settings: &Settings, operands: &Operands, rows: &mut [Row]| {
             for row in 0..operands.rows as usize {
                 let mut inputs = [&[0; ROW]; ARGUMENT_WORDS];
-                for (input, &first) in inputs.iter_mut().zip(&operands.inputs[..A::WORDS]) {
-                    *input = &rows[first as usize + row].0;
+                let mut word = 0;
+                while word < A::WORDS {
+                    inputs[word] = &rows[operands.inputs[word] as usize + row].0;
+                    word += 1;
                 }
                 let [low, high] = f(level, settings, &inputs);
                 rows[operands.outputs[0] as usize + row].0 = low;

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use lanesmith_element::{Integer, Policy, Round};
+use lanesmith_element::{Integer, Policy, Round, int};
 
 /// The most words that an operation reads.
 pub const MAX_INPUTS: usize = 8;
@@ -185,8 +185,8 @@ impl Relation {
     /// All ones if it holds between two values that are ordered, otherwise zero.
     #[inline(always)]
     pub(crate) fn truth<T: PartialOrd, R: Integer>(self, a: T, b: T) -> R {
-        let unless_less = if a > b { R::truth(self.allows(Self::GT)) } else { R::truth(self.allows(Self::EQ)) };
-        if a < b { R::truth(self.allows(Self::LT)) } else { unless_less }
+        let unless_less = if a > b { int::truth(self.allows(Self::GT)) } else { int::truth(self.allows(Self::EQ)) };
+        if a < b { int::truth(self.allows(Self::LT)) } else { unless_less }
     }
 }
 
