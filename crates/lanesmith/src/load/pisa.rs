@@ -1,20 +1,22 @@
 //! Intel PISA, from one module or several.
 
-use lanesmith_diag::Diagnostic;
+use lanesmith_diag::{Diagnostic, Source};
 use lanesmith_ir::{Module, Snippet};
+use lanesmith_macros::Guest;
 
-use super::{Input, Kind, LoadOptions};
-use crate::{Error, Result};
+use super::{Input, Kind, LoadOptions, macros};
+use crate::Result;
 
 pub fn load(
-    _inputs: Vec<Input>,
-    kind: Kind,
-    _options: &LoadOptions,
-    _warnings: &mut Vec<Diagnostic>,
+    inputs: Vec<Input>,
+    _kind: Kind,
+    options: &LoadOptions,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Result<Box<dyn Module>> {
-    Err(Error::new(format!("{kind} cannot be loaded")))
+    let sources = inputs.into_iter().map(|input| macros::expand(input, Guest::Pisa, options, warnings));
+    Ok(Box::new(lanesmith_pisa::load(sources.collect::<Result<_>>()?)?))
 }
 
-pub fn snippet(_code: &str) -> Result<Box<dyn Snippet>> {
-    Err(Error::new("this target cannot be evaluated"))
+pub fn snippet(code: &str) -> Result<Box<dyn Snippet>> {
+    Ok(Box::new(lanesmith_pisa::snippet(Source::decode("<code>", code)?)?))
 }
