@@ -17,5 +17,7 @@ pub use error::{Error, ErrorKind, Message, Result};
 pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Engine, Launch, Progress, Report};
 pub use load::Loader;
+#[doc(hidden)]
+pub use load::Snapshot;
 pub use module::{Kernel, Module, Param, ParamKind};
 pub use snippet::Snippet;

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::program::ProgramArgs;
 use super::{json, output};
-use crate::{Kernel, Param, Result};
+use crate::{Kernel, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     output::stdout(|out| {
         if args.json {
-            let kernels: Vec<_> = kernels.iter().map(kernel_json).collect();
+            let kernels: Vec<_> = kernels.iter().map(json::kernel).collect();
             return writeln!(out, "{}", json!({ "target": module.target(), "kernels": kernels }));
         }
         writeln!(out, "target {}", module.target())?;
@@ -51,19 +51,4 @@ fn write_kernel(out: &mut dyn Write, kernel: &Kernel) -> io::Result<()> {
     let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
     writeln!(out, "\nkernel {kernel}")?;
     rows.iter().try_for_each(|(name, value)| writeln!(out, "  {name:width$}  {value}"))
-}
-
-fn kernel_json(kernel: &Kernel) -> Value {
-    json!({
-        "name": kernel.name(),
-        "params": kernel.params().map(|params| params.iter().map(param_json).collect::<Value>()),
-        "lanes": kernel.lanes(),
-        "max_block_size": kernel.max_block_size(),
-        "required_block": kernel.required_block(),
-        "resources": kernel.resources().collect::<Value>(),
-    })
-}
-
-fn param_json(param: &Param) -> Value {
-    json!({ "name": param.name(), "type": param.type_name(), "kind": param.kind().to_string(), "size": param.size() })
 }

@@ -1,36 +1,71 @@
-//! Failures as `--json` prints them.
+//! The records that `--json` prints, and that the Python package turns into objects. Fields are only ever added.
 
 use serde_json::{Value, json};
 
 use super::output;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Fault, Kernel, Message, Param, Report, Result};
 
 /// If `wanted`, an error also goes to standard output as an object. It is passed on either way.
-pub fn report_error<T>(wanted: bool, outcome: Result<T>) -> Result<T> {
-    if let (true, Err(error)) = (wanted, &outcome) {
+pub(super) fn report_error<T>(wanted: bool, outcome: Result<T>) -> Result<T> {
+    if let (true, Err(failure)) = (wanted, &outcome) {
         // The error itself matters more than a failure to repeat it.
-        let _ = output::stdout(|out| writeln!(out, "{}", error_json(error)));
+        let _ = output::stdout(|out| writeln!(out, "{}", error(failure)));
     }
     outcome
 }
 
-fn error_json(error: &Error) -> Value {
-    let first = error.messages().first();
-    let fault = error.fault().map(|fault| {
-        json!({
-            "kind": fault.kind().to_string(),
-            "instruction": fault.instruction(),
-            "address": fault.address(),
-            "group": fault.group(),
-            "work_item": fault.work_item(),
-            "wave": fault.wave(),
-            "lane": fault.lane(),
-        })
-    });
+/// Why something failed.
+pub fn error(error: &Error) -> Value {
+    let kind = match error.kind() {
+        ErrorKind::Io(_) => "io",
+        ErrorKind::Input => "input",
+        ErrorKind::Launch => "launch",
+        ErrorKind::Fault => "fault",
+    };
     json!({
-        "error": first.map(|message| message.text()),
-        "file": first.and_then(|message| message.file()),
-        "line": first.and_then(|message| message.line()),
-        "fault": fault,
+        "error": error.to_string(),
+        "kind": kind,
+        "messages": error.messages().iter().map(message).collect::<Value>(),
+        "fault": error.fault().map(fault),
     })
+}
+
+fn message(message: &Message) -> Value {
+    json!({ "text": message.text(), "file": message.file(), "line": message.line(), "column": message.column() })
+}
+
+fn fault(fault: &Fault) -> Value {
+    json!({
+        "kind": fault.kind().to_string(),
+        "message": fault.message(),
+        "instruction": fault.instruction(),
+        "file": fault.file(),
+        "line": fault.line(),
+        "address": fault.address(),
+        "group": fault.group(),
+        "work_item": fault.work_item(),
+        "wave": fault.wave(),
+        "lane": fault.lane(),
+    })
+}
+
+/// A finished launch.
+pub fn report(report: &Report) -> Value {
+    json!({ "kernel_seconds": report.elapsed().as_secs_f64() })
+}
+
+/// A kernel's signature and needs.
+pub fn kernel(kernel: &Kernel) -> Value {
+    json!({
+        "name": kernel.name(),
+        "params": kernel.params().map(|params| params.iter().map(param).collect::<Value>()),
+        "lanes": kernel.lanes(),
+        "max_block_size": kernel.max_block_size(),
+        "required_block": kernel.required_block(),
+        "resources": kernel.resources().collect::<Value>(),
+    })
+}
+
+fn param(param: &Param) -> Value {
+    json!({ "name": param.name(), "type": param.type_name(), "kind": param.kind().to_string(), "size": param.size() })
 }

@@ -6,7 +6,7 @@ mod array;
 mod completions;
 mod eval;
 mod info;
-mod json;
+pub mod json;
 mod output;
 mod program;
 mod report;

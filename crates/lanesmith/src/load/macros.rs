@@ -12,7 +12,7 @@ use crate::Result;
 impl LoadOptions {
     /// The definitions, include folders and budgets, as the macro assembler takes them.
     pub fn macros(&self) -> Result<Options> {
-        let includes = Arc::new(DiskIncludes { folders: self.include_dirs.clone() });
+        let includes = Arc::new(DiskIncludes { folders: self.include_dirs.clone(), snapshot: self.snapshot.clone() });
         let mut options = Options { includes: Some(includes), limits: self.limits, ..Options::default() };
         for (name, value) in &self.defines {
             options.define(name, value.as_deref()).map_err(Diagnostic::from)?;

@@ -6,6 +6,7 @@ mod kind;
 pub(crate) mod macros;
 mod pisa;
 mod sass;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use lanesmith_diag::Diagnostic;
 use lanesmith_ir as ir;
 
 pub(crate) use kind::{Isa, Kind};
+pub use snapshot::Snapshot;
 
 use crate::{Error, Module, Result};
 
@@ -39,6 +41,7 @@ pub(crate) struct LoadOptions {
     pub target: Option<String>,
     pub defines: Vec<(String, Option<String>)>,
     pub include_dirs: Vec<PathBuf>,
+    pub snapshot: Snapshot,
     pub limits: lanesmith_macros::Limits,
 }
 
@@ -93,14 +96,27 @@ impl Loader {
         self
     }
 
+    #[doc(hidden)]
+    pub fn snapshot(mut self, snapshot: Snapshot) -> Self {
+        self.options.snapshot = snapshot;
+        self
+    }
+
     /// Reads the inputs, and assembles or compiles those that need it.
     ///
     /// # Errors
     /// If an input cannot be read, or is not a valid program.
     pub fn load(self) -> Result<Module> {
         let read = |origin| match origin {
-            Origin::File(path) => Input::read(&path),
-            Origin::Memory(input) => Ok(input),
+            Origin::File(path) => {
+                let name = path.display().to_string();
+                let bytes = self
+                    .options
+                    .snapshot
+                    .get(format!("file {name}"), || Input::read(&path).map(|input| input.bytes))?;
+                Ok(Input { name, path: Some(path), bytes })
+            }
+            Origin::Memory(input) => Ok::<_, Error>(input),
         };
         let inputs = self.origins.into_iter().map(read).collect::<Result<Vec<_>>>()?;
         let kind = common_kind(&inputs, self.options.target.as_deref())?;

@@ -45,16 +45,15 @@ fn launch(args: &Args) -> Result<()> {
     if !args.json {
         return output::stdout(|out| bound.print(out));
     }
-    let fields = [
-        ("kernel", json!(kernel.name())),
-        ("target", json!(kernel.module().target())),
-        ("grid", json!(launch.grid)),
-        ("block", json!(launch.block)),
-        ("kernel_seconds", json!(report.elapsed().as_secs_f64())),
-    ];
+    let mut record = json::report(&report);
+    record["kernel"] = json!(kernel.name());
+    record["target"] = json!(kernel.module().target());
+    record["grid"] = json!(launch.grid);
+    record["block"] = json!(launch.block);
+    // The arrays may be large, so they are streamed and not made part of the record.
     output::stdout(|out| {
         write!(out, "{{")?;
-        fields.iter().try_for_each(|(name, value)| write!(out, r#""{name}":{value},"#))?;
+        record.as_object().into_iter().flatten().try_for_each(|(name, value)| write!(out, r#""{name}":{value},"#))?;
         write!(out, r#""outputs":"#)?;
         bound.print_json(out)?;
         writeln!(out, "}}")
