@@ -3,7 +3,7 @@
 use crate::Need;
 
 /// The values that a field of some bits takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Sign {
     Unsigned,
     Signed,
@@ -14,7 +14,7 @@ pub(crate) enum Sign {
 }
 
 /// A field that waits for the value of an expression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fixup {
     at: u8,
     bits: u8,

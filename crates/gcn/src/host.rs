@@ -44,7 +44,7 @@ pub enum Value {
 }
 
 /// What a register symbol or a register variable stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Register {
     /// Registers or an inline constant. A variable's registers are counted from the variable's first.
     pub operand: Operand,

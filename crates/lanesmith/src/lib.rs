@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+mod assemble;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -13,6 +14,7 @@ mod module;
 mod snippet;
 mod watch;
 
+pub use assemble::{Assembler, Binary};
 pub use error::{Error, ErrorKind, Message, Result};
 pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Engine, Launch, Progress, Report};

@@ -82,7 +82,7 @@ impl Assembler {
             let line = self.with_values(text, start, guest)?;
             return self.transcribe(&line, Start::Here);
         }
-        self.transcribe(&text[..start], Start::Here)
+        self.transcribe(text[..start].trim_ascii_end(), Start::Here)
     }
 
     /// Copies a statement, replacing each expression after `start` that has a symbol in it by its value.

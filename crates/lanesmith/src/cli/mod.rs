@@ -3,10 +3,13 @@
 //! It lives in the library so that the Python package can offer it too. It is no part of the library's interface.
 
 mod array;
+mod asm;
 mod completions;
 mod eval;
 mod info;
 pub mod json;
+mod json;
+mod limits;
 mod output;
 mod program;
 mod report;
@@ -29,6 +32,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Assemble GCN into a binary, or expand and check PISA or SASS
+    Asm(asm::Args),
     /// Launch a kernel from source, a listing or a binary
     Run(run::Args),
     /// Run a few instructions on given registers
@@ -42,6 +47,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Asm(args) => asm::run(&args),
             Self::Run(args) => run::run(&args),
             Self::Eval(args) => eval::run(&args),
             Self::Info(args) => info::run(&args),

@@ -27,12 +27,15 @@ pub struct ProgramArgs {
     /// Look for included files in this folder too
     #[arg(long = "include", short = 'I', alias = "includePath", value_name = "FOLDER", help_heading = "Loading")]
     include_dirs: Vec<PathBuf>,
+
+    #[command(flatten)]
+    limits: super::limits::LimitArgs,
 }
 
 impl ProgramArgs {
     /// Loads the module, and shows its warnings.
     pub fn load(&self) -> Result<Module> {
-        let mut loader = Loader::new();
+        let mut loader = Loader::new().limits(self.limits.limits());
         for file in &self.files {
             loader = if file == Path::new("-") { loader.bytes("<stdin>", read_stdin()?) } else { loader.file(file) };
         }

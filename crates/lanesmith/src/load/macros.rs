@@ -10,6 +10,12 @@ use super::{Input, LoadOptions};
 use crate::Result;
 
 impl LoadOptions {
+    /// Adds `NAME=VALUE` or `NAME`.
+    pub fn define(&mut self, definition: &str) {
+        let (name, value) = definition.split_once('=').map_or((definition, None), |(name, value)| (name, Some(value)));
+        self.defines.push((name.to_owned(), value.map(str::to_owned)));
+    }
+
     /// The definitions, include folders and budgets, as the macro assembler takes them.
     pub fn macros(&self) -> Result<Options> {
         let includes = Arc::new(DiskIncludes { folders: self.include_dirs.clone(), snapshot: self.snapshot.clone() });

@@ -85,8 +85,13 @@ impl Loader {
 
     /// Defines a symbol for source text, from `NAME=VALUE` or `NAME` as `-D` does.
     pub fn define(mut self, definition: &str) -> Self {
-        let (name, value) = definition.split_once('=').map_or((definition, None), |(name, value)| (name, Some(value)));
-        self.options.defines.push((name.to_owned(), value.map(str::to_owned)));
+        self.options.define(definition);
+        self
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn limits(mut self, limits: lanesmith_macros::Limits) -> Self {
+        self.options.limits = limits;
         self
     }
 

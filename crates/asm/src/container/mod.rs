@@ -1,0 +1,78 @@
+//! The binary formats: their sections, their directives, and writing them.
+
+mod raw;
+
+use lanesmith_gcn::RegisterUse;
+use lanesmith_macros::{Assembler, Cursor, Error, Relocation, Result, Word};
+
+use crate::{Format, Settings};
+
+/// What a format can see and change.
+pub(crate) struct Context<'a> {
+    pub asm: &'a mut Assembler,
+    /// A change to `wave32` holds from the next instruction on.
+    pub settings: &'a mut Settings,
+    /// The registers of the instructions since a format last reset this.
+    pub registers: &'a mut RegisterUse,
+}
+
+/// A request to enter a section: `.section`, `.text`, `.data` or `.rodata`.
+pub(crate) struct SectionRequest<'a> {
+    pub name: &'a str,
+    /// The `"awx"` string, as ELF's `SHF_` bits.
+    pub flags: Option<u64>,
+    /// The `@type`, as ELF's `SHT_` number.
+    pub kind: Option<u32>,
+    /// A power of two, or 0 if none is given.
+    pub alignment: u64,
+}
+
+/// A binary that is being assembled.
+pub(crate) trait Container {
+    fn section(&mut self, cx: &mut Context, request: &SectionRequest) -> Result<()>;
+
+    /// `.kernel NAME`, or `.main` for `None`.
+    fn kernel(&mut self, cx: &mut Context, name: Option<Word>) -> Result<()>;
+
+    /// Carries out one of [`directives`], or returns false if this format lacks it. `name` is in lower case, with
+    /// its dot. The caller refuses any text that is left over.
+    fn directive(&mut self, _cx: &mut Context, _name: &str, _args: &mut Cursor) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Hears that a label was defined at the current position.
+    fn label(&mut self, _cx: &mut Context, _name: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Hears of `.wave32` or `.nowave32`.
+    fn wave_size_changed(&mut self, _cx: &mut Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// Records a relocation, and returns the word that stands in for it.
+    fn relocate(&mut self, _cx: &mut Context, _relocation: Relocation) -> Result<u32> {
+        Err(Error::new("this format has no relocations"))
+    }
+
+    /// After the last statement and before the last fix-ups, gives each linked section its address.
+    fn lay_out(&mut self, _cx: &mut Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes the binary. It is called only if there has been no error.
+    fn finish(&mut self, cx: &mut Context) -> Result<Vec<u8>>;
+}
+
+/// Starts a binary of the chosen format, and enters its first section.
+pub(crate) fn begin(cx: &mut Context) -> Result<Box<dyn Container>> {
+    match cx.settings.format {
+        Format::Raw => Ok(Box::new(raw::Raw::begin(cx))),
+        format => Err(Error::new(format!("the format {format:?} cannot be written"))),
+    }
+}
+
+/// The directives of all the formats, with their dots.
+pub(crate) fn directives() -> impl Iterator<Item = &'static str> {
+    std::iter::empty()
+}

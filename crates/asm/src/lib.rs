@@ -1,0 +1,14 @@
+//! The GCN assembler: the macro assembler, the instruction set and the binary formats, joined.
+//!
+//! Internal to lanesmith: this crate has no stable interface.
+
+mod assembly;
+mod container;
+mod directives;
+mod driver;
+mod instruction;
+mod listing;
+mod settings;
+
+pub use assembly::{Assembly, Places, assemble};
+pub use settings::{CLRX_VERSION, Format, Settings};
