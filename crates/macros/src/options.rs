@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Assembler, Cursor, Error, Includes, Result};
+use crate::{Cursor, Error, Includes, Result};
 
 /// Budgets that stop runaway source. Passing one ends the assembly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +52,10 @@ impl Options {
     }
 }
 
-/// The value of an expression that has no symbols in it.
+/// The value of an integer literal, which may have a minus sign.
 pub fn constant(text: &str) -> Result<u64> {
     let mut args = Cursor::new(text.trim().as_bytes(), 0);
-    let number = Assembler::new(Options::default()).number(&mut args)?;
-    args.end().map(|()| number)
+    let negative = args.eat(b'-');
+    let number = args.integer()?;
+    args.end().map(|()| if negative { number.wrapping_neg() } else { number })
 }

@@ -23,7 +23,7 @@ impl LimitArgs {
     }
 }
 
-/// A number as the assembler reads it, such as `240500`, `0x100` or `1<<30`.
+/// A number as the assembler reads it, such as `240500` or `0x100`.
 pub fn number<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
     let number = lanesmith_macros::constant(text).map_err(|error| lanesmith_diag::Diagnostic::from(error).message)?;
     T::try_from(number).ok().filter(|_| number as i64 >= 0).ok_or_else(|| "the number is out of range".to_owned())

@@ -8,7 +8,6 @@ mod completions;
 mod eval;
 mod info;
 pub mod json;
-mod json;
 mod limits;
 mod output;
 mod program;

@@ -173,7 +173,7 @@ impl Assembler {
     fn term(&mut self, args: &mut Cursor, unknown: Unknown) -> Result<Op> {
         let start = args.position();
         let symbol = match args.peek() {
-            Some(b'\'') => return Ok(Op::Known(args.character()? as i8 as u64, SectionId::ABSOLUTE)),
+            Some(b'\'') => return Ok(Op::Known(args.character()?.into(), SectionId::ABSOLUTE)),
             Some(b'0'..=b'9') => match numbered_label(args) {
                 Some(name) => self.numbered_symbol(name),
                 None => return Ok(Op::Known(args.integer()?, SectionId::ABSOLUTE)),

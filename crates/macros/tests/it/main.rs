@@ -53,7 +53,7 @@ fn symbols_become_immediates() {
 #[test]
 fn definitions_from_outside_count_as_symbols() {
     let mut options = Options::default();
-    options.define("TILE", Some("1<<4")).unwrap();
+    options.define("TILE", Some("0x10")).unwrap();
     let source = expand(Source::new("test", "mov.32b %x, TILE;"), Guest::Pisa, &options).source.unwrap();
     assert_eq!(source.text(), "mov.32b %x, 16;\n");
     assert!(options.define("2x", None).is_err() && options.define("x", Some("1 2")).is_err());
