@@ -11,6 +11,7 @@ mod fault;
 mod launch;
 mod load;
 mod module;
+mod nvidia;
 mod snippet;
 mod watch;
 

@@ -1,20 +1,37 @@
 //! NVIDIA SASS, from a listing or through NVIDIA's tools.
 
-use lanesmith_diag::Diagnostic;
+use lanesmith_diag::{Diagnostic, Source};
 use lanesmith_ir::{Module, Snippet};
+use lanesmith_macros::Guest;
 
-use super::{Input, Kind, LoadOptions};
-use crate::{Error, Result};
+use super::{Input, Kind, LoadOptions, macros};
+use crate::{Result, nvidia};
 
 pub fn load(
-    _inputs: Vec<Input>,
+    mut inputs: Vec<Input>,
     kind: Kind,
-    _options: &LoadOptions,
-    _warnings: &mut Vec<Diagnostic>,
+    options: &LoadOptions,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Result<Box<dyn Module>> {
-    Err(Error::new(format!("{kind} cannot be loaded")))
+    let input = inputs.remove(0);
+    let source = if kind == Kind::Sass {
+        text(input, options, warnings)?
+    } else {
+        nvidia::listing(&input, kind, options, warnings)?
+    };
+    Ok(Box::new(lanesmith_sass::load(source, options.target.as_deref())?))
 }
 
-pub fn snippet(_target: &str, _code: &str) -> Result<Box<dyn Snippet>> {
-    Err(Error::new("this target cannot be evaluated"))
+/// A listing as it is, or SASS written directly with its macros expanded.
+pub fn text(input: Input, options: &LoadOptions, warnings: &mut Vec<Diagnostic>) -> Result<Source> {
+    let source = Source::decode(&input.name, &input.bytes[..])?;
+    if lanesmith_sass::is_listing(source.text()) {
+        Ok(source)
+    } else {
+        macros::expand(input, Guest::Sass, options, warnings)
+    }
+}
+
+pub fn snippet(target: &str, code: &str) -> Result<Box<dyn Snippet>> {
+    Ok(Box::new(lanesmith_sass::snippet(target, Source::new("code", code))?))
 }

@@ -1,0 +1,170 @@
+//! Conversions between number formats.
+
+use lanesmith_ir::{Args, Float, FloatOp, Int, IntOp, Op, Policy, Round, Value};
+
+use super::Lifter;
+use super::bits::BYTES;
+use super::float::{HALVES, policy, words_in};
+use super::integer::int32;
+use super::operands::constant_words;
+
+const FORMATS: [(&str, Float); 4] =
+    [("F16", Float::F16), ("BF16", Float::Bf16), ("F32", Float::F32), ("F64", Float::F64)];
+const TO_INTEGRAL: [(&str, Round); 4] =
+    [("ROUND", Round::NearestEven), ("TRUNC", Round::TowardZero), ("CEIL", Round::Up), ("FLOOR", Round::Down)];
+
+/// An integer type of any width.
+#[derive(Clone, Copy)]
+struct Integer {
+    signed: bool,
+    bits: u32,
+}
+
+const fn unsigned(bits: u32) -> Integer {
+    Integer { signed: false, bits }
+}
+
+const fn signed(bits: u32) -> Integer {
+    Integer { signed: true, bits }
+}
+
+/// From the narrowest up.
+const INTEGERS: [(&str, Integer); 12] = [
+    ("U2", unsigned(2)),
+    ("S2", signed(2)),
+    ("U4", unsigned(4)),
+    ("S4", signed(4)),
+    ("U8", unsigned(8)),
+    ("S8", signed(8)),
+    ("U16", unsigned(16)),
+    ("S16", signed(16)),
+    ("U32", unsigned(32)),
+    ("S32", signed(32)),
+    ("U64", unsigned(64)),
+    ("S64", signed(64)),
+];
+
+impl Integer {
+    /// Takes a type of whole bytes.
+    fn take(x: &Lifter) -> Self {
+        x.choice(&INTEGERS[4..]).unwrap_or(signed(32))
+    }
+
+    /// The type of the registers that hold it.
+    fn carrier(self) -> Int {
+        match (self.bits, self.signed) {
+            (64, true) => Int::S64,
+            (64, false) => Int::U64,
+            (_, signed) => int32(signed),
+        }
+    }
+
+    fn words(self) -> usize {
+        self.bits.div_ceil(32) as usize
+    }
+
+    /// Clamps a word of type `from` to a type narrower than a word.
+    fn clamp(self, x: &Lifter, from: Int, value: Value) -> Value {
+        let most = (1u32 << (self.bits - u32::from(self.signed))) - 1;
+        x.int(IntOp::Max, from, x.int(IntOp::Min, from, value, most), if self.signed { !most } else { 0 })
+    }
+}
+
+pub fn i2f(x: &Lifter) {
+    let (to, from) = (x.choice(&FORMATS).unwrap_or(Float::F32), Integer::take(x));
+    let (d, mut operand) = (x.destination(words_in(to)), x.take());
+    let input = if from.bits < 32 {
+        let first = operand.suffix(if from.bits == 8 { &BYTES } else { &HALVES }).unwrap_or(0);
+        [x.field(x.word_of(&operand), first, from.bits, from.signed)][..].into()
+    } else {
+        x.words_of(&operand, from.words())
+    };
+    x.set_words(d, &x.op_words(Op::IntToFloat { from: from.carrier(), to, round: x.rounding() }, &input));
+}
+
+/// Saturates. A NaN gives zero under `.NTZ`, and otherwise only the top bit.
+pub fn f2i(x: &Lifter) {
+    let (to, from) = (Integer::take(x), x.choice(&FORMATS).unwrap_or(Float::F32));
+    let (d, input) = (x.destination(to.words()), x.floats(from, 1));
+    let (round, flush) = (x.choice(&TO_INTEGRAL).unwrap_or_default(), x.flag("FTZ"));
+    let mut result = x.op_words(Op::FloatToInt { from, to: to.carrier(), round, flush }, &input);
+    if to.bits < 32 {
+        result[0] = to.clamp(x, to.carrier(), result[0]);
+    }
+    if !x.flag("NTZ") {
+        let top = constant_words(if to.signed { !0 } else { 1 } << (to.bits - 1), to.words());
+        let is_nan = x.is_nan(from, &input);
+        result = result.into_iter().zip(top).map(|(word, top)| x.select(is_nan, top, word)).collect();
+    }
+    x.set_words(d, &result);
+}
+
+pub fn f2f(x: &Lifter) {
+    let (to, from) = (x.required(&FORMATS), x.required(&FORMATS));
+    let (d, input, flush) = (x.destination(words_in(to)), x.floats(from, 1), x.flag("FTZ"));
+    let integral = x.choice(if to == from { &TO_INTEGRAL } else { &[] });
+    // Only single precision is flushed, and a payload survives only between single and double precision.
+    let wide = matches!((from, to), (Float::F64, Float::F32)) || to == Float::F64;
+    let policy = Policy {
+        flush_inputs: flush && from == Float::F32,
+        flush_result: flush && to == Float::F32,
+        ..policy(if wide { Float::F64 } else { to }, integral.unwrap_or_else(|| x.rounding()), false)
+    };
+    let mut result = match integral {
+        Some(_) => x.op_words(Op::Float(FloatOp::RoundToIntegral, to, policy), &input),
+        None if to == from => x.op_words(Op::Float(FloatOp::Canonicalize, to, policy), &input),
+        None => x.op_words(Op::FloatToFloat { from, to, policy }, &input),
+    };
+    if to != Float::F64 {
+        result[0] = x.saturated(to, result[0]);
+    }
+    x.set_words(d, &result);
+}
+
+pub fn frnd(x: &Lifter) {
+    let format = x.choice(&FORMATS).unwrap_or(Float::F32);
+    let policy = policy(format, x.choice(&TO_INTEGRAL).unwrap_or_default(), format == Float::F32 && x.flag("FTZ"));
+    let (d, input) = (x.destination(words_in(format)), x.floats(format, 1));
+    x.set_words(d, &x.op_words(Op::Float(FloatOp::RoundToIntegral, format, policy), &input));
+}
+
+/// Converts floats to narrower ones and packs them, the first source highest.
+pub fn f2fp(x: &Lifter) {
+    let to = x.choice(&FORMATS[..2]).unwrap_or(Float::F16);
+    x.flag("F32");
+    let (d, round, relu, finite) = (x.destination(1), x.rounding(), x.flag("RELU"), x.flag("SATFINITE"));
+    let narrow = || {
+        let mut half = x.convert(Float::F32, to, round, &[x.single()])[0];
+        let greatest = if to == Float::Bf16 { 0x7f7f } else { 0x7bff };
+        let floor = if relu { Some(0) } else { finite.then_some(0x8000 | greatest) };
+        for (op, bound) in [(FloatOp::MaxOrNan, floor), (FloatOp::MinOrNan, finite.then_some(greatest))] {
+            half = bound.map_or(half, |bound: u32| x.plain_float(op, to, &[half, bound.into()]));
+        }
+        half
+    };
+    let halves: Args = match x.required(&[("PACK_AB", true), ("MERGE_C", false)]) {
+        true => [narrow(), narrow()][..].into(),
+        false => [narrow(), x.word()].into_iter().rev().collect(),
+    };
+    x.set(d, x.or(x.shl(halves[0], 16), halves[1]));
+}
+
+/// Clamps a signed word to a narrower type.
+pub fn i2i(x: &Lifter) {
+    let to = x.required(&INTEGERS[4..8]);
+    x.required(&[("S32", ())]);
+    x.required(&[("SAT", ())]);
+    x.set(x.destination(1), to.clamp(x, Int::S32, x.word()));
+}
+
+/// Clamps two signed words to a narrower type, and shifts them into `c` from below.
+pub fn i2ip(x: &Lifter) {
+    let to = x.required(&INTEGERS[..8]);
+    x.required(&[("S32", ())]);
+    x.required(&[("SAT", ())]);
+    let narrow = || x.field(to.clamp(x, Int::S32, x.word()), 0, to.bits, false);
+    let (d, a, b, mut c) = (x.destination(1), narrow(), narrow(), x.take());
+    // Listings show how many of its bits are left.
+    c.suffix(&[(&(32 - 2 * to.bits).to_string(), ())]);
+    x.set(d, x.or(x.or(x.shl(x.word_of(&c), 2 * to.bits), x.shl(a, to.bits)), b));
+}

@@ -1,0 +1,257 @@
+//! Jumps, calls, convergence barriers and block barriers.
+
+use lanesmith_ir::{Barrier, Builtin, Flow, Inst, JumpKind, Reg, Target, Value, Wide};
+
+use super::Lifter;
+use super::operands::to_wide;
+use crate::launch::{code_address, code_position};
+use crate::register::{File, Hidden};
+use crate::syntax::{Kind, Operand};
+
+const RECONVERGENCE_HINTS: [&str; 2] = ["RECONVERGENT", "RELIABLE"];
+
+/// Takes the predicate that an instruction may have besides its guard.
+fn condition(x: &Lifter) {
+    if x.at_predicate() {
+        x.guard(x.predicate());
+    }
+}
+
+/// A label's address, or that of a number, which counts from the start of the function.
+fn address_of(x: &Lifter, operand: &Operand) -> u64 {
+    x.check_marks(operand);
+    match operand.kind {
+        Kind::Symbolic => x.evaluate(&operand.span),
+        Kind::Number(_) => code_address(x.site.section, x.word_of(operand).constant().unwrap_or(0).into()),
+        _ => {
+            x.expected(operand, "a label or an address");
+            x.site.next
+        }
+    }
+}
+
+/// Takes the place that an instruction sends lanes to.
+fn label(x: &Lifter) -> u64 {
+    let operand = x.take();
+    let address = address_of(x, &operand);
+    let sections = &x.site.scope.subject.image.sections;
+    // Past the sections lie the driver's functions.
+    let is_code = |(section, offset): (usize, u32)| {
+        sections.get(section).is_none_or(|code| code.line_at(offset).is_some() || code.size == offset.into())
+    };
+    if !code_position(address).is_some_and(is_code) {
+        x.refuse(&operand.span, format!("there is no instruction at `{}`", x.text(&operand.span)));
+    }
+    address
+}
+
+fn jump_to(x: &Lifter, address: Wide, kind: JumpKind) {
+    x.flow(Flow::Jump(Target::Computed { address, state: Value::ZERO }, kind));
+}
+
+/// Takes a register and a base, and gives their sum. The base's section is the sum's.
+fn register_and_base(x: &Lifter, base: impl FnOnce() -> u64) -> Wide {
+    let (offset, base) = (x.word(), Wide::from(base()));
+    Wide { lo: x.add(offset, base.lo), hi: base.hi }
+}
+
+/// Whether a live lane of `mask` is not here.
+fn is_diverged(x: &Lifter, mask: Value) -> Value {
+    x.ne(x.and(x.and(mask, x.builtin(Builtin::LiveLanes)), x.not(x.active_mask().lo)), 0)
+}
+
+pub fn bra(x: &Lifter) {
+    // `.U` promises that the predicate is uniform.
+    x.hints(&["U"]);
+    condition(x);
+    if let Some(when_converged) = x.choice(&[("DIV", false), ("CONV", true)]) {
+        let mask = if x.peek(1).is_some() { x.invertible_word() } else { Value::TRUE };
+        x.guard(x.not_if(when_converged, is_diverged(x, mask)));
+    }
+    x.jump(label(x));
+}
+
+/// Jumps through a table, whose entries count from the next instruction once the immediate is added.
+pub fn brx(x: &Lifter) {
+    condition(x);
+    let base = || {
+        let offset = if x.has_operand() { x.immediate(u32::MAX) } else { 0 };
+        code_address(x.site.section, (x.site.next as u32).wrapping_add(offset).into())
+    };
+    jump_to(x, register_and_base(x, base), JumpKind::Plain);
+}
+
+/// A jump to a register. Under `.ABS` it holds the whole address, and under `.REL` an offset.
+fn indirect(x: &Lifter, absolute: bool, kind: JumpKind) {
+    let address = if absolute {
+        let address = to_wide(&x.words(2));
+        if x.has_operand() { x.add_wide(address, u64::from(x.immediate(u32::MAX))) } else { address }
+    } else {
+        register_and_base(x, || address_of(x, &x.take()))
+    };
+    jump_to(x, address, kind);
+}
+
+/// Only jumps: the caller has put the return address in a register.
+pub fn call(x: &Lifter) {
+    let absolute = x.required(&[("REL", false), ("ABS", true)]);
+    x.required(&[("NOINC", ())]);
+    condition(x);
+    if x.peek(0).is_some_and(|operand| operand.register().is_some()) {
+        indirect(x, absolute, JumpKind::Call);
+    } else {
+        x.flow(Flow::Jump(Target::Fixed(label(x).into()), JumpKind::Call));
+    }
+}
+
+pub fn ret(x: &Lifter) {
+    let absolute = x.required(&[("REL", false), ("ABS", true)]);
+    x.required(&[("NODEC", ())]);
+    condition(x);
+    indirect(x, absolute, JumpKind::Return);
+}
+
+/// The address of a label, or of this instruction.
+pub fn lepc(x: &Lifter) {
+    let d = x.destination(2);
+    let address =
+        Wide::from(if x.has_operand() { label(x) } else { code_address(x.site.section, x.site.line.offset.into()) });
+    x.set_words(d, &[address.lo, address.hi]);
+}
+
+pub fn rpcmov(x: &Lifter) {
+    x.required(&[("32", ())]);
+    let half = |operand: &Operand| match x.text(&operand.span) {
+        "Rpc.LO" => Some(x.hidden(Hidden::ReturnLow)),
+        "Rpc.HI" => Some(x.hidden(Hidden::ReturnHigh)),
+        _ => None,
+    };
+    let (first, second) = (x.take(), x.take());
+    match (half(&first), half(&second)) {
+        (Some(to), _) => x.write(to, x.word_of(&second)),
+        (None, Some(from)) => x.set(x.destination_of(&first, 1), x.read(from)),
+        (None, None) => x.expected(&second, "`Rpc.LO` or `Rpc.HI`"),
+    }
+}
+
+pub fn exit(x: &Lifter) {
+    condition(x);
+    x.flow(Flow::Exit);
+}
+
+pub fn trap(x: &Lifter) {
+    x.required(&[("TRAP", ())]);
+    if x.has_operand() {
+        x.word();
+    }
+    x.flow(Flow::Fault("the kernel executed a trap".into()));
+}
+
+pub fn nanosleep(x: &Lifter) {
+    x.hints(&["WARP"]);
+    condition(x);
+    x.word();
+    x.flow(Flow::Yield);
+}
+
+pub fn yield_turn(x: &Lifter) {
+    condition(x);
+    x.flow(Flow::Yield);
+}
+
+/// Waits for the pipelines, which the engine has none of.
+pub fn depbar(x: &Lifter) {
+    x.hints(&["LE"]);
+    x.taken.set(x.operands.len());
+}
+
+fn convergence_barrier(x: &Lifter) -> Reg {
+    let barrier = x.destination_in(&x.take(), File::Barrier, 1).register;
+    x.site.numbering.locate(barrier).unwrap_or(Reg::Vector(0))
+}
+
+/// The lanes that are here join a convergence barrier.
+pub fn bssy(x: &Lifter) {
+    x.hints(&RECONVERGENCE_HINTS);
+    condition(x);
+    x.write(convergence_barrier(x), x.active_mask().lo);
+    label(x);
+}
+
+pub fn bsync(x: &Lifter) {
+    x.hints(&RECONVERGENCE_HINTS);
+    condition(x);
+    x.flow(Flow::Rejoin(convergence_barrier(x)));
+}
+
+pub fn leave(x: &Lifter) {
+    x.hints(&RECONVERGENCE_HINTS);
+    condition(x);
+    x.write(convergence_barrier(x), 0);
+}
+
+/// Saves or restores a convergence barrier.
+pub fn bmov(x: &Lifter) {
+    x.required(&[("32", ())]);
+    if x.peek(0).and_then(Operand::register).is_some_and(|register| register.file == File::Barrier) {
+        return x.write(convergence_barrier(x), x.word());
+    }
+    let (d, barrier) = (x.destination(1), convergence_barrier(x));
+    x.set(d, x.read(barrier));
+    if x.flag("CLEAR") {
+        x.write(barrier, 0);
+    }
+}
+
+pub fn warpsync(x: &Lifter) {
+    let (all, collective) = (x.flag("ALL"), x.flag("COLLECTIVE"));
+    x.hints(&["EXCLUSIVE"]);
+    condition(x);
+    let mask = if all { Value::TRUE } else { x.invertible_word() };
+    if collective {
+        x.write(x.hidden(Hidden::Collective), mask);
+        label(x);
+    }
+    x.flow(Flow::SyncLanes(mask));
+}
+
+pub fn endcollective(x: &Lifter) {
+    let apart = is_diverged(x, x.read(x.hidden(Hidden::Collective)));
+    x.require(x.not(apart), "a collective operation whose lanes are at different instructions is not implemented");
+}
+
+/// Takes the barrier's number and the count of threads, if there is one.
+fn barrier_operands(x: &Lifter) -> (Value, Value) {
+    // One register in both places holds the count in its upper half.
+    let registers = [0, 1].map(|at| x.peek(at).and_then(Operand::register));
+    let first = if registers[0].is_some() && registers[0] == registers[1] { 16 } else { 0 };
+    let field = |first, width: u32| {
+        if let Some(Operand { kind: Kind::Number(_), .. }) = x.peek(0) {
+            return x.immediate((1u32 << width) - 1).into();
+        }
+        x.push(Inst::FirstLane(x.field(x.word(), first, width, false)))
+    };
+    (field(0, 4), if x.has_operand() && !x.at_predicate() { field(first, 12) } else { Value::ZERO })
+}
+
+pub fn bar(x: &Lifter) {
+    let (waits, reduces) = x.required(&[("SYNC", (true, false)), ("ARV", (false, false)), ("RED", (true, true))]);
+    x.hints(&["DEFER_BLOCKING"]);
+    let (id, expected) = barrier_operands(x);
+    let vote = reduces.then(|| {
+        let needs_all = x.required(&[("POPC", Value::FALSE), ("OR", Value::FALSE), ("AND", Value::TRUE)]);
+        x.write(x.hidden(Hidden::VotesNeedAll), needs_all);
+        (x.predicate(), x.hidden(Hidden::Votes))
+    });
+    x.flow(Flow::Barrier(Barrier { id, expected, waits, vote, ..Barrier::GROUP }));
+}
+
+/// The result of the last `BAR.RED`.
+pub fn b2r(x: &Lifter) {
+    x.required(&[("RESULT", ())]);
+    let (d, verdict) = (x.destination(1), x.optional_predicate_destination());
+    let (votes, needs_all) = (x.read(x.hidden(Hidden::Votes)), x.read(x.hidden(Hidden::VotesNeedAll)));
+    let (ayes, noes) = (x.and(votes, 0xffff), x.shr(votes, 16));
+    x.set(d, ayes);
+    x.set(verdict, x.select(needs_all, x.eq(noes, 0), x.ne(ayes, 0)));
+}

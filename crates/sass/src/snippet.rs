@@ -1,0 +1,121 @@
+//! A few statements, for `eval`.
+
+use lanesmith_diag::{Diagnostic, Source};
+use lanesmith_ir::{
+    Binding, Builder, CodeReader, Description, Flow, Layout, Location, Machine, Program, Reg, Snippet, Written,
+};
+
+use crate::launch::{Environment, Subject, code_address, single_warp};
+use crate::lift;
+use crate::listing::{self, Image};
+use crate::program::{Code, Survey};
+use crate::register::{File, Hidden, Numbering, Register};
+use crate::target::{LEGACY, Target};
+
+/// Statements that run on one warp, in a block of its own with no parameters.
+#[derive(Debug)]
+pub struct SassSnippet {
+    source: Source,
+    target: Target,
+    image: Image,
+    environment: Environment,
+    layout: Layout,
+    written: Vec<Written>,
+}
+
+/// Reads and checks statements.
+///
+/// # Errors
+/// One for each statement that is malformed, not on the target or not implemented.
+pub fn snippet(target: &str, source: Source) -> Result<SassSnippet, Vec<Diagnostic>> {
+    let (name, target) = (target, Target::named(target).map_err(|message| vec![Diagnostic::error(message)])?);
+    let image = listing::read_snippet(source.text(), name).map_err(|error| vec![error.diagnose(&source)])?;
+    let [kernel] = &image.kernels[..] else {
+        return Err(vec![Diagnostic::error("statements to evaluate take no `.kernel`")]);
+    };
+    let subject = Subject { source: &source, target, image: &image, kernel };
+    let (environment, mut layout) = Environment::new(subject, &single_warp()).map_err(|error| vec![error])?;
+    let code = Code { subject, environment: &environment, numbering: Numbering::FULL };
+    let (mut survey, mut written) = (Survey::default(), Vec::<Written>::new());
+    for index in 0..image.sections[0].lines.len() {
+        let (site, b) = (code.site(0, index), Builder::default());
+        match lift::lift(&site, &b) {
+            Ok(effects) => {
+                let instruction = b.finish(site.next.into());
+                survey.count(&instruction);
+                for write in effects.describe(&instruction) {
+                    match written.iter_mut().find(|earlier| earlier.name == write.name) {
+                        Some(earlier) => *earlier = write,
+                        None => written.push(write),
+                    }
+                }
+            }
+            Err(error) => survey.errors.push(error),
+        }
+    }
+    if !survey.errors.is_empty() {
+        return Err(survey.errors.into_iter().map(|error| error.diagnose(&source)).collect());
+    }
+    survey.trim(&mut layout);
+    Ok(SassSnippet { source, target, image, environment, layout, written })
+}
+
+impl SassSnippet {
+    fn code(&self) -> Code<'_> {
+        let (source, image) = (&self.source, &self.image);
+        let subject = Subject { source, target: self.target, image, kernel: &image.kernels[0] };
+        Code { subject, environment: &self.environment, numbering: Numbering::FULL }
+    }
+}
+
+impl Program for SassSnippet {
+    fn machine(&self) -> Machine {
+        self.code().machine(Numbering::FULL_VECTORS, Numbering::FULL_SCALARS)
+    }
+
+    fn prologue(&self, _: &Builder) -> Location {
+        self.code().start()
+    }
+
+    fn lift(&self, at: Location, _: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
+        if at.address == code_address(0, self.image.sections[0].size) {
+            b.flow(Flow::Exit);
+            return Ok(at);
+        }
+        self.code().lift(at, b)
+    }
+
+    fn describe(&self, at: Location, _: &dyn CodeReader) -> Description {
+        self.code().describe(at)
+    }
+
+    fn register_name(&self, reg: Reg) -> Option<String> {
+        Numbering::FULL.identify(reg).map(|register| register.to_string())
+    }
+}
+
+impl Snippet for SassSnippet {
+    fn layout(&self) -> Layout {
+        self.layout.clone()
+    }
+
+    /// `R2.64` is the pair `R2` and `R3`.
+    fn binding(&self, name: &str) -> Option<Binding> {
+        if name == "CC" && self.target.is_in(LEGACY) {
+            return Some(Binding::Flag(Numbering::FULL.hidden(Hidden::Carry)));
+        }
+        let (name, words) = name.strip_suffix(".64").map_or((name, 1), |name| (name, 2));
+        let register =
+            Register::named(name).filter(|it| words == 1 || matches!(it.file, File::General | File::Uniform))?;
+        let Some(number) = register.number else { return Some(Binding::Constant(register.file.is_predicate().into())) };
+        let first = (number <= register.file.size() - words).then(|| Numbering::FULL.locate(register))??;
+        Some(match register.file.is_predicate() {
+            true => Binding::Flag(first),
+            false => Binding::Bits((0..words).map(|word| (first.offset(word), 32)).collect()),
+        })
+    }
+
+    fn written(&self) -> Vec<Written> {
+        self.written.clone()
+    }
+}
