@@ -93,7 +93,7 @@ keys! {
     IeeeMode "ieeemode": Flag => Catalyst OpenCl2 Gallium Hsa,
     TgSize "tgsize": Flag => Catalyst OpenCl2 Gallium Hsa,
     UserSgprs "userdatanum": UpTo(16) => Gallium Hsa,
-    Lds "localsize" "hwlocal": UpTo(65536) => Catalyst OpenCl2 Gallium Hsa,
+    Lds "localsize" "hwlocal": UpTo(32768) => Catalyst OpenCl2 Gallium Hsa,
     Scratch "scratchbuffer": Number(32) => Catalyst OpenCl2 Gallium Hsa,
     Gds "gdssize": UpTo(65536) => OpenCl2 Hsa,
     RequiredGroupSize "reqd_work_group_size" "cws": GroupSize => Catalyst Attributes Metadata,
@@ -167,10 +167,19 @@ keys! {
     FixedGroupSize "fixed_work_group_size": GroupSize => Metadata,
 }
 
+/// The names that only the HSA header and descriptor have for settings that other structures have too.
+pub const HSA_NAMES: [(&str, Key); 5] = [
+    ("workitem_private_segment_size", Key::Scratch),
+    ("workgroup_group_segment_size", Key::Lds),
+    ("gds_segment_size", Key::Gds),
+    ("group_segment_fixed_size", Key::Lds),
+    ("private_segment_fixed_size", Key::Scratch),
+];
+
 impl Key {
-    /// Finds a setting by the name of its directive, without the dot.
-    pub fn from_name(name: &str) -> Option<Self> {
-        KEYS.iter().find(|row| row.1.contains(&name)).map(|row| row.0)
+    /// Every name of every setting's directive, without the dot, but for [`HSA_NAMES`].
+    pub fn names() -> impl Iterator<Item = (&'static str, Self)> {
+        KEYS.iter().flat_map(|row| row.1.iter().map(|&name| (name, row.0)))
     }
 
     /// The name of its directive, without the dot.

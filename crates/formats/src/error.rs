@@ -2,20 +2,28 @@ use std::fmt;
 
 /// Why a binary cannot be read or written. The message names the part at fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(String);
+pub struct Error {
+    message: String,
+    kernel: Option<String>,
+}
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     #[cold]
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self { message: message.into(), kernel: None }
+    }
+
+    /// The name of the kernel at fault, if there is one.
+    pub fn kernel(&self) -> Option<&str> {
+        self.kernel.as_deref()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.message)
     }
 }
 
@@ -25,17 +33,16 @@ impl std::error::Error for Error {}
 pub(crate) trait Within<T> {
     fn within(self, part: impl fmt::Display) -> Result<T>;
 
-    fn in_kernel(self, name: &str) -> Result<T>
-    where
-        Self: Sized,
-    {
-        self.within(format_args!("kernel `{name}`"))
-    }
+    fn in_kernel(self, name: &str) -> Result<T>;
 }
 
 impl<T> Within<T> for Result<T> {
     fn within(self, part: impl fmt::Display) -> Self {
-        self.map_err(|error| Error(format!("{part}: {error}")))
+        self.map_err(|error| Error { message: format!("{part}: {error}"), ..error })
+    }
+
+    fn in_kernel(self, name: &str) -> Self {
+        self.within(format_args!("kernel `{name}`")).map_err(|error| Error { kernel: Some(name.into()), ..error })
     }
 }
 

@@ -29,7 +29,7 @@ pub mod rocm;
 use lanesmith_gcn::Gpu;
 
 pub use bytes::words;
-pub use config::{Config, File, Group, Key, NO_RESOURCE, Syntax, Value};
+pub use config::{Config, File, Group, HSA_NAMES, Key, NO_RESOURCE, Syntax, Value};
 pub use dispatch::sgpr_limit;
 pub use error::Error;
 pub use escape::{escape, escapes};
