@@ -21,6 +21,7 @@ mod operand;
 mod parse;
 mod plain;
 mod print;
+pub mod regvar;
 mod row;
 mod table;
 mod usage;

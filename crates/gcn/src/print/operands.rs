@@ -55,6 +55,10 @@ impl Printer<'_> {
     fn image_address(&mut self) {
         let Some(mut regs) = self.inst[Slot::ADDRESS].regs() else { return };
         if self.inst.form == Form::Scattered {
+            if self.style.lossless {
+                let last = self.inst.addresses.iter().rposition(|register| *register != 0);
+                regs.count = regs.count.max(last.map_or(0, |index| index as u8 + 2));
+            }
             write!(self, "[v{}", regs.first);
             for register in &self.inst.addresses[..usize::from(regs.count - 1)] {
                 write!(self, ",v{register}");
