@@ -121,7 +121,8 @@ fn point_at(mut diagnostic: Diagnostic, instruction: &Description, remark: &str)
     let Description { text, place, address } = instruction;
     if let Some(place) = place {
         diagnostic = diagnostic.label(place.clone(), remark);
-        if place.text.contains(text.as_str()) && address.is_none() {
+        let squeezed = |text: &str| text.replace(char::is_whitespace, "");
+        if squeezed(&place.text).contains(&squeezed(text)) && address.is_none() {
             return diagnostic;
         }
     }

@@ -10,9 +10,7 @@ use crate::{Error, Loader, Module, Result};
 
 #[derive(clap::Args)]
 pub struct ProgramArgs {
-    /// Source, a listing or a binary, recognised from its content; `-` is standard input
-    ///
-    /// Several PISA modules are linked, and several GCN sources are assembled as one.
+    /// Source, a listing or a binary, recognised from its content; several PISA modules are linked
     #[arg(required = true, value_name = "PROGRAM", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
 

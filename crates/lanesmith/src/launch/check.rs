@@ -90,8 +90,8 @@ fn check_args(params: &[Param], args: &[Given]) -> Result<Vec<Message>, String> 
         return Err(format!("the kernel takes {} {arguments}, but was given {}", params.len(), args.len()));
     }
     let mut warnings = Vec::new();
-    for (index, (param, arg)) in params.iter().zip(args).enumerate() {
-        let mismatch = || format!("argument {index} is {}, but the kernel takes `{param}`", describe(arg));
+    for (position, (param, arg)) in (1..).zip(params.iter().zip(args)) {
+        let mismatch = || format!("argument {position} is {}, but the kernel takes `{param}`", describe(arg));
         if !suits(param, arg) {
             return Err(mismatch());
         }
@@ -183,6 +183,6 @@ mod tests {
         let params = [param(ir::ParamKind::Buffer, "float*", 8)];
         assert_eq!(check_args(&params, &[Given::Array(8, Some(Scalar::U8))]), Ok(Vec::new()));
         let warnings = check_args(&params, &[Given::Array(8, Some(Scalar::F64))]).unwrap();
-        assert_eq!(warnings[0].text(), "argument 0 is an array of f64, but the kernel takes `x: float*`");
+        assert_eq!(warnings[0].text(), "argument 1 is an array of f64, but the kernel takes `x: float*`");
     }
 }

@@ -33,8 +33,8 @@ impl<'a> Bound<'a> {
         check_files(arguments)?;
         let params = kernel.params().unwrap_or_default();
         let slots = given.into_iter().zip(plans).enumerate().map(|(index, (given, plan))| {
-            let name = params.get(index).and_then(Param::name).map_or_else(|| format!("arg{index}"), str::to_owned);
-            let array = plan.map(|(plan, destination)| plan.make(index).map(|array| (array, destination)));
+            let name = params.get(index).and_then(Param::name).map_or_else(|| format!("arg{}", index + 1), str::to_owned);
+            let array = plan.map(|(plan, destination)| plan.make(index + 1).map(|array| (array, destination)));
             Ok(Slot { name, given, array: array.transpose()? })
         });
         Ok(Self { slots: slots.collect::<Result<_>>()? })
@@ -74,7 +74,7 @@ impl<'a> Bound<'a> {
         for (count, (index, name, array, file)) in self.outputs().enumerate() {
             let comma = if count > 0 { "," } else { "" };
             let (name, scalar, shape) = (json!(name), array.form.element.scalar, json!(array.form.shape));
-            write!(out, r#"{comma}{{"argument":{index},"name":{name},"type":"{scalar}","shape":{shape},"#)?;
+            write!(out, r#"{comma}{{"index":{index},"name":{name},"type":"{scalar}","shape":{shape},"#)?;
             match file {
                 Some(file) => write!(out, r#""file":{}"#, json!(file.to_string_lossy()))?,
                 None => write!(out, r#""values":"#).and_then(|()| array.print_json(out))?,

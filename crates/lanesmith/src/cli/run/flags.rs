@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::argument::Argument;
 use crate::cli::program::ProgramArgs;
 use crate::{Engine, Kernel, Launch, Result};
@@ -36,8 +38,8 @@ pub struct LaunchArgs {
     #[arg(long, value_name = "N", help_heading = "Execution")]
     threads: Option<NonZeroUsize>,
 
-    /// auto, interpreter, compiled or stepper; all give the same results
-    #[arg(long, default_value = "auto", help_heading = "Execution")]
+    /// How to run the code; all give the same results
+    #[arg(long, default_value = "auto", value_parser = engines(), help_heading = "Execution")]
     engine: Engine,
 
     /// Stop the kernel after this long, and say where it was
@@ -70,6 +72,10 @@ impl LaunchArgs {
         launch.timeout = self.timeout;
         launch
     }
+}
+
+fn engines() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["auto", "interpreter", "compiled", "stepper"]).try_map(|name| name.parse::<Engine>())
 }
 
 fn parse_size(text: &str) -> Result<[u32; 3], String> {

@@ -1,0 +1,9 @@
+//! The command and the library, from outside.
+
+mod eval;
+mod harness;
+mod library;
+#[cfg(unix)]
+mod manual;
+mod run;
+mod shell;
