@@ -1,0 +1,26 @@
+"""Everything that the package offers."""
+
+import lanesmith.simd as simd
+
+from ._arguments import Local, Param
+from ._errors import Error, Fault, InputError, LanesmithWarning, LaunchError, Message
+from ._evaluate import evaluate, pack
+from ._module import Kernel, Module, Report, load
+
+__all__ = [
+    "Error",
+    "Fault",
+    "InputError",
+    "Kernel",
+    "LanesmithWarning",
+    "LaunchError",
+    "Local",
+    "Message",
+    "Module",
+    "Param",
+    "Report",
+    "evaluate",
+    "load",
+    "pack",
+    "simd",
+]

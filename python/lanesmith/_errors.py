@@ -1,0 +1,61 @@
+"""Exceptions and warnings. All of them pickle with their fields."""
+
+import json
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Message:
+    """One error, with its place in a source file if it has one."""
+
+    text: str
+    file: str | None
+    line: int | None
+    column: int | None
+
+
+class Error(Exception):
+    """The base of lanesmith's exceptions."""
+
+    messages: tuple[Message, ...] = ()
+    """Everything that was found wrong, in order."""
+
+
+class InputError(Error, ValueError):
+    """The code, or a name or option given with it, is not valid."""
+
+
+class LaunchError(Error, ValueError, TypeError):
+    """The arguments or the sizes of a launch do not suit the kernel. No array has changed."""
+
+
+class Fault(Error):
+    """Running code did not finish. The arrays hold whatever it had written."""
+
+    kind: str
+    """``out_of_bounds``, ``misaligned``, ``read_only``, ``instruction``, ``barrier`` or ``timeout``."""
+    message: str
+    instruction: str
+    file: str | None
+    line: int | None
+    address: int | None
+    group: tuple[int, int, int]
+    """The work-group's place in the grid."""
+    work_item: tuple[int, int, int]
+    """The work-item's place in its work-group."""
+    wave: int
+    lane: int
+
+
+class LanesmithWarning(UserWarning):
+    """Code or an argument was accepted, but looks wrong."""
+
+
+def from_json(text: str, record: str) -> Error:
+    """Make the exception for an error of the native module."""
+    fields = json.loads(record)
+    error = {"fault": Fault, "launch": LaunchError}.get(fields["kind"], InputError)(text)
+    error.messages = tuple(Message(**message) for message in fields["messages"])
+    for name, value in (fields["fault"] or {}).items():
+        setattr(error, name, tuple(value) if isinstance(value, list) else value)
+    return error
