@@ -51,7 +51,7 @@ pub mod sreg {
     }
 
     /// The pairs whose halves are called `NAME_lo` and `NAME_hi`.
-    pub(crate) fn pairs(generation: Generation) -> impl Iterator<Item = (&'static str, u8)> {
+    pub fn pairs(generation: Generation) -> impl Iterator<Item = (&'static str, u8)> {
         let trap = |first| (generation < Gcn1_4).then_some(first);
         let pairs = [
             ("vcc", Some(VCC)),

@@ -1,0 +1,62 @@
+//! Fetches and decodes instructions from the memory of a launch.
+
+use std::ops::Range;
+
+use lanesmith_diag::Place;
+use lanesmith_gcn::{Inst, decode};
+use lanesmith_ir::{Builder, CodeReader, Description, Divergence, Location, Machine, Reg};
+
+use crate::registers;
+use crate::semantics::{self, Wave};
+
+/// Gives the source of the instruction at an address of the image.
+pub type Places = Box<dyn Fn(u64) -> Option<Place> + Send + Sync>;
+
+/// An image instruction with scattered addresses.
+const LONGEST_INSTRUCTION: usize = 20;
+
+/// What a kernel and a snippet have in common. Code may lie outside the image, in a buffer.
+pub struct Code {
+    pub wave: Wave,
+    pub image: Range<u64>,
+}
+
+impl Code {
+    pub fn machine(&self) -> Machine {
+        Machine {
+            lanes: self.wave.lanes(),
+            vector_registers: registers::VECTOR_COUNT,
+            scalar_registers: registers::SCALAR_COUNT,
+            divergence: Divergence::Mask,
+            lockstep: true,
+        }
+    }
+
+    pub fn lift(&self, at: Location, memory: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
+        let (inst, length) = self.fetch(at.address, memory)?;
+        semantics::lift(&inst, length, at, &self.wave, b)
+    }
+
+    pub fn describe(&self, at: Location, memory: &dyn CodeReader, places: Option<&Places>) -> Description {
+        let offset = self.image.contains(&at.address).then(|| at.address - self.image.start);
+        let text = self.fetch(at.address, memory).map(|(inst, _)| inst.display(self.wave.target).to_string());
+        Description {
+            text: text.unwrap_or_default(),
+            place: places.zip(offset).and_then(|(places, offset)| places(offset)),
+            address: offset.or(Some(at.address)),
+        }
+    }
+
+    pub fn register_name(&self, reg: Reg) -> Option<String> {
+        registers::name(reg, self.wave.target.generation)
+    }
+
+    fn fetch(&self, address: u64, memory: &dyn CodeReader) -> Result<(Inst, usize), String> {
+        let mut bytes = [0; LONGEST_INSTRUCTION];
+        match memory.read(address, &mut bytes) {
+            0 if address == self.image.end => Err("the code ends without `s_endpgm`".into()),
+            0 => Err(format!("there is no code at address {address:#x}")),
+            length => decode(&bytes[..length], self.wave.target).map_err(|error| error.to_string()),
+        }
+    }
+}
