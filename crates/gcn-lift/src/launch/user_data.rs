@@ -9,8 +9,7 @@ use super::arguments::{Arguments, Grid, Resource};
 use super::MAX_USER_SGPRS;
 use crate::semantics::{PRIVATE_APERTURE, SHARED_APERTURE};
 
-/// Catalyst: the buffer and the constant buffer that hold the program's constants.
-const CONSTANTS_UAV: u32 = 10;
+/// Catalyst: the constant buffer with the program's constants, unless they have a place in the table of buffers.
 const CONSTANTS_BUFFER: u32 = 2;
 /// Catalyst numbers no more resources than this.
 const MAX_RESOURCES: u32 = 1024;
@@ -131,13 +130,14 @@ impl<'a> Driver<'a> {
     }
 
     fn table_length(&self) -> u32 {
-        self.resources.iter().map(|resource| resource.number.min(MAX_RESOURCES)).fold(CONSTANTS_UAV, u32::max) + 1
+        let numbers = self.resources.iter().map(|resource| resource.number).chain(self.entry.constants);
+        numbers.fold(CONSTANTS_BUFFER, u32::max).min(MAX_RESOURCES) + 1
     }
 
     /// A number that no buffer has gives a descriptor at address zero, where any access is a fault.
     fn uav(&self, number: u32) -> [u32; 4] {
         let argument = self.resources.iter().find(|resource| resource.number == number).map(|resource| resource.base);
-        let constants = self.constants.filter(|_| number == CONSTANTS_UAV && !self.has_long_pointers());
+        let constants = self.constants.filter(|_| Some(number) == self.entry.constants && !self.has_long_pointers());
         self.descriptor(argument.or(constants).unwrap_or(0))
     }
 
@@ -149,7 +149,7 @@ impl<'a> Driver<'a> {
         let base = match number {
             0 => self.catalyst_grid()?,
             1 => self.arguments,
-            CONSTANTS_BUFFER => self.constants.unwrap_or(0),
+            CONSTANTS_BUFFER if self.entry.constants.is_none() && self.constants.is_some() => self.constants.unwrap_or(0),
             _ => return Ok(self.uav(number)),
         };
         Ok(self.descriptor(base))
