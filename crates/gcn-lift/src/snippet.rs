@@ -3,8 +3,8 @@
 use lanesmith_diag::Diagnostic;
 use lanesmith_gcn::{self as gcn, Operand, Slot, Target, Traits, decode, sreg};
 use lanesmith_ir::{
-    AddressWidth, Binding, Builder, CodeReader, Description, Float, Flow, Inst, Int, Layout, Location, Machine, Program,
-    Reg, Snippet, Type, Written,
+    AddressWidth, Binding, Builder, CodeReader, Description, Float, Flow, Inst, Int, Layout, Location, Machine,
+    Program, Reg, Snippet, Type, Written,
 };
 
 use crate::code::{Code, Places};
@@ -111,12 +111,18 @@ fn results(inst: &gcn::Inst, length: usize, wave: &Wave) -> Vec<(String, Option<
         let (shown_as, number) = (shown_as(inst.row.ty(slot)), inst[slot].code() & 0xff);
         match name(first) {
             Some(low) if count == 2 && low.ends_with("_lo") => results.push((low.replace("_lo", ""), shown_as)),
-            Some(low) if count == 2 && low.starts_with(file) => results.push((format!("{file}[{number}:{}]", number + 1), shown_as)),
-            _ => results.extend((0..count).filter_map(|word| Some((name(first.offset(word.into()))?, shown_as.filter(|_| count == 1))))),
+            Some(low) if count == 2 && low.starts_with(file) => {
+                results.push((format!("{file}[{number}:{}]", number + 1), shown_as))
+            }
+            _ => results.extend(
+                (0..count).filter_map(|word| Some((name(first.offset(word.into()))?, shown_as.filter(|_| count == 1)))),
+            ),
         }
     }
     let b = Builder::default();
-    let Ok(next) = semantics::lift(inst, length, Location { address: 0, state: mode().0 }, wave, &b) else { return results };
+    let Ok(next) = semantics::lift(inst, length, Location { address: 0, state: mode().0 }, wave, &b) else {
+        return results;
+    };
     let lifted = b.finish(next);
     for (reg, shown_as) in [(registers::SCC, Some(Type::Bool)), (registers::M0, None)] {
         if lifted.steps.iter().any(|step| matches!(step, Inst::Write(to, _) if *to == reg)) {

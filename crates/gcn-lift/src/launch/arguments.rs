@@ -87,7 +87,13 @@ pub struct Arguments {
 
 impl Arguments {
     /// Also places the buffers, and sets the size of local memory.
-    pub fn new(entry: &Entry, launch: &Launch, grid: Grid, queue: u64, layout: &mut Layout) -> Result<Self, Diagnostic> {
+    pub fn new(
+        entry: &Entry,
+        launch: &Launch,
+        grid: Grid,
+        queue: u64,
+        layout: &mut Layout,
+    ) -> Result<Self, Diagnostic> {
         let args = entry.args.clone().unwrap_or_else(|| natural_layout(&launch.args));
         let size = args.iter().map(|arg| arg.offset + arg.size).fold(entry.args_size, u32::max);
         let mut this = Self { block: vec![0; size as usize + PADDING], resources: Vec::new() };

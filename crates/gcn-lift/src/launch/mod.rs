@@ -137,7 +137,8 @@ impl Program for Kernel<'_> {
         for &(number, word) in &self.user_data {
             b.write(Reg::Scalar(number), word);
         }
-        let group_ids = (0..3).filter(|&axis| entry.group_ids[usize::from(axis)]).map(|axis| b.builtin(Builtin::GroupId(axis)));
+        let group_ids =
+            (0..3).filter(|&axis| entry.group_ids[usize::from(axis)]).map(|axis| b.builtin(Builtin::GroupId(axis)));
         let group_info = entry.group_info.then(|| {
             let is_first_wave = b.eq(b.builtin(Builtin::WaveId), 0);
             b.or(b.and(is_first_wave, 1 << 31), self.waves_in_group)

@@ -5,8 +5,8 @@ use lanesmith_formats::{ArgKind, Entry, UserData};
 use lanesmith_gcn::{Generation, Target};
 use lanesmith_ir::{Launch, Layout};
 
-use super::arguments::{Arguments, Grid, Resource};
 use super::MAX_USER_SGPRS;
+use super::arguments::{Arguments, Grid, Resource};
 use crate::semantics::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 /// Catalyst: the constant buffer with the program's constants, unless they have a place in the table of buffers.
@@ -81,7 +81,8 @@ impl<'a> Driver<'a> {
             UserData::DispatchId => 0,
             UserData::DispatchPacket => self.dispatch_packet()?,
             UserData::ConstantBufferTable => {
-                let table: Result<Vec<_>, _> = (0..self.table_length()).map(|number| self.constant_buffer(number)).collect();
+                let table: Result<Vec<_>, _> =
+                    (0..self.table_length()).map(|number| self.constant_buffer(number)).collect();
                 add_words(self.layout, "the table of constant buffers", table?.as_flattened())?
             }
             UserData::UavTable => {
@@ -142,14 +143,20 @@ impl<'a> Driver<'a> {
     }
 
     fn has_long_pointers(&self) -> bool {
-        self.entry.args.iter().flatten().any(|arg| matches!(arg.kind, ArgKind::Global | ArgKind::Constant) && arg.size == 8)
+        self.entry
+            .args
+            .iter()
+            .flatten()
+            .any(|arg| matches!(arg.kind, ArgKind::Global | ArgKind::Constant) && arg.size == 8)
     }
 
     fn constant_buffer(&mut self, number: u32) -> Result<[u32; 4], Diagnostic> {
         let base = match number {
             0 => self.catalyst_grid()?,
             1 => self.arguments,
-            CONSTANTS_BUFFER if self.entry.constants.is_none() && self.constants.is_some() => self.constants.unwrap_or(0),
+            CONSTANTS_BUFFER if self.entry.constants.is_none() && self.constants.is_some() => {
+                self.constants.unwrap_or(0)
+            }
             _ => return Ok(self.uav(number)),
         };
         Ok(self.descriptor(base))

@@ -1,7 +1,7 @@
 //! Reads and writes operands, with no modifier applied.
 
 use lanesmith_gcn::{Generation, Operand, Slot, Special, sreg};
-use lanesmith_ir::{Access, Builtin, Inst, IntOp, Int, Reg, RegRange, Space, Value, Wide};
+use lanesmith_ir::{Access, Builtin, Inst, Int, IntOp, Reg, RegRange, Space, Value, Wide};
 
 use super::{Lifted, Lifter, PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::mode::Mode;
@@ -70,7 +70,11 @@ impl Lifter<'_> {
             return self.b.write(Reg::Scalar(number.into()), value);
         }
         let mask = self.new_exec.get().unwrap_or_else(|| self.exec());
-        self.new_exec.set(Some(if number == sreg::EXEC { Wide { lo: value, ..mask } } else { Wide { hi: value, ..mask } }));
+        self.new_exec.set(Some(if number == sreg::EXEC {
+            Wide { lo: value, ..mask }
+        } else {
+            Wide { hi: value, ..mask }
+        }));
     }
 
     /// One word of an operand; zero if there is no such operand.

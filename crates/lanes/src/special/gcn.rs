@@ -44,7 +44,8 @@ pub fn fmas_parameter(policy: Policy) -> u32 {
 }
 
 fn div_fmas<T: Format>(parameter: u32, words: &[u32], step: i32) -> [u32; MAX_OUTPUTS] {
-    let policy = Policy { round: ROUNDINGS[parameter as usize & 3], flush_result: parameter & 4 != 0, ..Policy::default() };
+    let policy =
+        Policy { round: ROUNDINGS[parameter as usize & 3], flush_result: parameter & 4 != 0, ..Policy::default() };
     let [a, b, c] = [0, 1, 2].map(|index| operand::<T>(words, index));
     let scaled = || {
         let exponent = if c.abs().to_f64() >= 2.0 { step } else { -step };

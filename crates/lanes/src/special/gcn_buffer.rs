@@ -18,7 +18,9 @@ pub static SIZE: Special = Special {
     inputs: &[WORD],
     outputs: &[WORD],
     approximate: false,
-    eval: |parameter, words| [Element::new(parameter, words[0]).map_or(0, |it| it.widths.iter().sum::<u32>() / 8), 0, 0, 0],
+    eval: |parameter, words| {
+        [Element::new(parameter, words[0]).map_or(0, |it| it.widths.iter().sum::<u32>() / 8), 0, 0, 0]
+    },
 };
 
 /// From the words of an element to four components.
@@ -141,7 +143,9 @@ impl Element {
     fn encode(&self, registers: &[u32]) -> [u32; MAX_OUTPUTS] {
         let mut words = [0; MAX_OUTPUTS];
         for (register, &value) in registers.iter().enumerate() {
-            let Some((first, width)) = self.selected(register).checked_sub(4).and_then(|it| self.field(it)) else { continue };
+            let Some((first, width)) = self.selected(register).checked_sub(4).and_then(|it| self.field(it)) else {
+                continue;
+            };
             let value = match self.number {
                 _ if !self.halves => value,
                 Uint => value & 0xffff,
@@ -182,7 +186,9 @@ impl Element {
         let half = largest / 2;
         let value = f64::from(f32::from_bits(word));
         let nearest = |value: f64| value.round_ties_even() as i64;
-        let to_half = |round| u32::from(float::convert::<F32, F16>(F32::from_bits(word), Policy { round, ..Policy::default() }).to_bits());
+        let to_half = |round| {
+            u32::from(float::convert::<F32, F16>(F32::from_bits(word), Policy { round, ..Policy::default() }).to_bits())
+        };
         (match self.number {
             Float if width == 32 => return word,
             Float if width == 16 => return to_half(Round::NearestEven),

@@ -18,7 +18,8 @@ pub fn load(
 ) -> Result<Box<dyn Module>> {
     let gpu = options.target.as_deref().map(Settings::gpu_named).transpose().map_err(Diagnostic::from)?;
     let name = inputs[0].name.clone();
-    let read = |bytes: &[u8], options| Program::load(bytes, &options).map_err(|error| Error::new(format!("{name}: {error}")));
+    let read =
+        |bytes: &[u8], options| Program::load(bytes, &options).map_err(|error| Error::new(format!("{name}: {error}")));
     if kind == Kind::GcnBinary {
         let program = read(&inputs[0].bytes, ReadOptions { gpu, ..ReadOptions::default() })?;
         if let Some(gpu) = gpu.filter(|gpu| gpu.generation() != program.gpu.generation()) {
@@ -45,7 +46,8 @@ fn by_address(places: lanesmith_asm::Places, program: &Program, format: Format) 
     let (start, size) = code.map_or((0, 1), |segment| (segment.address, segment.size));
     // OpenCL 2.0 has a section for each kernel, unless one section holds their headers too.
     let by_kernel = format == Format::Amd || format == Format::AmdCl2 && places.place(0, size - 1).is_none();
-    let starts: Vec<u64> = if by_kernel { program.kernels.iter().map(|entry| entry.address).collect() } else { vec![start] };
+    let starts: Vec<u64> =
+        if by_kernel { program.kernels.iter().map(|entry| entry.address).collect() } else { vec![start] };
     Box::new(move |address| {
         let section = starts.iter().rposition(|&start| start <= address)?;
         places.place(section, address - starts[section])
@@ -58,7 +60,9 @@ pub fn snippet(target: &str, code: &str) -> Result<Box<dyn Snippet>> {
     let input = Input { name: "<code>".into(), path: None, bytes: code.into() };
     let (bytes, settings, places) = assemble::source(vec![input], settings, &LoadOptions::default(), &mut Vec::new())?;
     if settings.format != Format::Raw {
-        return Err(Diagnostic::error("`eval` takes bare instructions").help("a whole kernel is for `lanesmith run`").into());
+        return Err(Diagnostic::error("`eval` takes bare instructions")
+            .help("a whole kernel is for `lanesmith run`")
+            .into());
     }
     let target = Target::new(settings.gpu.generation(), settings.wave32);
     Ok(Box::new(GcnSnippet::new(target, bytes, Some(Box::new(move |offset| places.place(0, offset))))?))

@@ -63,7 +63,14 @@ impl Lifter<'_> {
             self.store(&Sites::Words(&site), 4, &word);
             return Ok(());
         }
-        self.transfer(action, &if address64.is_some() && self.generation > Generation::Gcn1_0 { Sites::Whole(site(0, 4)) } else { Sites::Words(&site) })
+        self.transfer(
+            action,
+            &if address64.is_some() && self.generation > Generation::Gcn1_0 {
+                Sites::Whole(site(0, 4))
+            } else {
+                Sites::Words(&site)
+            },
+        )
     }
 
     pub(super) fn descriptor(&self) -> Descriptor {
@@ -90,7 +97,8 @@ impl Lifter<'_> {
         let (b, Descriptor { base, stride, swizzles, flags, .. }) = (self.b, &request.descriptor);
         let (index, offset) = (request.index, b.add(request.offset, at));
         // Swizzled, one element of each of a block of records lie side by side.
-        let element_bits = if self.generation >= Generation::Gcn1_4 { 2.into() } else { b.add(b.field(*flags, 19, 2, false), 1) };
+        let element_bits =
+            if self.generation >= Generation::Gcn1_4 { 2.into() } else { b.add(b.field(*flags, 19, 2, false), 1) };
         let block_bits = b.add(b.field(*flags, 21, 2, false), 3);
         let (in_element, in_block) = (b.and(offset, ones(b, element_bits)), b.and(index, ones(b, block_bits)));
         let rows = b.add(b.mul(b.shr(index, block_bits), *stride), b.sub(offset, in_element));
@@ -102,7 +110,9 @@ impl Lifter<'_> {
 
     fn in_range(&self, request: &Request, offset: Value, linear: Value, bytes: u8) -> Value {
         let (b, Descriptor { stride, records, swizzles, flags, .. }) = (self.b, &request.descriptor);
-        let fits = |start: Value, limit: Value| b.and(b.below(start, limit), b.below(u32::from(bytes) - 1, b.sub(limit, start)));
+        let fits = |start: Value, limit: Value| {
+            b.and(b.below(start, limit), b.below(u32::from(bytes) - 1, b.sub(limit, start)))
+        };
         let has_record = b.below(request.index, *records);
         let in_record = b.and(has_record, b.below(offset, *stride));
         let has_stride = b.ne(*stride, 0);
@@ -114,7 +124,8 @@ impl Lifter<'_> {
         let skipped = if self.generation >= Generation::Gcn1_4 { Value::ZERO } else { request.scalar_offset };
         let limit = b.int(IntOp::SubSat, Int::U32, *records, skipped);
         // GCN 1.2 counts bytes, not records, unless it swizzles.
-        let counts_records = if self.generation == Generation::Gcn1_2 { b.and(has_stride, *swizzles) } else { has_stride };
+        let counts_records =
+            if self.generation == Generation::Gcn1_2 { b.and(has_stride, *swizzles) } else { has_stride };
         let (indexed, private) = match self.inst.has(Modifier::IDXEN) {
             true => (in_record, Value::FALSE),
             false => (has_record, request.adds_lane),
@@ -128,7 +139,9 @@ impl Lifter<'_> {
         let count = components.rsplit('_').next().ok_or(UNKNOWN)?.len();
         let is_half = components.starts_with("d16");
         let format = match self.inst.row.encoding {
-            Encoding::Mtbuf if self.generation >= Generation::Gcn1_5 => (self.modifier(Modifier::FORMAT) << 12 | IDENTITY).into(),
+            Encoding::Mtbuf if self.generation >= Generation::Gcn1_5 => {
+                (self.modifier(Modifier::FORMAT) << 12 | IDENTITY).into()
+            }
             Encoding::Mtbuf => {
                 let both = self.modifier(Modifier::FORMAT);
                 ((both & 15) << 15 | (both >> 4) << 12 | IDENTITY).into()

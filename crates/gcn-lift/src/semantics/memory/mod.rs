@@ -46,7 +46,9 @@ impl Sites<'_> {
     fn cover(&self, bytes: u8) -> Vec<(u8, u8, Site)> {
         match self {
             Self::Whole(site) => vec![(0, bytes, *site)],
-            Self::Words(site) => (0..bytes).step_by(4).map(|at| (at, bytes.min(4), site(at.into(), bytes.min(4)))).collect(),
+            Self::Words(site) => {
+                (0..bytes).step_by(4).map(|at| (at, bytes.min(4), site(at.into(), bytes.min(4)))).collect()
+            }
         }
     }
 }
@@ -184,7 +186,8 @@ impl Lifter<'_> {
     /// Applies the operation with this name to `words` words, and gives what they held.
     fn atomic(&self, name: &str, words: u8, site: Site, data: &[Value]) -> Lifted<Vec<Value>> {
         let scope = if site.space == Space::Shared { Scope::Group } else { Scope::Device };
-        let access = Access { align: 4 * words, sync: Some((Order::Relaxed, scope)), ..self.access(site.space, 4 * words) };
+        let access =
+            Access { align: 4 * words, sync: Some((Order::Relaxed, scope)), ..self.access(site.space, 4 * words) };
         let op = self.atomic_op(name, words == 2).ok_or(UNKNOWN)?;
         let mut data = data.to_vec();
         if matches!(op, AtomicOp::Apply(Op::Special(..))) {

@@ -11,7 +11,9 @@ impl Lifter<'_> {
         let b = self.b;
         b.note(Note::Issue { counter: LGKM_COUNT, ordered: false });
         match self.name.tail {
-            "memtime" | "memrealtime" => self.write_words(Slot::Dst, &[0, 1].map(|word| b.builtin(Builtin::Clock(word)))),
+            "memtime" | "memrealtime" => {
+                self.write_words(Slot::Dst, &[0, 1].map(|word| b.builtin(Builtin::Clock(word))))
+            }
             "get_waveid_in_workgroup" => self.write(Slot::Dst, b.builtin(Builtin::WaveId)),
             "dcache_inv" | "dcache_inv_vol" | "gl1_inv" => self.fence(Order::Acquire, Scope::Device),
             "dcache_wb" | "dcache_wb_vol" => self.fence(Order::Release, Scope::Device),
@@ -42,7 +44,8 @@ impl Lifter<'_> {
             return self.transfer(action, &Sites::Words(&site));
         }
         // Scratch offsets count bytes of one lane.
-        let (action, register) = action.strip_prefix("scratch_").map_or((action, register), |rest| (rest, b.shl(register, 6)));
+        let (action, register) =
+            action.strip_prefix("scratch_").map_or((action, register), |rest| (rest, b.shl(register, 6)));
         let base = b.add_wide(aligned(self.read(Slot::BASE)), b.and(register, !3));
         let address = match i32::try_from(constant) {
             Ok(offset) => Address::new(base, offset),

@@ -61,11 +61,17 @@ impl Lifter<'_> {
         }
         if self.inst.has(Modifier::GDS) {
             let m0 = b.read(M0);
-            b.require(b.below(byte, b.and(m0, 0xffff)), "the address is beyond the size of GDS in the low half of `m0`");
+            b.require(
+                b.below(byte, b.and(m0, 0xffff)),
+                "the address is beyond the size of GDS in the low half of `m0`",
+            );
             return Site::new(Space::Global, b.add_wide(self.wave.gds, b.add(b.shr(m0, 16), byte)));
         }
         if is_old {
-            b.require(b.below(byte, b.read(M0)), "the address is beyond the LDS limit in `m0`, which is usually set to -1");
+            b.require(
+                b.below(byte, b.read(M0)),
+                "the address is beyond the LDS limit in `m0`, which is usually set to -1",
+            );
         }
         Site::new(Space::Shared, address)
     }
@@ -151,8 +157,12 @@ impl Lifter<'_> {
         let [low, middle, high] = [0, 5, 10].map(|first| pattern >> first & 31);
         let is_new = self.generation >= Generation::Gcn1_4;
         let in_half = match pattern {
-            0xe000.. if is_new => b.or(b.shr(bits::unary(b, BitOp::Reverse, lane), 27 + low.count_ones()), b.and(lane, low)),
-            0xc000.. if is_new => b.merge_bits(low, lane, b.add(lane, if high & 1 == 0 { middle } else { 32 - middle })),
+            0xe000.. if is_new => {
+                b.or(b.shr(bits::unary(b, BitOp::Reverse, lane), 27 + low.count_ones()), b.and(lane, low))
+            }
+            0xc000.. if is_new => {
+                b.merge_bits(low, lane, b.add(lane, if high & 1 == 0 { middle } else { 32 - middle }))
+            }
             0x8000.. => self.pick_lanes(&[0, 2, 4, 6].map(|first| (pattern >> first & 3) as u8)),
             _ => b.xor(b.or(b.and(lane, low), middle), high),
         };

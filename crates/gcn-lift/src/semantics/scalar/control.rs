@@ -40,7 +40,9 @@ impl Lifter<'_> {
             "trap" => b.flow(Flow::Fault(format!("the kernel raised trap {}", self.inst.imm & 0xff))),
             "code_end" => b.flow(Flow::Fault("the code ends without `s_endpgm`".into())),
             "waitcnt" => self.wait(Counters::from_imm(self.inst.imm, self.generation)),
-            "wait_idle" => [VM_COUNT, STORE_COUNT, EXP_COUNT, LGKM_COUNT].into_iter().for_each(|it| self.wait_for(it, 0)),
+            "wait_idle" => {
+                [VM_COUNT, STORE_COUNT, EXP_COUNT, LGKM_COUNT].into_iter().for_each(|it| self.wait_for(it, 0))
+            }
             "waitcnt_vmcnt" => self.wait_for(VM_COUNT, self.inst.imm as u8),
             "waitcnt_vscnt" => self.wait_for(STORE_COUNT, self.inst.imm as u8),
             "waitcnt_expcnt" => self.wait_for(EXP_COUNT, self.inst.imm as u8),
@@ -138,7 +140,11 @@ impl Lifter<'_> {
             let in_high = b.ne(exec.hi, 0);
             let again = b.and(b.not(in_high), b.ne(saved, 0));
             let restored = Wide { lo: b.select(in_high, saved, exec.lo), ..exec };
-            (again, b.select(again, exec.lo, saved), b.select_wide(again, Wide { lo: Value::ZERO, hi: saved }, restored))
+            (
+                again,
+                b.select(again, exec.lo, saved),
+                b.select_wide(again, Wide { lo: Value::ZERO, hi: saved }, restored),
+            )
         };
         self.write(Slot::Dst, saved);
         self.new_exec.set(Some(exec));

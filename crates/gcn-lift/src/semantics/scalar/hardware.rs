@@ -64,7 +64,8 @@ impl Lifter<'_> {
             MODE => self.mode.0.into(),
             STATUS => {
                 const VALID: u32 = 1 << 16;
-                let flags = [(b.read(SCC), 1), (self.is_zero(self.exec()), 1 << 9), (self.is_zero(self.vcc()), 1 << 10)];
+                let flags =
+                    [(b.read(SCC), 1), (self.is_zero(self.exec()), 1 << 9), (self.is_zero(self.vcc()), 1 << 10)];
                 flags.into_iter().fold(VALID.into(), |status: Value, (flag, bit)| b.or(status, b.and(flag, bit)))
             }
             PC_LO => Value::Const(self.address as u32),

@@ -16,7 +16,8 @@ impl Lifter<'_> {
         let (b, f) = (self.b, self.floats(self.inst.row.ty(Slot::Src0))?);
         let flushing = f.flushing();
         let (min, max) = (|x, y| self.extremum(f, Min, x, y), |x, y| self.extremum(f, Max, x, y));
-        let instead_of_infinity = |value, limit| f.choose(f.is_infinite(value), f.with_sign(limit, f.top(value)), value);
+        let instead_of_infinity =
+            |value, limit| f.choose(f.is_infinite(value), f.with_sign(limit, f.top(value)), value);
         let value = match self.name.stem {
             "add" => f.add(x, y),
             "sub" => f.apply(Sub, &[x, y]),
@@ -162,7 +163,8 @@ fn approximate(f: Floats, op: FloatOp, x: Wide) -> Wide {
 /// Which face of a cube a direction points at, and where.
 fn cube(f: Floats, stem: &str, [x, y, z]: [Wide; 3]) -> Option<Wide> {
     let by_sign = |axis, positive, negative| f.choose(f.compare(Relation::LT, axis, 0.into()), negative, positive);
-    let face = |axis, id: f32| by_sign(axis, Value::Const(id.to_bits()).into(), Value::Const((id + 1.0).to_bits()).into());
+    let face =
+        |axis, id: f32| by_sign(axis, Value::Const(id.to_bits()).into(), Value::Const((id + 1.0).to_bits()).into());
     let [on_x, on_y, on_z] = match stem {
         "cubeid" => [face(x, 0.0), face(y, 2.0), face(z, 4.0)],
         "cubesc" => [by_sign(x, f.neg(z), z), x, by_sign(z, x, f.neg(x))],

@@ -128,7 +128,8 @@ impl<'a> Floats<'a> {
 
     pub fn convert(self, from: Self, x: Wide) -> Wide {
         let flush_inputs = from.policy.flush_inputs;
-        let op = |policy| Op::FloatToFloat { from: from.format, to: self.format, policy: Policy { flush_inputs, ..policy } };
+        let op =
+            |policy| Op::FloatToFloat { from: from.format, to: self.format, policy: Policy { flush_inputs, ..policy } };
         self.result(op, &from.words(&[x]))
     }
 
@@ -240,7 +241,8 @@ impl<'a> Floats<'a> {
         let (boost, subnormal) = (self.fraction_bits() + 1, b.eq(self.exponent(x), 0));
         let normal = self.choose(subnormal, self.exact().mul(x, self.power(boost as i32)), x);
         let exponent = b.sub(b.sub(self.exponent(normal), self.bias() as u32 - 1), b.and(subnormal, boost));
-        let fraction = self.with_top(normal, b.merge_bits(self.top(self.infinity()), self.top(self.power(-1)), self.top(normal)));
+        let fraction =
+            self.with_top(normal, b.merge_bits(self.top(self.infinity()), self.top(self.power(-1)), self.top(normal)));
         let extreme = self.is_extreme(x);
         (self.choose(extreme, self.apply(FloatOp::Canonicalize, &[x]), fraction), b.select(extreme, 0, exponent))
     }

@@ -82,8 +82,12 @@ impl Lifter<'_> {
         };
         Some(match self.name.stem {
             "cndmask" => b.select(carry_in(), y.lo, x.lo).into(),
-            "add" | "add_co" | "addc" | "addc_co" | "add_co_ci" => carried(b.add_with_carry(x.lo, y.lo, carry_in()), !0),
-            "sub" | "sub_co" | "subb" | "subb_co" | "sub_co_ci" => carried(b.sub_with_borrow(x.lo, y.lo, carry_in()), 0),
+            "add" | "add_co" | "addc" | "addc_co" | "add_co_ci" => {
+                carried(b.add_with_carry(x.lo, y.lo, carry_in()), !0)
+            }
+            "sub" | "sub_co" | "subb" | "subb_co" | "sub_co_ci" => {
+                carried(b.sub_with_borrow(x.lo, y.lo, carry_in()), 0)
+            }
             "subrev" | "subrev_co" | "subbrev" | "subbrev_co" | "subrev_co_ci" => {
                 carried(b.sub_with_borrow(y.lo, x.lo, carry_in()), 0)
             }

@@ -61,7 +61,8 @@ impl Lifter<'_> {
     /// Whether the lane with this number is active.
     pub(in crate::semantics) fn is_active(&self, lane: Value) -> Value {
         let (b, exec) = (self.b, self.exec());
-        let half = if self.wave.target.wave32 { exec.lo } else { b.select(b.field(lane, 5, 1, true), exec.hi, exec.lo) };
+        let half =
+            if self.wave.target.wave32 { exec.lo } else { b.select(b.field(lane, 5, 1, true), exec.hi, exec.lo) };
         b.field(b.shr(half, b.and(lane, 31)), 0, 1, true)
     }
 

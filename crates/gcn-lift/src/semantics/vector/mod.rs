@@ -173,10 +173,11 @@ impl Lifter<'_> {
     /// Up to GCN 1.2 a half clears the rest of its register, and from GCN 1.5 it never does. GCN 1.4 is in between.
     fn half_destination(&self) -> (Select, Unused) {
         let (stem, encoding) = (self.name.stem, self.inst.row.encoding);
-        let high = stem.ends_with("mixhi") || encoding != Encoding::Vop3p && self.inst.modifiers.bit(Modifier::OP_SEL, 3);
+        let high =
+            stem.ends_with("mixhi") || encoding != Encoding::Vop3p && self.inst.modifiers.bit(Modifier::OP_SEL, 3);
         let is_new = matches!(encoding, Encoding::Vop3 | Encoding::Vop3p) || self.is_unfused();
-        let keeps = self.generation >= Generation::Gcn1_5
-            || self.generation.is_gfx9() && is_new && !stem.ends_with("legacy");
+        let keeps =
+            self.generation >= Generation::Gcn1_5 || self.generation.is_gfx9() && is_new && !stem.ends_with("legacy");
         (Select::Word(high.into()), if high || keeps { Unused::Preserve } else { Unused::Pad })
     }
 

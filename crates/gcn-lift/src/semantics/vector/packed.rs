@@ -79,14 +79,18 @@ impl Lifter<'_> {
                 if let lanesmith_gcn::Operand::Float(constant) = self.inst[Slot::SOURCES[index]] {
                     value = u64::from(constant.f16_bits()).into();
                 }
-                value = single.convert(half, b.field(value.lo, 16 * u32::from(has(Modifier::OP_SEL)), 16, false).into());
+                value =
+                    single.convert(half, b.field(value.lo, 16 * u32::from(has(Modifier::OP_SEL)), 16, false).into());
             }
             value = if has(Modifier::NEG_HI) { single.abs(value) } else { value };
             if has(Modifier::NEG) { single.neg(value) } else { value }
         });
         let flushing = single.flushing();
-        let sum =
-            if self.is_unfused() { flushing.add(flushing.mul(x, y), z) } else { single.apply(FloatOp::Fma, &[x, y, z]) };
+        let sum = if self.is_unfused() {
+            flushing.add(flushing.mul(x, y), z)
+        } else {
+            single.apply(FloatOp::Fma, &[x, y, z])
+        };
         Some(if self.inst.row.ty(Slot::Dst) == Type::F16 { half.convert(single, sum) } else { sum }.lo)
     }
 
@@ -105,7 +109,9 @@ impl Lifter<'_> {
             b.extend(b.op(Op::Dot4 { a_signed: signed, b_signed: signed }, &[x, y]), signed)
         } else {
             let product = |first| b.mul(b.field(x, first, bits, signed), b.field(y, first, bits, signed));
-            (0..32).step_by(bits as usize).fold(0.into(), |sum: Wide, first| b.add_wide(sum, b.extend(product(first), signed)))
+            (0..32)
+                .step_by(bits as usize)
+                .fold(0.into(), |sum: Wide, first| b.add_wide(sum, b.extend(product(first), signed)))
         };
         self.accumulate(products, z)
     }
