@@ -116,15 +116,11 @@ impl Fault {
     }
 }
 
-/// Underlines an instruction's source, and spells the instruction out unless that line already does.
+/// Underlines an instruction's source, and spells the instruction out, since a macro may hide it.
 fn point_at(mut diagnostic: Diagnostic, instruction: &Description, remark: &str) -> Diagnostic {
     let Description { text, place, address } = instruction;
     if let Some(place) = place {
         diagnostic = diagnostic.label(place.clone(), remark);
-        let squeezed = |text: &str| text.replace(char::is_whitespace, "");
-        if squeezed(&place.text).contains(&squeezed(text)) && address.is_none() {
-            return diagnostic;
-        }
     }
     let remark = if remark.is_empty() { "the instruction is".to_owned() } else { format!("{remark}:") };
     let address = address.map(|address| format!(", at address {address:#x}")).unwrap_or_default();
