@@ -18,6 +18,8 @@ mod watch;
 pub use assemble::{Assembler, Binary};
 pub use error::{Error, ErrorKind, Message, Result};
 pub use fault::{Fault, FaultKind};
+#[doc(inline)]
+pub use lanesmith_simd as simd;
 pub use launch::{Arg, Engine, Launch, Progress, Report};
 pub use load::Loader;
 #[doc(hidden)]

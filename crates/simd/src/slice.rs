@@ -52,18 +52,16 @@ fn integers<T: Integer>(
     out: &mut [T],
     f: impl Fn(T, T, T) -> T,
 ) -> Result<(), LengthMismatch> {
-    // As parameters of a function of their own, the slices are known not to overlap.
-    #[inline(always)]
-    fn each<T: Copy>(a: &[T], b: &[T], c: &[T], out: &mut [T], f: impl Fn(T, T, T) -> T) {
-        for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
-            *out = f(a, b, c);
-        }
-    }
     check(&inputs, out)?;
-    let [a, b, c] = inputs;
     level.dispatch(
         #[inline(always)]
-        move |_| each(a, b, c, out, f),
+        move |_| {
+            // Indexes, because nested `zip`s are not always inlined in time to give a clean vector loop.
+            let (a, b, c) = (&inputs[0][..out.len()], &inputs[1][..out.len()], &inputs[2][..out.len()]);
+            for i in 0..out.len() {
+                out[i] = f(a[i], b[i], c[i]);
+            }
+        },
     );
     Ok(())
 }

@@ -9,6 +9,7 @@ mod eval;
 mod info;
 pub mod json;
 mod limits;
+mod lower;
 mod output;
 mod program;
 mod report;
@@ -39,6 +40,8 @@ enum Command {
     Eval(eval::Args),
     /// List a file's target, kernels, arguments and resources
     Info(info::Args),
+    /// Show what `add_min` or `add_max` becomes on a target
+    Lower(lower::Args),
     /// Print a script that completes commands and flags in a shell
     Completions(completions::Args),
 }
@@ -50,6 +53,7 @@ impl Command {
             Self::Run(args) => run::run(&args),
             Self::Eval(args) => eval::run(&args),
             Self::Info(args) => info::run(&args),
+            Self::Lower(args) => lower::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }
