@@ -150,7 +150,7 @@ fn section_flags(args: &mut Cursor) -> Result<u64> {
 }
 
 /// Reads `align=NUMBER`, if anything is left.
-fn section_alignment(asm: &mut Assembler, args: &mut Cursor) -> Result<u64> {
+pub(crate) fn section_alignment(asm: &mut Assembler, args: &mut Cursor) -> Result<u64> {
     if args.at_end() {
         return Ok(0);
     }

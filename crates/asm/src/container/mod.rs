@@ -1,9 +1,23 @@
 //! The binary formats: their sections, their directives, and writing them.
 
+mod binary;
+mod catalyst;
+mod code;
+mod gallium;
+mod gather;
+mod opencl;
+mod opencl2;
+mod operands;
 mod raw;
+mod rocm;
+mod settings;
+mod symbol_order;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use lanesmith_gcn::RegisterUse;
-use lanesmith_macros::{Assembler, Cursor, Error, Relocation, Result, Word};
+use lanesmith_macros::{Assembler, Cursor, Error, Relocation, Result, Value, Word};
 
 use crate::{Format, Settings};
 
@@ -66,13 +80,44 @@ pub(crate) trait Container {
 
 /// Starts a binary of the chosen format, and enters its first section.
 pub(crate) fn begin(cx: &mut Context) -> Result<Box<dyn Container>> {
-    match cx.settings.format {
-        Format::Raw => Ok(Box::new(raw::Raw::begin(cx))),
-        format => Err(Error::new(format!("the format {format:?} cannot be written"))),
-    }
+    use lanesmith_formats::Format::*;
+    let format = match cx.settings.format {
+        Format::Raw => return Ok(Box::new(raw::Raw::begin(cx))),
+        Format::Amd => Catalyst,
+        Format::AmdCl2 => OpenCl2,
+        Format::Gallium => Gallium,
+        Format::Rocm => Rocm,
+    };
+    Ok(Box::new(binary::Binary::begin(cx, format)))
 }
+
+/// A format's directives, by their names without the dot.
+type Directives = &'static [(&'static str, fn(&mut binary::Binary, &mut Context, &mut Cursor) -> Result<()>)];
 
 /// The directives of all the formats, with their dots.
 pub(crate) fn directives() -> impl Iterator<Item = &'static str> {
-    std::iter::empty()
+    static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
+        let tables = [opencl2::DIRECTIVES, gallium::DIRECTIVES, rocm::DIRECTIVES, settings::HSA_DIRECTIVES];
+        let names = tables.into_iter().flatten().map(|row| row.0).chain(catalyst::names());
+        names.map(String::from).chain(settings::names()).map(|name| format!(".{name}")).collect()
+    });
+    NAMES.iter().map(String::as_str)
+}
+
+/// Ends a directive that only assigns.
+fn store<T>(place: &mut T, value: T) -> Result<()> {
+    *place = value;
+    Ok(())
+}
+
+impl Context<'_> {
+    /// Reads the name of a symbol and assigns a number to it.
+    fn define(&mut self, args: &mut Cursor, number: u32) -> Result<()> {
+        self.define_place(args, Value::absolute(number.into()))
+    }
+
+    fn define_place(&mut self, args: &mut Cursor, value: Value) -> Result<()> {
+        let name = args.symbol()?;
+        self.asm.define(name.text, value).map_err(|error| error.at(name.span))
+    }
 }
