@@ -7,3 +7,4 @@ mod library;
 mod manual;
 mod run;
 mod shell;
+mod simd;

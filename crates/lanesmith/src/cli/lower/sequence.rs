@@ -115,18 +115,14 @@ impl Sequence {
     /// The statements, between comments that give the registers and the count.
     pub fn lines(&self) -> Vec<String> {
         let Self { comment, registers: [a, b, c, result], elements, .. } = self;
-        let count = self.instructions.len() as u32;
-        let (instructions, each) = (counted(count, "instruction"), f64::from(count) / f64::from(*elements));
+        let count = self.instructions.len();
+        let (noun, each) = (if count == 1 { "instruction" } else { "instructions" }, count as f32 / *elements as f32);
         let mut lines = vec![format!("{comment} a={a} b={b} c={c} result={result}")];
         lines.extend(self.setup.iter().map(|statement| format!("{statement} {comment} once")));
         lines.extend_from_slice(&self.instructions);
-        lines.push(format!("{comment} {instructions} for {}: {each} each", counted(*elements, "element")));
+        lines.push(format!("{comment} {count} {noun}, {each} per element"));
         lines
     }
-}
-
-fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Appends a formatted instruction to a sequence.
