@@ -7,6 +7,7 @@ use lanesmith_macros::{Assembler, Holds, Input, Messages, Options, SectionId, Si
 
 use crate::Settings;
 use crate::driver::Driver;
+use crate::regvar::Assignment;
 
 /// The outcome of [`assemble`].
 pub struct Assembly {
@@ -17,19 +18,22 @@ pub struct Assembly {
     /// The settings as the source left them.
     pub settings: Settings,
     pub(crate) asm: Assembler,
+    pub(crate) assignments: Vec<Assignment>,
 }
 
 /// Assembles the inputs as one program.
 pub fn assemble(inputs: Vec<Input>, settings: Settings, options: Options) -> Assembly {
     let (mut asm, mut driver) = (Assembler::new(options), Driver::new(settings));
     asm.run(inputs, &mut driver);
+    let allocated = if asm.failed() { Ok(Vec::new()) } else { driver.allocate_variables(&mut asm) };
+    let assignments = allocated.map_err(|error| asm.error(error)).unwrap_or_default();
     let binary = if asm.failed() {
         None
     } else {
         let written = driver.with_container(&mut asm, |container, cx| container.finish(cx));
         written.map_err(|error| asm.error(error)).ok().filter(|_| !asm.failed())
     };
-    Assembly { binary, messages: asm.take_messages(), settings: driver.settings, asm }
+    Assembly { binary, messages: asm.take_messages(), settings: driver.settings, asm, assignments }
 }
 
 impl Assembly {

@@ -45,7 +45,8 @@ impl Target for Driver {
 
     fn instruction(&mut self, asm: &mut Assembler, mnemonic: Span, text: &[u8]) -> Result<()> {
         self.instructions.configure(&self.settings);
-        self.instructions.assemble(asm, mnemonic, text, &mut self.registers)
+        let kernels = || self.container.as_ref().map_or(Vec::new(), |container| container.current_kernels());
+        self.instructions.assemble(asm, mnemonic, text, &mut self.registers, kernels)
     }
 
     fn directive(&mut self, asm: &mut Assembler, name: &str, args: &mut Cursor) -> Result<bool> {

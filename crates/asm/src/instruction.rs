@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use lanesmith_diag::Severity;
+use lanesmith_gcn::regvar::Allocator;
 use lanesmith_gcn::{self as gcn, Generation, Host, Need, Parser, Problem, RegisterUse, Reported};
 use lanesmith_macros::{Assembler, Cursor, Deferred, Error, Expr, Field, Fixup, Register, Result, Span, Value};
 
 use crate::Settings;
+use crate::regvar::Origin;
 
 pub(crate) struct Instructions {
     parser: Parser,
@@ -16,6 +18,7 @@ pub(crate) struct Instructions {
     fields: Interner<gcn::Fixup>,
     /// The expressions of the current instruction that have no value yet.
     deferred: Vec<Deferred>,
+    pub variables: Allocator<Origin>,
 }
 
 /// Numbers the distinct values of a type.
@@ -40,7 +43,13 @@ impl<T: Copy + Eq + std::hash::Hash> Interner<T> {
 impl Instructions {
     pub fn new(generation: Generation) -> Self {
         let parser = Parser::new(gcn::Target::new(generation, false));
-        Self { parser, named: Interner::new(), fields: Interner::new(), deferred: Vec::new() }
+        Self {
+            parser,
+            named: Interner::new(),
+            fields: Interner::new(),
+            deferred: Vec::new(),
+            variables: Allocator::default(),
+        }
     }
 
     /// What instructions are encoded for.
@@ -57,15 +66,24 @@ impl Instructions {
     }
 
     #[inline]
-    pub fn assemble(&mut self, asm: &mut Assembler, mnemonic: Span, text: &[u8], used: &mut RegisterUse) -> Result<()> {
-        let (generation, start) = (self.generation(), asm.position());
+    pub fn assemble(
+        &mut self,
+        asm: &mut Assembler,
+        mnemonic: Span,
+        text: &[u8],
+        used: &mut RegisterUse,
+        kernels: impl FnOnce() -> Vec<usize>,
+    ) -> Result<()> {
+        let (target, start) = (self.parser.target, asm.position());
         let mut host = Statement::new(asm, &self.named.values, &mut self.deferred);
         let Ok(parsed) = self.parser.parse(text, mnemonic.start..mnemonic.end, &mut host) else {
             return Err(host.failure(&text[mnemonic.start..mnemonic.end]));
         };
         host.error.map_or(Ok(()), Err)?;
         asm.emit(parsed.code.as_bytes())?;
-        used.add(&parsed.inst, generation);
+        used.add(&parsed.inst, target.generation);
+        let origin = || Origin { site: asm.statement_site(), kernels: kernels() };
+        self.variables.record(start.section.number() as usize, start.number as usize, target, parsed, origin);
         for &(handle, fixup) in &parsed.fixups {
             let (offset, field) = match fixup.literal_offset() {
                 Some(offset) => (offset as u64, Field::Integer(4)),

@@ -8,6 +8,7 @@ mod directives;
 mod driver;
 mod instruction;
 mod listing;
+mod regvar;
 mod settings;
 
 pub use assembly::{Assembly, Places, assemble};

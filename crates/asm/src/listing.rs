@@ -47,7 +47,10 @@ impl Assembly {
                 writeln!(out, "{:16}... {} bytes in all", "", bytes.len())?;
             }
         }
-        Ok(())
+        if !self.assignments.is_empty() {
+            writeln!(out, "register variables, in the order of their declarations:")?;
+        }
+        self.assignments.iter().try_for_each(|(name, registers)| writeln!(out, "{:8}{name} = {registers}", ""))
     }
 }
 

@@ -7,7 +7,9 @@ use crate::Need;
 pub(crate) enum Sign {
     Unsigned,
     Signed,
-    /// Those of both.
+    /// Signed, but a value out of range is truncated to the bits below the sign, which are all that CLRX knows of.
+    SignedOrPositive,
+    /// Those of both signed and unsigned fields.
     Either,
     /// A distance in bytes from the instruction, kept as words from the next one.
     Branch,
@@ -59,12 +61,15 @@ impl Fixup {
         let half = 1 << (self.bits - 1);
         let range = match self.sign {
             Sign::Unsigned => 0..2 * half,
-            Sign::Signed => -half..half,
+            Sign::Signed | Sign::SignedOrPositive => -half..half,
             Sign::Either => -half..2 * half,
             Sign::Branch => return Ok((branch_field(value)?, None)),
         };
-        let field = (value as u64 & self.mask()) as u32;
-        Ok((field, (!range.contains(&value)).then(|| truncated(value, field, range))))
+        if range.contains(&value) {
+            return Ok(((value as u64 & self.mask()) as u32, None));
+        }
+        let field = (value as u64 & self.mask() >> u8::from(self.sign == Sign::SignedOrPositive)) as u32;
+        Ok((field, Some(truncated(value, field, range))))
     }
 
     /// The field's bits as a signed number.

@@ -64,6 +64,16 @@ pub(crate) trait Container {
         Ok(())
     }
 
+    /// The kernels that an instruction here belongs to.
+    fn current_kernels(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Adds the registers that variables were given to the counts of `kernels`.
+    fn count_variables(&mut self, _kernels: &[usize], _used: RegisterUse) -> Result<()> {
+        Ok(())
+    }
+
     /// Records a relocation, and returns the word that stands in for it.
     fn relocate(&mut self, _cx: &mut Context, _relocation: Relocation) -> Result<u32> {
         Err(Error::new("this format has no relocations"))

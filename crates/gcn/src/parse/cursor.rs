@@ -256,7 +256,7 @@ impl Statement<'_> {
     /// Gives `modifier` its value.
     #[inline]
     pub(super) fn set(&mut self, modifier: Modifier, value: u32, word: &Word) {
-        if self.given.has(modifier) && modifier.bits > 1 {
+        if self.given.has(modifier) {
             self.warn(word.span.clone(), "this overrides an earlier modifier");
         }
         self.given.set(modifier, 1);

@@ -85,7 +85,13 @@ impl Statement<'_> {
         let (inst, ty) = (&self.out.inst, self.out.inst.row.ty(Slot::Src1));
         match inst[Slot::Src1].is_vector() {
             true if ty == Type::Uniform => {
-                Err(self.error(self.span(Slot::Src1), "a lane is chosen by a scalar register or a constant"))
+                let (span, message) = (self.span(Slot::Src1), "a lane is chosen by a scalar register or a constant");
+                // The long form can encode the mistake, and CLRX lets it through.
+                if !inst.is_long() {
+                    return Err(self.error(span, message));
+                }
+                self.warn(span, message);
+                Ok(())
             }
             false if inst.row.interpolates() && ty != Type::Parameter => {
                 self.require_vector(Slot::Src1, "interpolation")

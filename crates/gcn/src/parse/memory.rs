@@ -88,13 +88,12 @@ impl Statement<'_> {
         let (encoding, generation) = (self.out.inst.row.encoding, self.target.generation);
         let (bits, signed) = layout::offset_bits(encoding, generation);
         let is_scalar = encoding == Encoding::Smem;
-        // Listings show a negative scalar offset as its bits.
-        let sign = if !signed {
-            Sign::Unsigned
-        } else if is_scalar {
-            Sign::Either
-        } else {
-            Sign::Signed
+        let sign = match signed {
+            false => Sign::Unsigned,
+            true if generation >= Gcn1_5 => Sign::SignedOrPositive,
+            // Listings show a negative scalar offset as its bits.
+            true if is_scalar => Sign::Either,
+            true => Sign::Signed,
         };
         Fixup::new(if is_scalar && generation >= Gcn1_2 { 32 } else { 0 }, bits, sign)
     }

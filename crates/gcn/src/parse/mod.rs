@@ -13,6 +13,7 @@ use std::ops::Range;
 
 use mnemonic::Suffix;
 pub use mnemonic::is_mnemonic;
+pub use register::is_register_name;
 
 use crate::table::{self, Names};
 use crate::{
@@ -108,6 +109,7 @@ impl Parser {
             mnemonic: 0..0,
             suffix: Suffix::None,
             spans: [(0, 0); 6],
+            bank: None,
             literal: None,
             given: Modifiers::default(),
         }
@@ -135,6 +137,8 @@ struct Statement<'a> {
     suffix: Suffix,
     /// Where each operand starts and ends.
     spans: [(u32, u32); 6],
+    /// Whether the operand that is being read must be a vector register, or a scalar one.
+    bank: Option<bool>,
     literal: Option<Literal>,
     /// Has bits set in each modifier that the text gives.
     given: Modifiers,

@@ -1,7 +1,7 @@
 //! Registers, by number, by name and through symbols.
 
 use super::cursor::is_name_byte;
-use super::{Position, Result, Statement, VariableUse};
+use super::{Position, Result, Span, Statement, VariableUse};
 use crate::{Encoding, Generation, Operand, Register, Regs, Reported, Slot, sreg};
 
 /// Registers that are named by a prefix and a number.
@@ -46,7 +46,7 @@ impl Statement<'_> {
         let (low, high) = if end > digits && !is_name_byte(self.byte(end)) {
             self.at = end;
             (number, number)
-        } else if self.byte(digits) == b'[' {
+        } else if self.byte(digits) == b'[' && !self.is_shadowed(start..digits) {
             self.at = digits + 1;
             self.bounds()?
         } else {
@@ -57,6 +57,12 @@ impl Statement<'_> {
         }
         let regs = Regs { first: file.first + low as u8, count: (high - low + 1) as u8 };
         Ok(Some(if file.vector { Operand::Vector(regs) } else { Operand::Scalar(regs) }))
+    }
+
+    /// Whether a symbol is called `v` or `s`, and stands for the other kind of register where only that kind can be.
+    fn is_shadowed(&mut self, name: Span) -> bool {
+        let is_vector = self.byte(name.start) | 0x20 == b'v';
+        self.bank.is_some_and(|vector| vector != is_vector) && self.host.register(&self.text[name]).is_some()
     }
 
     #[cold]
@@ -150,6 +156,7 @@ impl Statement<'_> {
     #[inline]
     pub(super) fn register_of(&mut self, vector: bool) -> Result<Register> {
         let start = self.at;
+        self.bank = Some(vector);
         match self.register()? {
             Some(register) if register.operand.regs().is_some() && register.operand.is_vector() == vector => {
                 Ok(register)
@@ -218,6 +225,15 @@ impl Statement<'_> {
         };
         self.error_with_help(span, message, help)
     }
+}
+
+/// Whether `name` always means registers, and so cannot be a symbol's.
+pub fn is_register_name(name: &str, generation: Generation) -> bool {
+    let digits = name.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
+    let is_file =
+        ["v", "s", "ttmp"].iter().any(|prefix| prefix.eq_ignore_ascii_case(&name[..name.len() - digits.len()]));
+    is_file && !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+        || built_in(name.as_bytes(), generation).is_some()
 }
 
 /// The scalar registers that have names of their own.

@@ -24,6 +24,7 @@ impl Statement<'_> {
     #[inline]
     pub(super) fn register_source(&mut self, slot: Slot) -> Result<bool> {
         let (start, in_vector_alu) = (self.at, self.out.inst.row.encoding.is_valu());
+        self.bank = (!in_vector_alu).then_some(false);
         match self.register()? {
             Some(register) if register.operand.is_vector() && !in_vector_alu => {
                 self.at = start;

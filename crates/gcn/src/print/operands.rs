@@ -49,7 +49,10 @@ impl Printer<'_> {
 
     pub(super) fn scalar_offset(&mut self) {
         let (bits, _) = layout::offset_bits(Encoding::Smem, self.target.generation);
-        write!(self, "{:#x}", self.inst.imm & ((1 << bits) - 1));
+        match self.inst.imm {
+            offset @ ..0 if self.target.generation >= Generation::Gcn1_5 => write!(self, "-{:#x}", -offset),
+            offset => write!(self, "{:#x}", offset & ((1 << bits) - 1)),
+        }
     }
 
     fn image_address(&mut self) {

@@ -90,8 +90,8 @@ pub struct Finding<Tag> {
 pub struct Allocation<Tag> {
     /// Each variable that the section uses, in the order of declaration, with its registers as they are written.
     pub assignments: Vec<(String, String)>,
-    /// For each instruction that names variables: its offset, its tag and the registers that they got.
-    pub uses: Vec<(usize, Tag, RegisterUse)>,
+    /// For each instruction that names variables: its tag and the registers that they got.
+    pub uses: Vec<(Tag, RegisterUse)>,
     /// Variables that are read but never written.
     pub warnings: Vec<Finding<Tag>>,
 }
@@ -141,12 +141,12 @@ impl<Tag: Clone> Allocator<Tag> {
         }
     }
 
-    /// The sections that use variables.
-    pub fn sections(&self) -> impl Iterator<Item = usize> {
-        (0..self.sections.len()).filter(|section| !self.sections[*section].pending.is_empty())
+    /// Whether a section uses any variable.
+    pub fn has_variables(&self, section: usize) -> bool {
+        self.sections.get(section).is_some_and(|section| !section.pending.is_empty())
     }
 
-    /// Chooses registers for one of [`Self::sections`] and writes them into its `code`, whose branches must be resolved.
+    /// Chooses registers for a section that has variables, and writes them into its `code`, whose branches must be resolved.
     ///
     /// # Errors
     /// There are too few registers.
@@ -188,7 +188,7 @@ impl<Tag: Clone> Allocator<Tag> {
                 used.count(bank.operand(bases[variable], size), generation);
             }
             patch(it, &bases, runs[0].target, code);
-            (it.offset, it.tag.clone(), used)
+            (it.tag.clone(), used)
         });
         Ok(Allocation {
             uses: uses.collect(),
