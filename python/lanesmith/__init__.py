@@ -8,11 +8,13 @@ A kernel is called as CuPy's ``RawKernel`` is, on NumPy arrays::
 
 import importlib
 
-from ._native import VERSION as __version__
+from . import _native
+
+__version__ = _native.VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._api import *  # noqa: F403
+    from ._api import *
 else:
     # The command lives in this package too, and must not wait for NumPy to load.
     def __getattr__(name: str) -> object:

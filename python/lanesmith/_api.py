@@ -1,8 +1,8 @@
 """Everything that the package offers."""
 
-import lanesmith.simd as simd
-
+from . import simd
 from ._arguments import Local, Param
+from ._assembly import assemble
 from ._errors import Error, Fault, InputError, LanesmithWarning, LaunchError, Message
 from ._evaluate import evaluate, pack
 from ._module import Kernel, Module, Report, load
@@ -19,6 +19,7 @@ __all__ = [
     "Module",
     "Param",
     "Report",
+    "assemble",
     "evaluate",
     "load",
     "pack",

@@ -11,9 +11,6 @@ from ._errors import LaunchError
 Native: TypeAlias = tuple[bytes | memoryview, str] | int | None
 """A value or an array, each with its number type's name; a size of local memory; or a null pointer."""
 
-_FLOAT_TYPES = frozenset({"half", "__half", "float", "double"})
-_INTEGER_WORDS = frozenset({"bool", "char", "short", "int", "long", "uchar", "ushort", "uint", "ulong", "size_t"})
-
 
 @dataclass(frozen=True)
 class Param:
@@ -21,6 +18,8 @@ class Param:
 
     name: str | None
     type: str | None
+    element: str | None
+    """The number type that ``type`` spells or points to, such as ``f32``."""
     kind: Literal["buffer", "local", "value", "buffer_or_value"]
     size: int
 
@@ -43,7 +42,7 @@ def convert(argument: object, param: Param | None) -> Native:
     if isinstance(argument, np.generic) and not argument.dtype.hasobject:
         return argument.tobytes(), _type_name(argument.dtype)
     if isinstance(argument, int | float):
-        return convert(_number(argument, param), param)
+        return convert(_number(argument, param)[()], param)
     array = _as_array(argument)
     is_structure = isinstance(argument, bytes) or array.dtype.names is not None or array.ndim == 0
     if param and param.kind == "value" and is_structure:
@@ -55,20 +54,17 @@ def _type_name(dtype: np.dtype[Any]) -> str:
     return f"{dtype.kind}{8 * dtype.itemsize}"
 
 
-def _number(number: int | float, param: Param | None) -> np.generic:
+def _number(number: float, param: Param | None) -> npt.NDArray[Any]:
     """A plain number takes the parameter's type. Where the file does not give that, a wrong guess would be silent."""
-    type_name = (param.type or "").removeprefix("const ") if param else ""
-    if param and type_name in _FLOAT_TYPES:
-        return np.dtype(f"f{param.size}").type(number)  # type: ignore[no-any-return]
-    if not param or type_name.rpartition(" ")[2] not in _INTEGER_WORDS:
+    if param and param.kind in ("buffer", "local"):
+        raise LaunchError(f"is a number, but the kernel takes {'an array' if param.kind == 'buffer' else 'a Local'}")
+    if not param or not param.element or param.element == "bf16":
         example = f"numpy.{'float32' if isinstance(number, float) else 'int32'}({number})"
         raise LaunchError(f"is a plain number, and the file does not say which type it needs: write, say, {example}")
-    if isinstance(number, float):
-        raise LaunchError(f"is a float, but the kernel takes `{type_name}`")
-    dtype = np.dtype(f"{'u' if type_name.startswith(('u', 'size_t')) else 'i'}{param.size}")
-    if not np.iinfo(dtype).min <= number <= np.iinfo(dtype).max:
-        raise LaunchError(f"is {number}, which does not fit in `{type_name}`")
-    return dtype.type(number)  # type: ignore[no-any-return]
+    dtype = np.dtype(f"{param.element[0]}{int(param.element[1:]) // 8}")
+    if dtype.kind != "f" and (isinstance(number, float) or not np.iinfo(dtype).min <= number <= np.iinfo(dtype).max):
+        raise LaunchError(f"is {number}, which `{param.type}` cannot hold")
+    return np.array(number, dtype)
 
 
 def _as_array(argument: Any) -> npt.NDArray[Any]:

@@ -63,7 +63,7 @@ def _spell(value: str | int) -> str:
 
 
 def as_folders(folders: Iterable[StrPath] | StrPath) -> tuple[str, ...]:
-    return (os.fspath(folders),) if isinstance(folders, str | os.PathLike) else tuple(map(os.fspath, folders))
+    return tuple(os.fspath(folder) for folder in ([folders] if isinstance(folders, str | os.PathLike) else folders))
 
 
 def warn(texts: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use lanesmith_diag::Diagnostic;
 use lanesmith_ir as ir;
+use lanesmith_values::Scalar;
 
 use crate::{Loader, Message, Result};
 
@@ -221,6 +222,25 @@ impl Param {
     /// The size of the value or of the pointer, in bytes.
     pub fn size(&self) -> usize {
         self.0.bytes as usize
+    }
+
+    /// The number type that its type name spells, or that it points to.
+    pub(crate) fn scalar(&self) -> Option<Scalar> {
+        let name = self.type_name()?.trim_start_matches("const ");
+        Some(match name.strip_suffix('*').unwrap_or(name).trim_end() {
+            "char" | "signed char" => Scalar::I8,
+            "short" => Scalar::I16,
+            "int" => Scalar::I32,
+            "long" | "long long" => Scalar::I64,
+            "uchar" | "unsigned char" => Scalar::U8,
+            "ushort" | "unsigned short" => Scalar::U16,
+            "uint" | "unsigned int" => Scalar::U32,
+            "ulong" | "unsigned long" | "unsigned long long" => Scalar::U64,
+            "half" | "__half" => Scalar::F16,
+            "float" => Scalar::F32,
+            "double" => Scalar::F64,
+            other => other.parse().ok()?,
+        })
     }
 }
 

@@ -4,6 +4,7 @@
 //! their fields are defined once.
 
 mod argument;
+mod assembly;
 mod memory;
 mod module;
 mod simd;
@@ -11,8 +12,8 @@ mod snippet;
 
 use std::io;
 
-use lanesmith::ErrorKind;
 use lanesmith::cli::json;
+use lanesmith::{ErrorKind, Message};
 use pyo3::prelude::*;
 
 #[pymodule]
@@ -21,6 +22,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::assembly::assemble;
     #[pymodule_export]
     use crate::module::{Kernel, Module};
     #[pymodule_export]
@@ -36,6 +39,10 @@ mod _native {
     fn main(py: Python, args: Vec<OsString>) -> u8 {
         py.detach(|| lanesmith::cli::main(args))
     }
+}
+
+fn texts(messages: &[Message]) -> Vec<String> {
+    messages.iter().map(Message::to_string).collect()
 }
 
 /// Turns an error into the Python exception for it.

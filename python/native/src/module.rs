@@ -12,7 +12,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::argument::{self, Argument};
-use crate::raise;
+use crate::{raise, texts};
 
 /// A file to read, or the name and the contents of something in memory.
 #[derive(FromPyObject)]
@@ -58,7 +58,7 @@ impl Module {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.0.warnings().iter().map(ToString::to_string).collect()
+        texts(self.0.warnings())
     }
 
     fn names(&self) -> Vec<String> {
@@ -127,6 +127,6 @@ impl Kernel {
         }
         signals?;
         let report = outcome.map_err(raise)?;
-        Ok((json::report(&report).to_string(), report.warnings().iter().map(ToString::to_string).collect()))
+        Ok((json::report(&report).to_string(), texts(report.warnings())))
     }
 }

@@ -1,5 +1,6 @@
 //! The records that `--json` prints, and that the Python package turns into objects. Fields are only ever added.
 
+use lanesmith_values::Scalar;
 use serde_json::{Value, json};
 
 use super::output;
@@ -67,5 +68,5 @@ pub fn kernel(kernel: &Kernel) -> Value {
 }
 
 fn param(param: &Param) -> Value {
-    json!({ "name": param.name(), "type": param.type_name(), "kind": param.kind().to_string(), "size": param.size() })
+    json!({ "name": param.name(), "type": param.type_name(), "element": param.scalar().map(Scalar::name), "kind": param.kind().to_string(), "size": param.size() })
 }

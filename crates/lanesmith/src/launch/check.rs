@@ -112,7 +112,7 @@ fn suits(param: &Param, arg: &Given) -> bool {
             let is_triple = scalar.is_some_and(|scalar| bytes.len() == 3 * scalar.bytes());
             let fits = bytes.len() == param.size() || is_triple && bytes.len() / 3 * 4 == param.size();
             // An unsigned integer may stand for the bits of anything.
-            let clashes = scalar.zip(declared(param)).is_some_and(|(given, declared)| {
+            let clashes = scalar.zip(param.scalar()).is_some_and(|(given, declared)| {
                 if declared.is_float() { given.is_signed_integer() } else { given.is_float() }
             });
             fits && !clashes
@@ -124,26 +124,7 @@ fn suits(param: &Param, arg: &Given) -> bool {
 /// Kernels may view memory as they like, but 64-bit elements for a narrower float or `int` are nearly always a slip.
 fn has_default_width(param: &Param, arg: &Given) -> bool {
     matches!(arg, Given::Array(_, Some(Scalar::F64 | Scalar::I64)))
-        && matches!(declared(param), Some(Scalar::F16 | Scalar::F32 | Scalar::I32 | Scalar::U32))
-}
-
-/// The number type in a parameter's OpenCL or CUDA type name, or behind its pointer.
-fn declared(param: &Param) -> Option<Scalar> {
-    let name = param.type_name()?.trim_start_matches("const ");
-    Some(match name.strip_suffix('*').unwrap_or(name).trim_end() {
-        "char" | "signed char" => Scalar::I8,
-        "short" => Scalar::I16,
-        "int" => Scalar::I32,
-        "long" | "long long" => Scalar::I64,
-        "uchar" | "unsigned char" => Scalar::U8,
-        "ushort" | "unsigned short" => Scalar::U16,
-        "uint" | "unsigned int" => Scalar::U32,
-        "ulong" | "unsigned long" | "unsigned long long" => Scalar::U64,
-        "half" | "__half" => Scalar::F16,
-        "float" => Scalar::F32,
-        "double" => Scalar::F64,
-        _ => return None,
-    })
+        && matches!(param.scalar(), Some(Scalar::F16 | Scalar::F32 | Scalar::I32 | Scalar::U32))
 }
 
 fn describe(arg: &Given) -> String {

@@ -116,6 +116,9 @@ fn what_cannot_work_is_refused_before_the_launch() {
 fn info_reads_standard_input() {
     let info = parse(&Folder::new().run_with_input("info - --json", KERNELS.as_bytes()).success());
     assert_eq!(info["target"], "pisa");
-    assert_eq!(info["kernels"][0]["params"][2], json!({ "name": "k", "type": null, "kind": "value", "size": 4 }));
+    assert_eq!(
+        info["kernels"][0]["params"][2],
+        json!({ "name": "k", "type": null, "element": null, "kind": "value", "size": 4 })
+    );
     assert_eq!(info["kernels"][1]["name"], "endless");
 }

@@ -33,7 +33,8 @@ impl<'a> Bound<'a> {
         check_files(arguments)?;
         let params = kernel.params().unwrap_or_default();
         let slots = given.into_iter().zip(plans).enumerate().map(|(index, (given, plan))| {
-            let name = params.get(index).and_then(Param::name).map_or_else(|| format!("arg{}", index + 1), str::to_owned);
+            let name =
+                params.get(index).and_then(Param::name).map_or_else(|| format!("arg{}", index + 1), str::to_owned);
             let array = plan.map(|(plan, destination)| plan.make(index + 1).map(|array| (array, destination)));
             Ok(Slot { name, given, array: array.transpose()? })
         });
