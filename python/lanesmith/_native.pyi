@@ -29,7 +29,8 @@ class Snippet:
     def evaluate(self, count: int, inputs: Sequence[tuple[str, bytes]], outputs: Sequence[str]) -> list[bytes]: ...
 
 def assemble(
-    name: str, source: bytes,
+    name: str,
+    source: bytes,
     target: str | None,
     format: str | None,
     defines: Sequence[str],

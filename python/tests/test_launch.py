@@ -96,7 +96,7 @@ def test_other_threads_run_and_ctrl_c_stops_the_kernel(module):
             .reg .64b %p; .reg .32b %old;
             ld.param.64b %p, [%x];
         again:
-            iatom.global.add.32b %old, [%p], 1;
+            iatom.global.inc.32b %old, [%p];
             goto again;
         }"""
     )["spin"]

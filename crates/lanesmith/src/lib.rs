@@ -1,4 +1,52 @@
-//! Assemble, run and debug GPU machine code for AMD, NVIDIA and Intel on any CPU.
+//! Assemble, run and debug GPU machine code for AMD, NVIDIA and Intel on any CPU, bit for bit.
+//!
+//! Load a [`Module`], pick a [`Kernel`], and launch it on your own slices:
+//!
+//! ```
+//! use lanesmith::{Arg, Launch, Module};
+//!
+//! let module = Module::from_bytes(
+//!     ".version 0.1;
+//!      .target 100;
+//!      .kernel @scale(.param[8] .addrspace(global) %data, .param[4] %factor) {
+//!          .reg .64b %base, %offset;
+//!          .reg .32b %x, %k;
+//!          ld.param.64b %base, [%data];
+//!          ld.param.32b %k, [%factor];
+//!          umul.full.32b %offset, %localid.x, 4;
+//!          ld.global.32b %x, [%base + %offset];
+//!          fmul.f %x, %x, %k;
+//!          st.global.32b [%base + %offset], %x;
+//!          return;
+//!      }",
+//! )?;
+//! let scale = module.kernel("scale")?;
+//!
+//! let mut data = [1.0f32, 2.0, 3.0];
+//! scale.launch(&Launch::new([1, 1, 1], [3, 1, 1]), [Arg::array_mut(&mut data), Arg::value(0.5f32)])?;
+//! assert_eq!(data, [0.5, 1.0, 1.5]);
+//!
+//! // One work-item too many is a fault, which says where.
+//! let args = [Arg::array_mut(&mut data), Arg::value(0.5f32)];
+//! let error = scale.launch(&Launch::new([1, 1, 1], [4, 1, 1]), args).unwrap_err();
+//! let fault = error.fault().unwrap();
+//! assert_eq!((fault.kind(), fault.line(), fault.lane()), (lanesmith::FaultKind::OutOfBounds, Some(9), 3));
+//! # Ok::<(), lanesmith::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | load GCN, SASS or PISA, from source, a listing or a binary | [`Module`], [`Loader`] |
+//! | launch a kernel | [`Kernel`], [`Launch`], [`Arg`] |
+//! | run a few instructions on given registers | [`Snippet`] |
+//! | assemble GCN | [`Assembler`] |
+//! | find out what went wrong | [`Error`], [`Message`], [`Fault`] |
+//!
+//! The packed arithmetic is a crate of its own, `lanesmith-simd`.
+//!
+//! # Features
+//!
+//! `cli`, on by default, builds the `lanesmith` command. The library does not need it.
 
 #![warn(missing_docs)]
 

@@ -46,6 +46,13 @@ pub(crate) struct LoadOptions {
 }
 
 /// Loads a [`Module`] with options, or from several files.
+///
+/// ```
+/// let source = ".kernel answer \n MOV R0, VALUE ; \n EXIT ;";
+/// let module = lanesmith::Loader::new().bytes("answer.sass", source).target("sm_90").define("VALUE=42").load()?;
+/// assert_eq!((module.target().as_str(), module.only_kernel()?.name()), ("sm_90", "answer"));
+/// # Ok::<(), lanesmith::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Loader {

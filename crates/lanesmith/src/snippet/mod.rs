@@ -18,6 +18,15 @@ use crate::{Error, Fault, FaultKind, Result, load};
 ///
 /// A value is little-endian bytes, as many as [`size`](Self::size) says. A truth value is one byte, 0 or 1. Registers
 /// that are given no value start as zero.
+///
+/// ```
+/// let snippet = lanesmith::Snippet::new("sm_90", "VIADDMNMX R0, R1, R2, RZ, !PT")?;
+/// let (a, b) = ([5i32, -5].map(i32::to_le_bytes), 2i32.to_le_bytes());
+/// let mut results = [[0; 4]; 2];
+/// snippet.evaluate(&[("R1", a.as_flattened()), ("R2", &b)], &mut [("R0", results.as_flattened_mut())])?;
+/// assert_eq!(results.map(i32::from_le_bytes), [7, 0]);
+/// # Ok::<(), lanesmith::Error>(())
+/// ```
 pub struct Snippet {
     code: Box<dyn ir::Snippet>,
     timeout: Duration,
