@@ -147,6 +147,9 @@ impl Loader {
 /// What all the inputs are. Only GCN source and PISA may come as several.
 fn common_kind(inputs: &[Input], target: Option<&str>) -> Result<Kind> {
     let (first, others) = inputs.split_first().ok_or_else(|| Error::new("there is no input to load"))?;
+    if inputs.iter().all(|input| input.bytes.is_empty()) {
+        return Err(Error::new(format!("{} is empty", first.name)));
+    }
     let kind = Kind::of(first, target)?;
     if let Some(target) = target.filter(|target| Isa::of_target(target) != kind.isa()) {
         return Err(Error::new(format!("{} is {kind}, which does not run on `{target}`", first.name)));

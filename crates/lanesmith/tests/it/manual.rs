@@ -51,6 +51,8 @@ fn differences(page: &Path) -> Vec<String> {
     }
     let path = format!("{}:{}", Path::new(LANESMITH).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let run = |Example { command, output }: Example| {
+        // Cargo has just built this very program.
+        let command = command.replace("cargo run --release --", "lanesmith");
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1\n{command}")]).current_dir(&folder);
         let printed = shell.env("PATH", &path).env("NO_COLOR", "1").output().unwrap().stdout;

@@ -113,6 +113,11 @@ fn what_cannot_work_is_refused_before_the_launch() {
 }
 
 #[test]
+fn an_empty_program_is_refused() {
+    Folder::new().run("info -").failure(&["<stdin> is empty"]);
+}
+
+#[test]
 fn info_reads_standard_input() {
     let info = parse(&Folder::new().run_with_input("info - --json", KERNELS.as_bytes()).success());
     assert_eq!(info["target"], "pisa");
