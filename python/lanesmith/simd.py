@@ -12,6 +12,7 @@ import numpy.typing as npt
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._evaluate import pack
 
 _Array: TypeAlias = npt.NDArray[Any]
 
@@ -66,6 +67,19 @@ def sub_sat(a: ArrayLike, b: ArrayLike) -> _Array:
     return _apply("sub_sat", a, b)
 
 
+def dp4a(a: ArrayLike, b: ArrayLike, total: ArrayLike = 0, *, sat: bool = False) -> _Array:
+    """``total`` plus the dot product of the last axes of ``a`` and ``b``, which are four ``int8`` or ``uint8`` each.
+
+    The result is ``uint32`` if both are unsigned, and otherwise ``int32``. It wraps, unless ``sat``.
+    """
+    a, b = np.asarray(a), np.asarray(b)
+    if any(operand.shape[-1:] != (4,) or operand.dtype not in (np.int8, np.uint8) for operand in (a, b)):
+        raise TypeError("dp4a needs arrays of int8 or uint8 whose last axis has four elements")
+    dtype = np.dtype(np.uint32 if a.dtype == b.dtype == np.uint8 else np.int32)
+    totals = np.asarray(total, dtype) if type(total) is int else np.asarray(total).astype(dtype, casting="safe")
+    return _call("dp4a_sat" if sat else "dp4a", f"{a.dtype} {b.dtype}", [pack(a), pack(b), totals], [], dtype)
+
+
 def hadd2(a: ArrayLike, b: ArrayLike, *, ftz: bool = False, sat: bool = False) -> _Array:
     """``a + b``, as ``HADD2`` with those modifiers."""
     return _apply("hadd2", a, b, ftz=ftz, sat=sat)
@@ -97,9 +111,13 @@ def _apply(name: str, *operands: ArrayLike, **modifiers: bool) -> _Array:
     dtype = np.dtype(dtypes.pop())
     if dtype.kind in "iu" and any(isinstance(operand, float) for operand in operands):
         raise TypeError(f"{name} cannot mix a float with arrays of {dtype}")
-    arrays = np.broadcast_arrays(*(np.asarray(operand, dtype) for operand in operands))
     chosen = [modifier for modifier, wanted in modifiers.items() if wanted]
-    result = _native.simd(name, dtype.name, [_whole_words(array) for array in arrays], chosen)
+    return _call(name, dtype.name, [np.asarray(operand, dtype) for operand in operands], chosen, dtype)
+
+
+def _call(name: str, types: str, operands: list[_Array], modifiers: list[str], dtype: np.dtype[Any]) -> _Array:
+    arrays = np.broadcast_arrays(*operands)
+    result = _native.simd(name, types, [_whole_words(array) for array in arrays], modifiers)
     return np.frombuffer(result, dtype, arrays[0].size).reshape(arrays[0].shape)
 
 

@@ -32,6 +32,17 @@ def test_operands_broadcast_whatever_their_layout():
     assert simd.min3(np.int64([]), 1, 2).tolist() == []
 
 
+@pytest.mark.parametrize("types", [("i1", "i1"), ("i1", "u1"), ("u1", "i1"), ("u1", "u1")])
+def test_dot_products_follow_each_operands_sign(types):
+    a, b = (np.random.default_rng(seed).integers(0, 256, (50, 4), "u1").view(kind) for seed, kind in enumerate(types))
+    assert simd.dp4a(a, b, 7).tolist() == ((a.astype(int) * b).sum(axis=1) + 7).tolist()
+
+
+def test_a_dot_product_wraps_or_saturates():
+    ones = np.ones(4, np.uint8)
+    assert [simd.dp4a(ones, ones, 0xFFFFFFFF, sat=sat) for sat in (False, True)] == [3, 0xFFFFFFFF]
+
+
 def test_halves_round_once():
     a, b, c = np.uint16([0xD17E, 0xE200, 0x0894]).view(np.float16)
     assert simd.hfma2(a, b, c).view(np.uint16) == 0x781F

@@ -1,7 +1,7 @@
 //! The SIMD library, over arrays.
 
-use bytemuck::Pod;
-use lanesmith_simd::{Bfloat2, FloatPair, Half2, Integer, Modifiers, Signed, slice};
+use bytemuck::{Pod, cast};
+use lanesmith_simd::{Bfloat2, Dot, FloatPair, Half2, Integer, Modifiers, Signed, slice};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -12,7 +12,8 @@ use crate::memory;
 /// `None` if the function does not exist for the type.
 type Outcome = Option<Result<(), slice::LengthMismatch>>;
 
-/// Applies the function called `name` to arrays of the NumPy type called `dtype`. Halves come in whole pairs.
+/// Applies the function called `name` to arrays of the NumPy type called `dtype`. Halves come in whole pairs, and
+/// a dot product names both its types.
 #[pyfunction]
 pub fn simd<'py>(
     py: Python<'py>,
@@ -35,6 +36,10 @@ pub fn simd<'py>(
             "uint64" => typed::<u64>(&inputs, out, |inputs, out| integer(name, inputs, out)),
             "float16" => typed::<Half2>(&inputs, out, |inputs, out| halves(name, modifiers, inputs, out)),
             "bfloat16" => typed::<Bfloat2>(&inputs, out, |inputs, out| halves(name, modifiers, inputs, out)),
+            "int8 int8" => dots::<i8, i8>(name, &inputs, out),
+            "int8 uint8" => dots::<i8, u8>(name, &inputs, out),
+            "uint8 int8" => dots::<u8, i8>(name, &inputs, out),
+            "uint8 uint8" => dots::<u8, u8>(name, &inputs, out),
             _ => None,
         };
         let outcome = outcome.ok_or_else(|| PyTypeError::new_err(format!("{name} does not take arrays of {dtype}")))?;
@@ -76,6 +81,21 @@ fn signed<T: Signed>(name: &str, inputs: &[&[T]], out: &mut [T]) -> Outcome {
         ("add_min_relu", [a, b, c]) => slice::add_min_relu(a, b, c, out),
         ("add_max_relu", [a, b, c]) => slice::add_max_relu(a, b, c, out),
         _ => return integer(name, inputs, out),
+    })
+}
+
+fn dots<A: Dot<B>, B: Integer>(name: &str, inputs: &[&[u8]], out: &mut [u8]) -> Outcome {
+    let dot = match name {
+        "dp4a" => lanesmith_simd::dp4a::<A, B>,
+        "dp4a_sat" => lanesmith_simd::dp4a_sat::<A, B>,
+        _ => return None,
+    };
+    typed::<u32>(inputs, out, |inputs, out| {
+        let [a, b, sums] = inputs else { return None };
+        for (((out, &a), &b), &sum) in out.iter_mut().zip(*a).zip(*b).zip(*sums) {
+            *out = cast(dot(cast(a), cast(b), cast(sum)));
+        }
+        Some(Ok(()))
     })
 }
 

@@ -8,6 +8,9 @@ use lanesmith_engine::{Options, Tier};
 
 use crate::Error;
 
+/// More would only exhaust the system.
+const MAX_THREADS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+
 /// The sizes of a launch, and how to run it.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -82,8 +85,12 @@ impl Launch {
             Engine::Compiled => Tier::Compiled,
             Engine::Stepper => Tier::Stepper,
         };
-        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
-        Options { threads: threads.unwrap_or(NonZeroUsize::MIN), tier, ..Options::default() }
+        let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Options {
+            threads: self.threads.map_or_else(cores, |threads| threads.min(MAX_THREADS)),
+            tier,
+            ..Options::default()
+        }
     }
 }
 

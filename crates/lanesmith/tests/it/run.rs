@@ -33,6 +33,14 @@ fn saved_arrays_read_back_with_their_shape() {
 }
 
 #[test]
+fn a_raw_file_stays_raw() {
+    let folder = Folder::new();
+    folder.write("a.dat", [9; 16]);
+    folder.run(&format!("{ADD} -a in:u32:zeros=4 -a inout:u8:raw=a.dat:a.dat -a u32:0x01010101")).success();
+    assert_eq!(folder.read("a.dat"), [1; 16]);
+}
+
+#[test]
 fn any_number_of_threads_covers_the_grid() {
     let expected: Vec<u32> = (7..4007).collect();
     for threads in [1, 3] {

@@ -48,13 +48,19 @@ impl Form {
 pub struct Array {
     pub form: Form,
     pub data: Memory,
+    from_raw_file: bool,
 }
 
 impl Array {
-    /// Writes a `.npy` file, or the bare bytes if `path` ends in `.bin` or `.raw`, and leaves it to be committed.
+    /// Writes a `.npy` file, or bare bytes, and leaves it to be committed.
     pub fn stage(&self, path: &Path) -> Result<OutputFile> {
         let mut file = OutputFile::create(path)?;
-        if !path.extension().is_some_and(|extension| extension == "bin" || extension == "raw") {
+        let is_raw = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("npy") => false,
+            Some("bin" | "raw") => true,
+            _ => self.from_raw_file,
+        };
+        if !is_raw {
             file.write(&npy::header(&self.form))?;
         }
         file.write(&self.data)?;

@@ -72,7 +72,12 @@ pub struct Plan<'a> {
 }
 
 enum Contents<'a> {
-    File { path: &'a Path, reader: Box<dyn Read>, storage: npy::Storage },
+    /// A raw file has no `storage`.
+    File {
+        path: &'a Path,
+        reader: Box<dyn Read>,
+        storage: Option<npy::Storage>,
+    },
     Bytes(&'a [u8]),
     Rule(&'a Rule),
 }
@@ -81,15 +86,19 @@ impl Plan<'_> {
     /// Makes the array for the argument at `position`, which is also its default random seed.
     pub fn make(self, position: usize) -> Result<Array> {
         let Self { form, contents } = self;
+        let from_raw_file = matches!(contents, Contents::File { storage: None, .. });
         let mut data = Memory::zeroed(form.bytes(), position)?;
         match contents {
             Contents::File { path, mut reader, storage } => {
-                storage.read(&mut reader, &form, &mut data).map_err(|cause| Error::io("read", path, &cause))?;
+                storage
+                    .unwrap_or_default()
+                    .read(&mut reader, &form, &mut data)
+                    .map_err(|cause| Error::io("read", path, &cause))?;
             }
             Contents::Bytes(bytes) => data.copy_from_slice(bytes),
             Contents::Rule(rule) => rule.apply(form.element.scalar, position as u64, &mut data),
         }
-        Ok(Array { form, data })
+        Ok(Array { form, data, from_raw_file })
     }
 }
 
@@ -100,7 +109,7 @@ fn plan_npy(path: &Path) -> io::Result<Plan<'_>> {
     if metadata.is_file() && metadata.len() < form.bytes() as u64 {
         return Err(npy::cut_short(&form));
     }
-    Ok(Plan { form, contents: Contents::File { path, reader: Box::new(file), storage } })
+    Ok(Plan { form, contents: Contents::File { path, reader: Box::new(file), storage: Some(storage) } })
 }
 
 fn plan_raw(scalar: Scalar, path: &Path) -> io::Result<Plan<'_>> {
@@ -117,5 +126,5 @@ fn plan_raw(scalar: Scalar, path: &Path) -> io::Result<Plan<'_>> {
         return Err(io::Error::other(format!("its {size} bytes are not a whole number of {scalar} elements")));
     }
     let form = Form::new(scalar, vec![size / scalar.bytes()]);
-    Ok(Plan { form, contents: Contents::File { path, reader, storage: npy::Storage::default() } })
+    Ok(Plan { form, contents: Contents::File { path, reader, storage: None } })
 }

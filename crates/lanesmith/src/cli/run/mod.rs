@@ -40,8 +40,9 @@ fn launch(args: &Args) -> Result<()> {
     let launch = args.launch.launch(&kernel);
     let mut bound = Bound::new(&kernel, &launch, &args.launch.arguments)?;
     let mut watch = Watch::new();
-    let report = kernel.launch_watched(&launch, bound.args(), move |progress| watch.update(progress))?;
+    let report = kernel.launch_watched(&launch, bound.args(), |progress| watch.update(progress))?;
     bound.save()?;
+    drop(watch);
     if !args.json {
         return output::stdout(|out| bound.print(out));
     }

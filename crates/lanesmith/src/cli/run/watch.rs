@@ -37,6 +37,13 @@ impl Watch {
     }
 }
 
+impl Drop for Watch {
+    /// With nothing left to protect, the next Ctrl-C ends the process.
+    fn drop(&mut self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+}
+
 /// It draws only on a terminal, and wipes itself when dropped.
 fn bar(progress: Progress) -> ProgressBar {
     let style = ProgressStyle::with_template("{elapsed:>4} {wide_bar} {human_pos}/{human_len} work-groups, {eta} left");
