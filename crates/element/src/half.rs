@@ -57,7 +57,7 @@ pub fn column<T: Copy, const N: usize, const K: usize>(rows: &[[T; N]; K], index
 #[inline(always)]
 pub fn widen<const N: usize>(level: Level, halves: &[F16; N]) -> [f32; N] {
     let mut singles = [0.0; N];
-    if level.has_avx2() && N % BLOCK == 0 {
+    if level.has_avx2() && N.is_multiple_of(BLOCK) {
         #[cfg(target_arch = "x86_64")]
         for block in 0..N / BLOCK {
             singles.as_chunks_mut().0[block] = x86::widen(level, halves.as_chunks().0[block]);
@@ -74,7 +74,7 @@ pub fn widen<const N: usize>(level: Level, halves: &[F16; N]) -> [f32; N] {
 #[inline(always)]
 pub fn narrow<const N: usize>(level: Level, singles: &[f32; N]) -> [F16; N] {
     let mut halves = [F16(0); N];
-    if level.has_avx2() && N % BLOCK == 0 {
+    if level.has_avx2() && N.is_multiple_of(BLOCK) {
         #[cfg(target_arch = "x86_64")]
         for block in 0..N / BLOCK {
             halves.as_chunks_mut().0[block] = x86::narrow(level, singles.as_chunks().0[block]);

@@ -3,11 +3,13 @@
 use std::f64::consts::TAU;
 
 use fastrand::Rng;
-use lanesmith_lanes::{Bf16, F16, F32, F64, Float, FloatOp, Format, Op, Policy, Round};
+use lanesmith_lanes::{Bf16, Exact, F16, F32, F64, Float, FloatOp, Format, Op, Policy, Round, float};
 
 use crate::inputs;
 
-const FUNCTIONS: [(FloatOp, fn(f64) -> f64); 7] = [
+type Reference = fn(f64) -> f64;
+
+const FUNCTIONS: [(FloatOp, Reference); 7] = [
     (FloatOp::Exp2, f64::exp2),
     (FloatOp::Log2, f64::log2),
     (FloatOp::Tanh, f64::tanh),
@@ -34,6 +36,9 @@ fn check<T: Format>(format: Float, bits: u64) {
         let [low, high] = bounds.map(|bound| T::from_f64(bound, Round::NearestEven).to_f64());
         let agrees = if y.is_nan() { actual.is_nan() } else { (low..=high).contains(&actual) };
         assert!(agrees, "{op:?} of {format:?} {bits:#x} gave {actual:e}, not {y:e}");
+        // No 16-bit operand has a result so near to a tie that this leaves a choice, except for powers of two.
+        let is_decided = low == high || y.is_nan() || (op == FloatOp::Exp2 && x.fract() == 0.0);
+        assert!(is_decided || T::WIDTH > 16, "{op:?} of {format:?} {bits:#x} is too near to a tie");
     }
 }
 
@@ -41,10 +46,28 @@ fn check<T: Format>(format: Float, bits: u64) {
 fn functions_are_rounded_from_a_double() {
     let mut rng = Rng::with_seed(8);
     for _ in 0..inputs::repeats(4000) {
-        check::<F16>(Float::F16, rng.u64(..1 << 16));
-        check::<Bf16>(Float::Bf16, rng.u64(..1 << 16));
         check::<F32>(Float::F32, inputs::float(&mut rng, Float::F32));
         check::<F64>(Float::F64, inputs::float(&mut rng, Float::F64));
+    }
+}
+
+#[test]
+fn functions_of_16_bits_are_correctly_rounded() {
+    for bits in inputs::sweep(0..1 << 16, 13) {
+        check::<F16>(Float::F16, bits);
+        check::<Bf16>(Float::Bf16, bits);
+    }
+}
+
+/// Two binades hold every pair of a significand and an exponent's parity.
+#[test]
+fn the_reciprocal_root_of_a_single_is_correctly_rounded() {
+    for bits in inputs::sweep(0x3f80_0000..0x4080_0000, 997) {
+        let exact = Exact::of(F32::from_u64(bits)).unwrap().rsqrt();
+        for round in [Round::NearestEven, Round::Up, Round::Down] {
+            let actual = float::rsqrt(F32::from_u64(bits), Policy { round, ..Policy::default() });
+            assert_eq!(actual, exact.round(round), "{bits:#x} {round:?}");
+        }
     }
 }
 

@@ -158,3 +158,8 @@ pub fn eval(op: Op, operands: &[u64]) -> u64 {
 pub fn repeats(quick: usize) -> usize {
     quick * std::env::var("LANESMITH_TEST_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"))
 }
+
+/// Every `quick`th value of `range`, or more of them as `LANESMITH_TEST_SCALE` grows.
+pub fn sweep(range: std::ops::Range<u64>, quick: usize) -> impl Iterator<Item = u64> {
+    range.step_by(quick.div_ceil(repeats(1)))
+}
