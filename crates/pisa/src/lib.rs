@@ -23,11 +23,6 @@ use lanesmith_diag::{Diagnostic, Source};
 pub use executable::Executable;
 pub use statements::Statements;
 
-/// Whether `text` is meant as a PISA module, valid or not.
-pub fn recognises(text: &str) -> bool {
-    syntax::looks_like_module(text)
-}
-
 /// Checks one module against the specification.
 ///
 /// # Errors

@@ -3,6 +3,8 @@
 mod mnemonic;
 mod restrictions;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

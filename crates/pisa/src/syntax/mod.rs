@@ -14,25 +14,6 @@ pub use token::Token;
 use crate::model::Linkage;
 use crate::problem::Span;
 use crate::types::{Shape, Space};
-use token::{Kind, Lexer};
-
-/// Whether some line starts as only a line of PISA does, so that even a damaged module gets PISA's errors.
-pub fn looks_like_module(text: &str) -> bool {
-    text.lines().filter(|line| line.trim_ascii_start().starts_with('.')).any(|line| {
-        let mut lexer = Lexer::new(line);
-        let [first, second, third] = std::array::from_fn(|_| lexer.token());
-        match first.text {
-            // PTX has these two as well, but ends neither with a semicolon.
-            ".version" | ".target" => second.kind == Kind::Number && third.text == ";",
-            ".kernel" => {
-                second.kind == Kind::Symbol || second.text.starts_with(".reqd_") || second.text.starts_with(".vec_")
-            }
-            ".function" => third.kind == Kind::Symbol,
-            ".export" | ".import" => matches!(second.text, ".function" | ".global" | ".const"),
-            _ => false,
-        }
-    })
-}
 
 #[derive(Debug)]
 pub enum Item<'a> {
