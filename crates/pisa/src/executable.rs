@@ -9,9 +9,6 @@ use crate::model::{Image, Kernel, KernelParam, SymbolId};
 use crate::plan::{self, LANES, Plan};
 use crate::types::Space;
 
-/// The specification sets no limit. This is the one of Intel's GPUs.
-const MAX_GROUP_SIZE: u32 = 1024;
-
 /// Modules that are valid and linked.
 #[derive(Debug)]
 pub struct Executable {
@@ -48,12 +45,12 @@ impl Module for Executable {
 }
 
 fn kernel_info(image: &Image, id: SymbolId, kernel: &Kernel) -> KernelInfo {
-    let required_size = kernel.required_block.iter().flatten().fold(1_u32, |size, &side| size.saturating_mul(side));
     KernelInfo {
         name: image.symbols[id].name.clone(),
         params: Some(kernel.params.iter().map(param_info).collect()),
         lanes: LANES,
-        max_group_size: MAX_GROUP_SIZE.max(required_size),
+        // The specification sets no limit, which leaves the engine's.
+        max_group_size: u32::MAX,
         required_block: kernel.required_block,
         resources: plan::resources(image, id),
     }

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use crate::harness::{kernel, launch, link, one_group};
+use crate::harness::{assert_computes, kernel, launch, link, one_group};
 
 enum Statement {
     Record,
@@ -143,13 +143,11 @@ fn the_order_of_blocks_does_not_change_who_is_active() {
 }
 
 #[test]
-fn a_lock_can_be_contended_within_a_sub_group() {
-    let body = ".shared @lock[4]; .shared @count[4]; .reg .32b %zero, %one; mov.32b %zero, 0; mov.32b %one, 1;
-        st.shared.32b [@lock], %zero; st.shared.32b [@count], %zero; barrier.workgroup;
+fn a_sub_group_may_spin_on_a_flag_that_a_later_one_sets() {
+    let body = ".shared @flag[4]; st.shared.32b [@flag], %r; barrier.workgroup;
+        ucmp.lt.32b %p, %i, 32; goto.cond %p, spin;
+        mov.32b %t, 7; st.shared.release.workgroup.32b [@flag], %t;
         spin:
-        iatom.shared.acquire.workgroup.cas.32b %t, [@lock], %zero, %one; ucmp.ne.32b %p, %t, 0; goto.cond %p, spin;
-        ld.shared.32b %t, [@count]; iadd.32b %t, %t, 1; st.shared.32b [@count], %t;
-        st.shared.release.workgroup.32b [@lock], %zero;
-        barrier.workgroup; ld.shared.32b %r, [@count];";
-    assert_eq!(launch(&link(&[&kernel(body)]).unwrap(), &one_group(3)).unwrap(), [3; 3]);
+        ld.shared.acquire.workgroup.32b %r, [@flag]; ucmp.eq.32b %p, %r, 0; goto.cond %p, spin;";
+    assert_computes("", body, |_| 7);
 }
