@@ -105,7 +105,7 @@ fn what_cannot_work_is_refused_before_the_launch() {
         ("-a null --grid 4000000000,4000000000,4000000000", "too large"),
         ("-a null --grid 3 --max-work-items 64", "--max-work-items"),
         ("-a null --grid 4,0", "no size may be 0"),
-        ("-a null --block 64,64", "allows at most 1024"),
+        ("-a null --block 64,65", "allows at most 4096"),
         ("-a out:f64:1000000000000000", "too large"),
         ("-a out:f64:4000000000x4000000000x4000000000", "too large"),
         ("-a out:absent/a.npy:u8:1", "cannot write absent/a.npy"),
