@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Generation::{self, *};
-use crate::layout::{self, Codec, Field, MTBUF_OPCODE_TOP};
+use crate::layout::{self, Codec, Field};
 use crate::{Encoding, Form, Inst, Modifier, Operand, Row, Slot, Target, Type, sreg, table};
 
 /// Why bytes are no instruction.
@@ -57,8 +57,8 @@ pub(crate) fn decode_any(code: &[u8], target: Target) -> Result<Decoded, DecodeE
     let bits = u64::from(first) | if words == 2 { u64::from(word(1)?) << 32 } else { 0 };
 
     let mut opcode = (first >> header.opcode_at & ((1 << header.opcode_bits) - 1)) as u16;
-    if encoding == Encoding::Mtbuf && generation >= Gcn1_5 {
-        opcode |= ((bits >> MTBUF_OPCODE_TOP) as u16 & 1) << header.opcode_bits;
+    if let Some(at) = layout::opcode_top(encoding, generation) {
+        opcode |= ((bits >> at) as u16 & 1) << header.opcode_bits;
     }
     let (row, form) = find_row(encoding, opcode, extension, generation);
     let mut decoder = Decoder { inst: Inst { form, ..Inst::new(row) }, bits, target, has_literal: false };
@@ -162,7 +162,7 @@ impl Codec for Decoder {
         let width = self.inst.width(slot, self.target);
         self.has_literal |= matches!(field, Field::Source(_)) && value == Operand::LITERAL;
         self.inst[slot] = match field {
-            Field::Optional(absent) if value == absent.into() => Operand::None,
+            Field::Optional(absent) if value == absent.into() || width == 0 => Operand::None,
             _ if width == 0 => {
                 self.inst.ignored[slot as usize] = value;
                 Operand::None

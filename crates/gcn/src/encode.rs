@@ -1,6 +1,6 @@
 //! From an instruction to bytes.
 
-use crate::layout::{self, Codec, Field, MTBUF_OPCODE_TOP};
+use crate::layout::{self, Codec, Field};
 use crate::{Encoding, Form, Generation, Inst, Modifier, Operand, Slot};
 
 /// `s_nop 0`, the same in every generation.
@@ -94,8 +94,8 @@ impl Inst {
         let mut encoder =
             Encoder { inst: self, bits: header.prefix.into(), has_literal: self.row.fixed_literal().is_some() };
         encoder.put(opcode.into(), header.opcode_at, header.opcode_bits);
-        if encoding == Encoding::Mtbuf {
-            encoder.put(u32::from(opcode) >> header.opcode_bits, MTBUF_OPCODE_TOP, 1);
+        if let Some(at) = layout::opcode_top(encoding, generation) {
+            encoder.put(u32::from(opcode) >> header.opcode_bits, at, 1);
         }
         layout::fields(&mut encoder, generation);
 

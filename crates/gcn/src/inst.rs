@@ -290,6 +290,7 @@ impl Inst {
     fn image_address_width(&self, generation: Generation) -> u8 {
         let dimension = if generation >= Generation::Gcn1_5 { self.modifiers.get(Modifier::DIM) } else { 0 };
         let (_, coordinates, derivatives) = DIMENSIONS[dimension as usize];
+        let derivatives = if self.row.is(Traits::G16) { 2 * derivatives.div_ceil(4) } else { derivatives };
         coordinates + self.row.address_extras + if self.row.is(Traits::DERIVATIVES) { derivatives } else { 0 }
     }
 }

@@ -72,8 +72,17 @@ pub(crate) struct Header {
     pub(crate) words: usize,
 }
 
-/// In GCN 1.5 the top bit of a typed buffer instruction's opcode lies apart.
-pub(crate) const MTBUF_OPCODE_TOP: u32 = 53;
+/// Where GCN 1.5 keeps one more bit of the opcode, above those of the [`Header`].
+#[inline]
+pub(crate) fn opcode_top(encoding: Encoding, generation: Generation) -> Option<u32> {
+    match encoding {
+        _ if generation < Gcn1_5 => None,
+        Encoding::Mubuf => Some(25),
+        Encoding::Mtbuf => Some(53),
+        Encoding::Mimg => Some(0),
+        _ => None,
+    }
+}
 
 /// In GCN 1.4 the packed instructions are these VOP3 opcodes and up.
 pub(crate) const VOP3P_BASE: u16 = 0x380;

@@ -82,7 +82,7 @@ const GLC: Flag = always("glc", M::GLC);
 const SLC: Flag = always("slc", M::SLC);
 const TFE: Flag = always("tfe", M::TFE);
 const DLC: Flag = ("dlc", M::DLC, Gcn1_5, Gcn1_5_1);
-const NV: Flag = ("nv", M::NV, Gcn1_4, Gcn1_5_1);
+const NV: Flag = ("nv", M::NV, Gcn1_4, Gcn1_4_1);
 
 /// The flags of a memory instruction, in the order in which they are printed.
 pub(crate) fn flags(encoding: Encoding) -> &'static [Flag] {
@@ -90,7 +90,7 @@ pub(crate) fn flags(encoding: Encoding) -> &'static [Flag] {
     const IDXEN: Flag = always("idxen", M::IDXEN);
     const ADDR64: Flag = ("addr64", M::ADDR64, Gcn1_0, Gcn1_1);
     match encoding {
-        Encoding::Smem => &[("glc", M::GLC, Gcn1_2, Gcn1_5_1), NV, DLC],
+        Encoding::Smem => &[("glc", M::GLC, Gcn1_2, Gcn1_5_1), ("nv", M::NV, Gcn1_4, Gcn1_5_1), DLC],
         Encoding::Ds => const { &[always("gds", M::GDS)] },
         Encoding::Mubuf => const { &[OFFEN, IDXEN, GLC, SLC, ADDR64, DLC, always("lds", M::LDS), TFE] },
         Encoding::Mtbuf => &[OFFEN, IDXEN, GLC, SLC, ADDR64, DLC, TFE],

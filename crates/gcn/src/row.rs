@@ -169,6 +169,8 @@ impl Traits {
     pub const MIXED: Self = Self(1 << 15);
     /// Writes its source too.
     pub const SWAPS: Self = Self(1 << 16);
+    /// Its derivatives are halves, packed for each direction.
+    pub const G16: Self = Self(1 << 17);
 
     pub(crate) const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -258,7 +260,11 @@ impl Row {
             matches!(self.encoding, Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc) && self.fixed_literal().is_none();
         let extends = || {
             let narrow = self.types.iter().all(|ty| ty.width(1) < 2 && *ty != Type::Uniform);
-            short && narrow && generation >= Generation::Gcn1_2 && !self.is(Traits::SWAPS)
+            short
+                && narrow
+                && generation >= Generation::Gcn1_2
+                && !self.is(Traits::SWAPS)
+                && (self.sources() > 0 || self.name == "v_nop")
         };
         match form {
             Form::Plain => true,

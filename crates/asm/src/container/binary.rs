@@ -1,10 +1,11 @@
 //! A binary with kernels, in any format: which section and kernel the source is in, and what it has said so far.
 
 use lanesmith_formats::{Bits, Fixup, Format, Kernel, Module, Owner, Part};
+use lanesmith_gcn::RegisterUse;
 use lanesmith_macros::{Cursor, Error, Half, Holds, Labels, Relocation, Result, Section, SectionId, Site, Word};
 use rustc_hash::FxHashMap;
 
-use super::code::CodeOwners;
+use super::code::{CodeOwners, count_variables};
 use super::gallium::Block;
 use super::{Container, Context, SectionRequest, catalyst, gallium, opencl2, rocm, settings};
 
@@ -352,6 +353,14 @@ impl Container for Binary {
             cx.asm.section_mut(self.ids[&Slot::Part(Owner::Main, part)]).address = address;
         }
         Ok(())
+    }
+
+    fn current_kernels(&self) -> Vec<usize> {
+        self.code.owners()
+    }
+
+    fn count_variables(&mut self, kernels: &[usize], used: RegisterUse) -> Result<()> {
+        kernels.iter().try_for_each(|&kernel| count_variables(&mut self.module.kernels[kernel], used))
     }
 
     fn finish(&mut self, cx: &mut Context) -> Result<Vec<u8>> {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use lanesmith_formats::{Format, Key, Module, Part};
+use lanesmith_formats::{Format, Kernel, Key, Module, Part};
+use lanesmith_gcn::RegisterUse;
 use lanesmith_macros::{Cursor, Error, Result};
 
 use super::Context;
@@ -31,7 +32,7 @@ impl CodeOwners {
         self.wave32[kernel] = true;
     }
 
-    fn owners(&self) -> Vec<usize> {
+    pub fn owners(&self) -> Vec<usize> {
         self.selections
             .last()
             .map_or(Vec::from_iter(self.current), |selection| Vec::from_iter(selection.iter().copied()))
@@ -77,6 +78,23 @@ impl CodeOwners {
             module.kernels[kernel].hsa.iter_mut().for_each(|config| config.set(Key::UseWave32, wave32));
         }
     }
+}
+
+/// Adds the registers that variables were given to a kernel's counts, unless the source states counts that are too low.
+pub(super) fn count_variables(kernel: &mut Kernel, used: RegisterUse) -> Result<()> {
+    kernel.usage.sgprs = kernel.usage.sgprs.max(used.sgprs);
+    kernel.usage.vgprs = kernel.usage.vgprs.max(used.vgprs);
+    // A stated scalar count includes `vcc`.
+    let sgprs = if used.sgprs > 0 { used.sgprs + 2 } else { 0 };
+    for (key, needed, kind) in [(Key::Sgprs, sgprs, "scalar"), (Key::Vgprs, used.vgprs, "vector")] {
+        let stated = kernel.config.iter().chain(&kernel.hsa).filter_map(|config| config.get(key)).min();
+        if let Some(stated) = stated.filter(|stated| *stated < needed.into()) {
+            let message =
+                format!("`{}` states {stated} {kind} registers, but its variables need {needed}", kernel.name);
+            return Err(Error::new(message).help("leave the count out, and it follows from the code"));
+        }
+    }
+    Ok(())
 }
 
 impl Binary {

@@ -28,8 +28,8 @@ impl Statement<'_> {
     pub(super) fn choose_form(&mut self, requests: Requests) -> Result {
         let (inst, given) = (&self.out.inst, self.given);
         let sdwa = requests.sdwa || self.suffix == Suffix::Sdwa || given.any(SELECTIONS) || inst.has(M::SEXT);
-        let shuffles = requests.dpp || self.suffix == Suffix::Dpp || given.has(M::SHUFFLE) || given.has(M::FI);
-        let dpp = given.any(MASKING) || shuffles && !requests.dpp8;
+        let dpp =
+            requests.dpp || given.any(MASKING) || !requests.dpp8 && (self.suffix == Suffix::Dpp || given.has(M::FI));
         let long = requests.vop3 || self.suffix == Suffix::E64 || inst.modifiers.any(LONG_ONLY);
         let form = match (long, sdwa, dpp, requests.dpp8) {
             (false, true, false, false) => Form::Sdwa,

@@ -110,6 +110,7 @@ impl Parser {
             suffix: Suffix::None,
             spans: [(0, 0); 6],
             bank: None,
+            claimed_width: None,
             literal: None,
             given: Modifiers::default(),
         }
@@ -139,6 +140,8 @@ struct Statement<'a> {
     spans: [(u32, u32); 6],
     /// Whether the operand that is being read must be a vector register, or a scalar one.
     bank: Option<bool>,
+    /// How many registers a symbol that is no register was just said to stand for.
+    claimed_width: Option<u8>,
     literal: Option<Literal>,
     /// Has bits set in each modifier that the text gives.
     given: Modifiers,

@@ -108,6 +108,7 @@ impl Statement<'_> {
             return Ok(None);
         };
         self.at = name_start + name.len();
+        self.claimed_width = matches!(register.operand, Operand::Special(_)).then_some(1);
         Ok(Some(if self.eat(b'[') { self.part_of(register, start)? } else { register }))
     }
 
@@ -128,7 +129,9 @@ impl Statement<'_> {
             Operand::Scalar(regs) | Operand::Vector(regs) if low >= 0 && high < regs.count.into() => {
                 *regs = Regs { first: regs.first + low as u8, count: (high - low + 1) as u8 };
             }
-            Operand::Int(_) | Operand::Float(_) | Operand::Special(_) if low == 0 && high < 4 => {}
+            Operand::Int(_) | Operand::Float(_) | Operand::Special(_) if low == 0 && high < 4 => {
+                self.claimed_width = (high > 0).then_some(high as u8 + 1);
+            }
             other => {
                 let last = other.regs().map_or(0, |regs| regs.count - 1);
                 return Err(
@@ -181,7 +184,13 @@ impl Statement<'_> {
         match self.out.inst[slot] {
             Operand::Vector(regs) if regs.count != width => Err(self.wrong_width(slot, width)),
             Operand::Scalar(regs) if regs.count > 1 || width > 1 => self.check_scalars(slot, regs, width),
-            _ => Ok(()),
+            _ => match self.claimed_width.take() {
+                Some(claimed) if claimed != width => Err(self.error(
+                    self.span(slot),
+                    format!("this stands for {} bits, but the operand has {}", 32 * claimed, 32 * u32::from(width)),
+                )),
+                _ => Ok(()),
+            },
         }
     }
 

@@ -191,7 +191,11 @@ impl Statement<'_> {
             }
             Constant::Integer(deferred) => deferred,
         };
-        if self.literal.is_some_and(|earlier| earlier.value != value) {
+        if self.literal.is_some_and(|earlier| earlier.value != value) && self.inline_literal().is_err() {
+            if let Some(operand) = self.inline_equal(Literal { value, forced }, self.out.inst.row.ty(slot)) {
+                self.out.inst[slot] = operand;
+                return Ok(());
+            }
             let help =
                 "integers from -16 to 64, and ±0.5, ±1.0, ±2.0 and ±4.0, need no literal if they are known by now";
             return Err(self.error_with_help(
@@ -208,19 +212,28 @@ impl Statement<'_> {
     /// Where `place` has no room for a literal: replaces one that has the bits of an inline constant, or refuses it.
     #[inline]
     pub(super) fn refuse_literal(&mut self, place: &str) -> Result {
-        let Some(literal) = self.literal.take() else { return Ok(()) };
+        self.inline_literal().map_err(|slot| {
+            let help = match self.literal {
+                Some(Literal { value: Value::Deferred(_), .. }) => {
+                    "a value that is not known by now always needs a literal"
+                }
+                _ => "move the value into a register first",
+            };
+            let message = format!("{place} has no room for a literal on {}", self.target.generation);
+            self.error_with_help(self.span(slot), message, Some(help.into()))
+        })
+    }
+
+    /// Replaces the literal, if there is one, by inline constants with its bits; or returns a source that has none.
+    #[inline]
+    fn inline_literal(&mut self) -> std::result::Result<(), Slot> {
+        let Some(literal) = self.literal else { return Ok(()) };
         for slot in Slot::SOURCES {
             if self.out.inst[slot] == Operand::Literal {
-                self.out.inst[slot] = self.inline_equal(literal, self.out.inst.row.ty(slot)).ok_or_else(|| {
-                    let help = match literal.value {
-                        Value::Known(_) => "move the value into a register first",
-                        Value::Deferred(_) => "a value that is not known by now always needs a literal",
-                    };
-                    let message = format!("{place} has no room for a literal on {}", self.target.generation);
-                    self.error_with_help(self.span(slot), message, Some(help.into()))
-                })?;
+                self.out.inst[slot] = self.inline_equal(literal, self.out.inst.row.ty(slot)).ok_or(slot)?;
             }
         }
+        self.literal = None;
         Ok(())
     }
 

@@ -24,8 +24,15 @@ impl Statement<'_> {
             self.modifiers(|this, word| this.vector_modifier(word, &mut requests))?;
             self.out.inst.modifiers.add(written);
         }
-        if row.encoding == Encoding::Vop3p && !self.given.has(M::OP_SEL_HI) && !row.is(Traits::MIXED) {
-            self.out.inst.modifiers.set(M::OP_SEL_HI, 7);
+        if row.encoding == Encoding::Vop3p && !self.given.has(M::OP_SEL_HI) {
+            if row.is(Traits::MIXED) {
+                self.warn(
+                    self.mnemonic.clone(),
+                    "without `op_sel_hi` the sources are read as singles; CLRX reads halves",
+                );
+            } else {
+                self.out.inst.modifiers.set(M::OP_SEL_HI, 7);
+            }
         }
         self.choose_form(requests)?;
         self.check_constant_bus()
@@ -207,7 +214,7 @@ impl Statement<'_> {
             _ => {
                 let Some(control) = self.shuffle(word)? else { return Ok(false) };
                 self.set(M::SHUFFLE, control, word);
-                requests.dpp8 = **word == *b"dpp8";
+                *(if **word == *b"dpp8" { &mut requests.dpp8 } else { &mut requests.dpp }) = true;
             }
         }
         Ok(true)
@@ -221,7 +228,9 @@ impl Statement<'_> {
             }
             return Ok(Some(*control));
         }
-        let by_amount = names::ROW_SHUFFLES.iter().find(|it| it.0.as_bytes() == &**word && generation >= it.3);
+        let by_amount = names::ROW_SHUFFLES
+            .iter()
+            .find(|it| it.0.as_bytes() == &**word && generation.max(Generation::Gcn1_2) >= it.3);
         let is_known = match &**word {
             b"quad_perm" | b"dppctrl" => true,
             b"dpp8" => generation >= Generation::Gcn1_5,

@@ -20,8 +20,14 @@ impl Printer<'_> {
         let only_long = const { Modifiers::of(&[M::NEG, M::ABS, M::OP_SEL, M::OMOD, M::HIGH]) };
         // clrxdisasm marks a clamped instruction that carries, though it need not.
         let clamps = inst.has(M::CLAMP) && inst.row.ty(Slot::Sdst) == Type::Void;
-        // It also marks one instruction that has lost its short form.
-        let promoted = inst.form == Form::Vop3 || inst.is_long() && inst.row.name == "v_cvt_pkaccum_u8_f32";
+        // It also marks some that have lost their short form.
+        let was_short = match inst.row.name {
+            "v_readlane_b32" | "v_writelane_b32" => {
+                self.target.generation >= Generation::Gcn1_5 && !inst[Slot::Src1].is_vector()
+            }
+            name => name == "v_cvt_pkaccum_u8_f32",
+        };
+        let promoted = inst.form == Form::Vop3 || inst.is_long() && was_short;
         if promoted && !inst.outgrows_short_form(false) && !inst.modifiers.any(only_long) && !clamps {
             self.out.push_str(" vop3");
         }

@@ -9,7 +9,7 @@ use crate::{Slot, Traits};
 macro_rules! short_names {
     ($($name:ident)*) => { $(pub(super) const $name: Traits = Traits::$name;)* };
 }
-short_names!(ATOMIC D16 DERIVATIVES GATHER GDS_ONLY LITERAL_0 LITERAL_1 LITERAL_2 MIXED NO_VOP3 PHANTOM);
+short_names!(ATOMIC D16 DERIVATIVES G16 GATHER GDS_ONLY LITERAL_0 LITERAL_1 LITERAL_2 MIXED NO_VOP3 PHANTOM);
 short_names!(READS_VCC RELATIVE SWAPS TIED TWO_OFFSETS WRITES_EXEC);
 
 /// An opcode holds until a later generation changes it.

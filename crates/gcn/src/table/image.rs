@@ -1,6 +1,8 @@
 //! Images and exports. An image row's number counts the address words that are not coordinates or derivatives.
 
-use super::build::{ATOMIC, DERIVATIVES, Encoding, GATHER, GONE, Generation::*, Opcodes, Row, Type::*, family, row};
+use super::build::{
+    ATOMIC, DERIVATIVES, Encoding, G16, GATHER, GONE, Generation::*, Opcodes, Row, Type::*, family, row,
+};
 
 const fn load(name: &'static str, extras: u8, opcodes: Opcodes) -> Row {
     Row { address_extras: extras, ..row(name, B128, &[B32, Void, B256], opcodes) }
@@ -120,6 +122,22 @@ pub(super) static MIMG: &[Row] = &family(Encoding::Mimg, [
     gather("image_gather4h", 0, &[(Gcn1_4, 0x42), (Gcn1_5, 0x61)]),
     gather("image_gather4h_pck", 0, &[(Gcn1_4, 0x4a), (Gcn1_5, GONE)]),
     gather("image_gather8h_pck", 0, &[(Gcn1_4, 0x4b), (Gcn1_5, GONE)]),
+    sample("image_sample_d_g16", 0, &[(Gcn1_5, 0xa2)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_d_cl_g16", 1, &[(Gcn1_5, 0xa3)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_d_g16", 1, &[(Gcn1_5, 0xaa)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_d_cl_g16", 2, &[(Gcn1_5, 0xab)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_d_o_g16", 1, &[(Gcn1_5, 0xb2)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_d_cl_o_g16", 2, &[(Gcn1_5, 0xb3)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_d_o_g16", 2, &[(Gcn1_5, 0xba)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_d_cl_o_g16", 3, &[(Gcn1_5, 0xbb)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_cd_g16", 0, &[(Gcn1_5, 0xe8)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_cd_cl_g16", 1, &[(Gcn1_5, 0xe9)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_cd_g16", 1, &[(Gcn1_5, 0xea)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_cd_cl_g16", 2, &[(Gcn1_5, 0xeb)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_cd_o_g16", 1, &[(Gcn1_5, 0xec)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_cd_cl_o_g16", 2, &[(Gcn1_5, 0xed)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_cd_o_g16", 2, &[(Gcn1_5, 0xee)]).with(DERIVATIVES).with(G16),
+    sample("image_sample_c_cd_cl_o_g16", 3, &[(Gcn1_5, 0xef)]).with(DERIVATIVES).with(G16),
 ]);
 
 #[rustfmt::skip]

@@ -42,9 +42,9 @@ pub fn rows() -> impl Iterator<Item = &'static Row> {
 
 /// Names for one instruction. In a generation that has no row by one of them, it means the first that has a row.
 pub(crate) const SYNONYMS: &[(&[&str], Generation, Generation)] = &[
-    (&["v_add_u32", "v_add_i32"], Gcn1_0, Gcn1_2),
-    (&["v_sub_u32", "v_sub_i32"], Gcn1_0, Gcn1_2),
-    (&["v_subrev_u32", "v_subrev_i32"], Gcn1_0, Gcn1_2),
+    (&["v_add_u32", "v_add_i32", "v_add_co_u32"], Gcn1_0, Gcn1_2),
+    (&["v_sub_u32", "v_sub_i32", "v_sub_co_u32"], Gcn1_0, Gcn1_2),
+    (&["v_subrev_u32", "v_subrev_i32", "v_subrev_co_u32"], Gcn1_0, Gcn1_2),
     (&["v_qsad_u8", "v_qsad_pk_u16_u8"], Gcn1_1, Gcn1_4_1),
     (&["v_mqsad_u8", "v_mqsad_pk_u16_u8"], Gcn1_0, Gcn1_4_1),
     (&["v_mad_mix_f32", "v_fma_mix_f32"], Gcn1_4_1, Gcn1_4_1),
@@ -53,6 +53,7 @@ pub(crate) const SYNONYMS: &[(&[&str], Generation, Generation)] = &[
     (&["v_addc_u32", "v_add_co_ci_u32"], Gcn1_5, Gcn1_5_1),
     (&["v_subb_u32", "v_sub_co_ci_u32"], Gcn1_5, Gcn1_5_1),
     (&["v_subbrev_u32", "v_subrev_co_ci_u32"], Gcn1_5, Gcn1_5_1),
+    (&["buffer_wbinvl1_vol", "buffer_wbinvl1_sc"], Gcn1_1, Gcn1_1),
     (&["buffer_wbinvl1", "buffer_gl0_inv"], Gcn1_5, Gcn1_5_1),
     (&["s_waitcnt_depctr", "s_waitcnt_decptr"], Gcn1_5, Gcn1_5_1),
     (&["s_cmp_ne_u64", "s_cmp_lg_u64"], Gcn1_2, Gcn1_5_1),

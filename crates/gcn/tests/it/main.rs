@@ -1,0 +1,5 @@
+mod lines;
+mod listing;
+mod properties;
+mod random;
+mod table;
