@@ -173,17 +173,22 @@ fn dot<C: Consumer>(a_signed: bool, b_signed: bool, c: C) -> C::Output {
     }
 }
 
+/// Makes the direction a constant, so that the common one gets code of its own.
+#[inline(always)]
+fn to_nearest(policy: Policy) -> Policy {
+    Policy { round: Round::NearestEven, ..policy }
+}
+
 fn floats<V: Floats, C: Consumer>(op: FloatOp, policy: Policy, consumer: C) -> C::Output {
     macro_rules! apply {
         ($f:path: $($x:ident),+) => {
             each!(consumer, |s; $($x: V),+| V::new($f($($x.get(),)+ s.policy)))
         };
     }
-    // The common direction gets code of its own, with the direction as a constant.
     macro_rules! rounded {
         ($f:path: $($x:ident),+) => {
             if policy.round == Round::NearestEven {
-                each!(consumer, |s; $($x: V),+| V::new($f($($x.get(),)+ Policy { round: Round::NearestEven, ..s.policy })))
+                each!(consumer, |s; $($x: V),+| V::new($f($($x.get(),)+ to_nearest(s.policy))))
             } else {
                 apply!($f: $($x),+)
             }
@@ -205,6 +210,9 @@ fn floats<V: Floats, C: Consumer>(op: FloatOp, policy: Policy, consumer: C) -> C
             let scale = |half: u32| float::scale(V::Format::from_u64(half.into()), n as i32, s.policy).to_u64() as u32;
             [scale(a) | scale(a >> 16) << 16, 0, 0, 0]
         }),
+        FloatOp::Scale if policy.round == Round::NearestEven => {
+            each!(consumer, |s; a: V, n: i32| V::new(float::scale(a.get(), n, to_nearest(s.policy))))
+        }
         FloatOp::Scale => each!(consumer, |s; a: V, n: i32| V::new(float::scale(a.get(), n, s.policy))),
         FloatOp::Saturate => apply!(float::saturate: a),
         FloatOp::Canonicalize => apply!(float::canonicalize: a),

@@ -209,12 +209,24 @@ pub(crate) fn power_of_two(n: i32) -> f64 {
     f64::from_bits((n.wrapping_add(F64::BIAS) as u64) << F64::FRACTION)
 }
 
+/// `value * 2^n` to nearest, in three factors that a double can hold. Only the last product rounds: a step down stops
+/// 53 bits short of the least factor, so if it goes subnormal, what is left of `n` makes the result zero.
+#[inline(always)]
+fn scale_double(mut value: f64, mut n: i32) -> f64 {
+    const LEAST: i32 = 1 - F64::BIAS;
+    for _ in 0..2 {
+        let step = if n < LEAST { LEAST + 53 } else { n.clamp(0, F64::BIAS) };
+        (value, n) = (value * power_of_two(step), n - step);
+    }
+    value * power_of_two(n.clamp(LEAST, F64::BIAS))
+}
+
 /// `a * 2^n`.
 #[inline(always)]
 pub fn scale<T: Format>(a: T, n: i32, policy: Policy) -> T {
     let a = policy.input(a);
     let result = if is_double::<T>() {
-        Exact::of(a).map_or(a, |a| a.scale(n).round(policy.round))
+        from_double(scale_double(a.to_f64(), n), policy.round, || Some(Exact::of(a)?.scale(n)))
     } else {
         // The limit takes any single out of range, and leaves it in a double's.
         T::from_f64(a.to_f64() * power_of_two(n.clamp(-512, 512)), policy.round)

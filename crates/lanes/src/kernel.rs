@@ -24,8 +24,13 @@ pub struct Kernel {
 impl Kernel {
     pub fn new(op: Op, level: Level) -> Self {
         let settings = Settings::new(op);
-        let code = shortcut::select(&settings, level).unwrap_or_else(|| catalog::select(&settings, Wave(level)));
-        Self { code, settings }
+        shortcut::select(&settings, level).map_or_else(|| Self::general(op, level), |code| Self { code, settings })
+    }
+
+    /// The kernel that takes no shortcut.
+    pub(crate) fn general(op: Op, level: Level) -> Self {
+        let settings = Settings::new(op);
+        Self { code: catalog::select(&settings, Wave(level)), settings }
     }
 
     pub fn op(&self) -> Op {

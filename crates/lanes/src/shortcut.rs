@@ -6,7 +6,8 @@ use lanesmith_element::{F16, F32, F64, Format, Level, NanRule, Policy, Round, ha
 
 use crate::kernel::{Code, Settings, compile, map};
 use crate::layout::{Arguments, Element};
-use crate::{Float, FloatOp, Op, ROW, float};
+use crate::special::gcn;
+use crate::{Float, FloatOp, Kernel, Op, Operands, ROW, Row, float};
 
 pub fn select(settings: &Settings, level: Level) -> Option<Code> {
     let Policy { round: Round::NearestEven, flush_inputs, flush_result, .. } = settings.policy else { return None };
@@ -25,8 +26,27 @@ pub fn select(settings: &Settings, level: Level) -> Option<Code> {
             #[inline(always)]
             |level, s, inputs| [narrow(level, s.policy, inputs[0]); 2],
         )),
+        Op::Special(special, _) if [&gcn::DIV_FMAS_F32, &gcn::DIV_FMAS_F64].contains(&special) => Some(level.compile(
+            #[inline(always)]
+            |level, settings, operands, rows| div_fmas(level, settings, operands, rows),
+        )),
         _ => None,
     }
+}
+
+/// Every exact division on GCN ends in this operation, and it is a plain multiply-add unless a lane was scaled, which
+/// only a quotient at the edge of the range is.
+#[inline(always)]
+fn div_fmas(level: Level, settings: &Settings, operands: &Operands, rows: &mut [Row]) {
+    let Op::Special(special, parameter) = settings.op else { unreachable!("selected for a special operation") };
+    let (format, flags) = if special.outputs[0].words() == 2 { (Float::F64, 6) } else { (Float::F32, 3) };
+    let scaled = &rows[operands.inputs[flags] as usize..][..operands.rows as usize];
+    let kernel = if scaled.iter().all(|row| row.0.iter().fold(0, |any, flag| any | flag) == 0) {
+        Kernel::new(Op::Float(FloatOp::Fma, format, gcn::fmas_policy(parameter)), level)
+    } else {
+        Kernel::general(settings.op, level)
+    };
+    kernel.run(operands, rows);
 }
 
 fn native<T: Format + Element, const FLUSH: bool>(op: FloatOp, level: Level) -> Option<Code> {

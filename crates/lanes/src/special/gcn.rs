@@ -43,9 +43,13 @@ pub fn fmas_parameter(policy: Policy) -> u32 {
     ROUNDINGS.iter().position(|&round| round == policy.round).unwrap_or(0) as u32 | u32::from(policy.flush_result) << 2
 }
 
+/// The inverse of [`fmas_parameter`].
+pub(crate) fn fmas_policy(parameter: u32) -> Policy {
+    Policy { round: ROUNDINGS[parameter as usize & 3], flush_result: parameter & 4 != 0, ..Policy::default() }
+}
+
 fn div_fmas<T: Format>(parameter: u32, words: &[u32], step: i32) -> [u32; MAX_OUTPUTS] {
-    let policy =
-        Policy { round: ROUNDINGS[parameter as usize & 3], flush_result: parameter & 4 != 0, ..Policy::default() };
+    let policy = fmas_policy(parameter);
     let [a, b, c] = [0, 1, 2].map(|index| operand::<T>(words, index));
     let scaled = || {
         let exponent = if c.abs().to_f64() >= 2.0 { step } else { -step };

@@ -193,3 +193,16 @@ fn a_half_multiply_add_rounds_once() {
     let fma = Op::Float(FloatOp::Fma, Float::F16, Policy::default());
     assert_eq!(fma.eval(&[0xd17e, 0xe200, 0x0894])[0], 0x781f);
 }
+
+/// Random operands seldom land a scaled double among the subnormals, where rounding twice would show.
+#[test]
+fn doubles_scaled_to_the_edges_of_the_range() {
+    let mut rng = Rng::with_seed(10);
+    let op = Op::Float(FloatOp::Scale, Float::F64, Policy::default());
+    for _ in 0..inputs::repeats(5000) {
+        let a = inputs::float(&mut rng, Float::F64);
+        let n = if rng.bool() { rng.i32(-60..4) } else { rng.i32(2040..2110) } - (a >> 52 & 0x7ff) as i32;
+        let operands = [a, u64::from(n as u32)];
+        assert_eq!(Some(inputs::eval(op, &operands)), model(op, &operands), "{a:#x} by {n}");
+    }
+}

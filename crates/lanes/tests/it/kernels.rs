@@ -1,6 +1,7 @@
 //! Kernels against `Op::eval`.
 
 use fastrand::Rng;
+use lanesmith_lanes::special::gcn;
 use lanesmith_lanes::{Float, FloatOp, Int, Kernel, Level, MAX_OUTPUTS, Op, Operands, ROW, Round, Row, Special, Type};
 
 use crate::inputs;
@@ -55,6 +56,22 @@ fn rows_with_one_nan_or_none() {
                     let finite = |values: &Vec<u64>| values.iter().all(|value| value & infinity != infinity);
                     let mut values = std::iter::repeat_with(|| inputs::operands(&mut rng, op)).find(finite).unwrap();
                     values[1] |= if lane == nan_lane { infinity | 5 } else { 0 };
+                    values
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn the_last_step_of_a_division_with_one_lane_scaled_or_none() {
+    let mut rng = Rng::with_seed(9);
+    for parameter in 0..8 {
+        for op in [&gcn::DIV_FMAS_F32, &gcn::DIV_FMAS_F64].map(|special| Op::Special(special, parameter)) {
+            for scaled_lane in [None, Some(3), Some(ROW + 5)] {
+                check(op, Operands { inputs: INPUTS, outputs: [0, 2, 4, 6], rows: 2 }, |lane| {
+                    let mut values = inputs::operands(&mut rng, op);
+                    values[3] = if scaled_lane == Some(lane) { 0xffff_ffff } else { 0 };
                     values
                 });
             }
