@@ -155,7 +155,7 @@ impl Assembler {
         let mut args = Cursor::new(text, 0);
         let (start, name) = loop {
             let start = args.position();
-            let name = leading_name(&mut args);
+            let name = args.leading_name();
             if name.is_empty() || args.peek() != Some(b':') || args.rest().starts_with(b"::") {
                 break (start, name);
             }
@@ -245,19 +245,6 @@ impl Assembler {
     fn point_at(&mut self, first: usize, site: Site) {
         for message in &mut self.report.queue[first..] {
             message.0.at = Location::Site(site);
-        }
-    }
-}
-
-/// Reads the name that starts a statement, or the digits of a numbered label.
-#[inline]
-fn leading_name<'a>(args: &mut Cursor<'a>) -> &'a [u8] {
-    let rest = args.rest();
-    match rest.iter().take_while(|byte| byte.is_ascii_digit()).count() {
-        0 => args.path(),
-        digits => {
-            args.at += digits;
-            &rest[..digits]
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Reading the names, numbers and strings of one statement.
 
 use crate::error::quote;
-use crate::{Error, Result};
+use crate::{Error, Result, scan};
 
 /// A range of bytes in the current statement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,11 +29,18 @@ pub struct Cursor<'a> {
     pub(crate) at: usize,
 }
 
+#[inline(always)]
+const fn is_name_byte(byte: u8) -> bool {
+    let (letter, digit) = ((byte | 0x20).wrapping_sub(b'a') < 26, byte.wrapping_sub(b'0') < 10);
+    letter | digit | (byte == b'_') | (byte == b'.') | (byte == b'$')
+}
+
+/// For one byte at a time, a table is faster.
 static NAME_BYTES: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
     while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
+        table[byte as usize] = is_name_byte(byte);
         byte += 1;
     }
     table
@@ -56,6 +63,20 @@ pub(crate) fn name_length(text: &[u8]) -> usize {
         Some(first) if first.is_ascii_digit() => 0,
         _ => text.iter().position(|&byte| !continues_name(byte)).unwrap_or(text.len()),
     }
+}
+
+/// The value and length of the number at the start of `text`, if it is decimal and too short to overflow.
+#[inline]
+pub(crate) fn short_decimal(text: &[u8]) -> Option<(u64, usize)> {
+    let (mut value, mut length) = (0, 0);
+    while let Some(&digit @ b'0'..=b'9') = text.get(length)
+        && length < 19
+    {
+        value = value * 10 + u64::from(digit - b'0');
+        length += 1;
+    }
+    let is_decimal = length == 1 || length > 1 && text[0] != b'0';
+    (is_decimal && !text.get(length).is_some_and(|&byte| continues_name(byte))).then_some((value, length))
 }
 
 /// Names are ASCII, so this never loses anything.
@@ -203,7 +224,25 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn path(&mut self) -> &'a [u8] {
         let rest = self.rest();
-        let mut length = name_length(rest);
+        self.path_from(rest, name_length(rest))
+    }
+
+    /// Reads the name that starts a statement, or the digits of a numbered label.
+    #[inline]
+    pub(crate) fn leading_name(&mut self) -> &'a [u8] {
+        let rest = self.rest();
+        if rest.first().is_some_and(u8::is_ascii_digit) {
+            let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            self.at += digits;
+            return &rest[..digits];
+        }
+        // Mnemonics are long, and differ in length.
+        self.path_from(rest, scan::first::<16>(rest, |byte| !is_name_byte(byte)))
+    }
+
+    /// Reads the path at the start of `rest`, whose first name is `length` bytes long.
+    #[inline]
+    fn path_from(&mut self, rest: &'a [u8], mut length: usize) -> &'a [u8] {
         while let [b':', b':', next, ..] = rest[length..]
             && starts_name(next)
         {
@@ -287,21 +326,13 @@ impl<'a> Cursor<'a> {
     /// Reads an integer as C writes it, or in binary after `0b`.
     #[inline]
     pub(crate) fn integer(&mut self) -> Result<u64> {
-        // Most numbers are short and decimal.
-        let (start, mut value) = (self.position(), 0);
-        let mut at = start;
-        while let Some(&digit @ b'0'..=b'9') = self.text.get(at)
-            && at - start < 19
-        {
-            value = value * 10 + u64::from(digit - b'0');
-            at += 1;
+        match short_decimal(self.rest()) {
+            Some((value, length)) => {
+                self.at += length;
+                Ok(value)
+            }
+            None => self.wide_integer(64).map(|value| value as u64),
         }
-        let decimal = at == start + 1 || at > start && self.text[start] != b'0';
-        if decimal && !self.text.get(at).is_some_and(u8::is_ascii_alphanumeric) {
-            self.at = at;
-            return Ok(value);
-        }
-        self.wide_integer(64).map(|value| value as u64)
     }
 
     /// Reads an integer that has at most `bits` bits.

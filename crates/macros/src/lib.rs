@@ -20,6 +20,7 @@ mod input;
 mod names;
 mod options;
 mod report;
+mod scan;
 mod scopes;
 mod section;
 mod symbols;

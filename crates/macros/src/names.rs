@@ -3,11 +3,12 @@ use std::hash::Hasher;
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
+use crate::scan::same;
+
 /// Interns names, each within a numbered scope. Ids count up from 0, and no name has an allocation of its own.
 #[derive(Default)]
 pub(crate) struct Names {
-    /// Each id with its hash, so that growing the table reads no names.
-    table: HashTable<(u32, u32)>,
+    table: HashTable<u32>,
     entries: Vec<Entry>,
     text: Vec<u8>,
 }
@@ -15,24 +16,35 @@ pub(crate) struct Names {
 struct Entry {
     start: usize,
     length: u32,
+    hash: u32,
     scope: u32,
 }
 
 impl Names {
     #[inline]
     pub fn find(&self, scope: u32, name: &[u8]) -> Option<u32> {
-        let hash = hash(scope, name);
-        let same = |&(id, other): &(u32, u32)| other == hash && self.scope(id) == scope && self.name(id) == name;
-        self.table.find(spread(hash), same).map(|&(id, _)| id)
+        let is_wanted = |&id: &u32| self.scope(id) == scope && same(self.name(id), name);
+        self.table.find(spread(hash(scope, name)), is_wanted).copied()
     }
 
     /// Adds a name that is not there yet.
     pub fn add(&mut self, scope: u32, name: &[u8]) -> u32 {
         let (id, hash) = (self.entries.len() as u32, hash(scope, name));
-        self.entries.push(Entry { start: self.text.len(), length: name.len() as u32, scope });
+        self.entries.push(Entry { start: self.text.len(), length: name.len() as u32, hash, scope });
         self.text.extend_from_slice(name);
-        self.table.insert_unique(spread(hash), (id, hash), |&(_, hash)| spread(hash));
+        if self.table.len() == self.table.capacity() {
+            // Growing the table in the order of the ids reads the entries in sequence.
+            self.table = HashTable::with_capacity(2 * self.entries.len());
+            (0..id).for_each(|id| self.insert(id));
+        }
+        self.insert(id);
         id
+    }
+
+    #[inline]
+    fn insert(&mut self, id: u32) {
+        let hash_of = |&id: &u32| spread(self.entries[id as usize].hash);
+        self.table.insert_unique(hash_of(&id), id, hash_of);
     }
 
     #[inline]

@@ -104,6 +104,16 @@ impl Symbols {
         self.look_up(path, Reach::Outward).ok()
     }
 
+    /// The value of the symbol `name`, which has no scopes before it, if that is a plain number.
+    #[inline]
+    pub fn number(&mut self, name: &[u8]) -> Option<u64> {
+        let id = self.scopes.find(&self.names, self.scopes.current(), Reach::Outward, name)?;
+        match self.all[id as usize].state {
+            State::Known(number, SectionId::ABSOLUTE) => Some(number),
+            _ => None,
+        }
+    }
+
     /// The symbol that `path` means, created if it is new. Uses reach outward, and definitions don't.
     #[inline]
     pub fn intern(&mut self, path: &[u8], reach: Reach) -> Result<SymbolId> {

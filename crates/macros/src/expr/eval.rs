@@ -107,7 +107,14 @@ pub(super) struct Evaluator {
 
 impl Evaluator {
     pub fn evaluate(&mut self, ops: &[Op]) -> Result<Value, Fault> {
-        self.stack.clear();
+        // What most forward references come to.
+        match *ops {
+            [Op::Known(number, section)] => return Ok(Value { number, section }),
+            [Op::Known(end, a), Op::Known(start, b), Op::Binary(Binary::Subtract)] if a == b => {
+                return Ok(Value::absolute(end.wrapping_sub(start)));
+            }
+            _ => self.stack.clear(),
+        }
         for &op in ops {
             let result = match op {
                 Op::Known(number, SectionId::ABSOLUTE) => Linear::constant(number),

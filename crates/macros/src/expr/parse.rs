@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Op;
 use super::operators::{Binary, Unary};
+use crate::cursor::{name_length, short_decimal};
 use crate::error::quote;
 use crate::scopes::Reach;
 use crate::symbols::{State, SymbolId};
@@ -128,17 +129,36 @@ impl Assembler {
     /// Reads an expression. Returns it if it came to a number, and otherwise leaves it in the scratch space.
     #[inline]
     pub(super) fn parse(&mut self, args: &mut Cursor, unknown: Unknown) -> Result<Option<u64>> {
-        // Most expressions are one number.
-        let mut ahead = *args;
-        if ahead.peek().is_some_and(|byte| byte.is_ascii_digit())
-            && numbered_label(&mut ahead).is_none()
-            && let number = ahead.integer()?
-            && matches!(ahead.peek(), None | Some(b',' | b']' | b')' | b':' | b'a'..=b'z'))
-        {
-            *args = ahead;
-            return Ok(Some(number));
+        match self.sum_of_products(*args).filter(|_| unknown != Unknown::Keep) {
+            Some((number, end)) => {
+                args.at = end;
+                Ok(Some(number))
+            }
+            None => self.parse_in_full(args, unknown),
         }
-        self.parse_in_full(args, unknown)
+    }
+
+    /// Most expressions are like `base+4*row`, and need no stack. Returns the value and the end of one such.
+    #[inline]
+    fn sum_of_products(&mut self, mut args: Cursor) -> Option<(u64, usize)> {
+        let (mut sum, mut product) = (0u64, 1u64);
+        loop {
+            let rest = args.rest();
+            let (factor, length) = match name_length(rest) {
+                0 => short_decimal(rest)?,
+                length => (self.symbols.number(&rest[..length])?, length),
+            };
+            args.at += length;
+            product = product.wrapping_mul(factor);
+            match args.rest() {
+                [b'*', ..] => {}
+                [sign @ (b'+' | b'-'), ..] => (sum, product) = (sum.wrapping_add(product), if *sign == b'+' { 1 } else { u64::MAX }),
+                [b':', b':', ..] => return None,
+                [] | [b',' | b']' | b')' | b':' | b'a'..=b'z', ..] => return Some((sum.wrapping_add(product), args.at)),
+                _ => return None,
+            }
+            args.at += 1;
+        }
     }
 
     fn parse_in_full(&mut self, args: &mut Cursor, unknown: Unknown) -> Result<Option<u64>> {

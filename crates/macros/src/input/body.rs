@@ -7,6 +7,7 @@ use super::Written;
 use crate::cursor::{name_length, starts_name};
 use crate::directives::after_labels;
 use crate::error::quote;
+use crate::scan::same;
 use crate::{Cursor, Error, Result};
 
 /// Many byte strings in two allocations.
@@ -156,12 +157,6 @@ impl Each {
     pub(super) fn substitute(&self, statement: &[u8], rules: &Rules, out: &mut Vec<u8>) -> bool {
         substitute(statement, rules, None, |name| same(name, &self.name).then(|| self.values.get(self.index)), out)
     }
-}
-
-/// Names are short, so this beats a call of `memcmp`.
-#[inline]
-fn same(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
 #[inline]

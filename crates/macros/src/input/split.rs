@@ -6,16 +6,14 @@ use std::ops::Range;
 
 use lanesmith_diag::text::{END_OF_FILE, is_unusual_space};
 
-/// The bytes that end a run of ordinary text.
-static SPECIAL: [bool; 256] = {
-    let mut table = [true; 256];
-    let mut byte = b' ';
-    while byte < 0x7f {
-        table[byte as usize] = matches!(byte, b'"' | b'#' | b'\'' | b'/' | b';' | b'\\');
-        byte += 1;
-    }
-    table
-};
+use crate::scan;
+
+/// Whether `byte` ends a run of ordinary text.
+#[inline(always)]
+fn is_special(byte: u8) -> bool {
+    let is_control_or_beyond_ascii = (byte as i8) < b' ' as i8;
+    is_control_or_beyond_ascii | b"\"#'/;\\".iter().fold(false, |any, &special| any | (byte == special))
+}
 
 /// Something to report about a statement.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,14 +44,15 @@ impl Splitter {
     #[inline]
     pub fn split(&mut self, text: &[u8], offset: usize, out: &mut Vec<u8>) -> Split {
         let start = text.iter().position(|&byte| byte != b' ' && byte != b'\t').unwrap_or(text.len());
-        let mut scan = Scan { text, at: start, start, out, joined: false, oddity: None };
-        if self.open_comment.is_none() {
-            scan.copy_ordinary();
+        let line = &text[start..][..scan::first::<48>(&text[start..], is_special)];
+        let end = start + line.len();
+        // Most lines are one statement and nothing else.
+        if text.get(end) == Some(&b'\n') && self.open_comment.is_none() {
+            out.extend_from_slice(line.trim_ascii_end());
+            return Split { written: start..start + out.len(), next: end + 1, joined: false, oddity: None };
         }
-        let next = match text.get(scan.at) {
-            Some(b'\n') => scan.at + 1,
-            _ => self.split_rest(&mut scan, offset),
-        };
+        let mut scan = Scan { text, at: start, start, out, joined: false, oddity: None };
+        let next = self.split_rest(&mut scan, offset);
         let Scan { at, start, out, joined, oddity, .. } = scan;
         out.truncate(out.trim_ascii_end().len());
         Split { written: start..if joined { at } else { start + out.len() }, next, joined, oddity }
@@ -150,12 +149,7 @@ impl Scan<'_> {
 
     #[inline]
     fn copy_ordinary(&mut self) {
-        let rest = &self.text[self.at..];
-        // Testing eight bytes with one branch is faster than finding the first that is special.
-        let is_special = |byte: &u8| SPECIAL[usize::from(*byte)];
-        let words = rest.as_chunks::<8>().0.iter();
-        let clear = 8 * words.take_while(|word| !word.iter().fold(false, |any, byte| any | is_special(byte))).count();
-        self.copy(rest[clear..].iter().position(is_special).map_or(rest.len(), |more| clear + more));
+        self.copy(scan::first::<48>(&self.text[self.at..], is_special));
     }
 
     fn blank(&mut self, count: usize) {
