@@ -22,7 +22,8 @@ impl Cursor<'_> {
         let magnitude = magnitude.ok_or_else(|| {
             Error::new(format!("this number is too large for a {bits}-bit float")).at(self.span_from(start))
         })?;
-        Ok(magnitude | u64::from(negative) << (bits - 1))
+        // CLRX writes one NaN, whatever the sign.
+        Ok(magnitude | u64::from(negative && !matches!(literal, Literal::Nan)) << (bits - 1))
     }
 
     fn float_literal(&mut self) -> Option<Literal> {

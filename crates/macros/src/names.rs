@@ -59,11 +59,14 @@ impl Names {
     }
 }
 
+/// Generated names count up, so those that differ only in their last byte get neighbouring buckets. In a large table
+/// that saves most of the cache misses.
 #[inline]
 fn hash(scope: u32, name: &[u8]) -> u32 {
+    let (&last, stem) = name.split_last().unwrap_or((&0, name));
     let mut hasher = FxHasher::with_seed(scope as usize);
-    hasher.write(name);
-    hasher.finish() as u32
+    hasher.write(stem);
+    (hasher.finish() as u32).wrapping_add(u32::from(last).wrapping_mul(1 << 25 | 1))
 }
 
 /// The table takes the bucket from a hash's low bits and the tag from its high bits.

@@ -127,7 +127,9 @@ impl Assembler {
             Some(Flow::End(end)) => {
                 recording.inner.last().unwrap_or(&recording.block).closed_by(end)?;
                 if recording.inner.pop().is_none() {
-                    return self.finish_recording();
+                    let mut args = Cursor::new(text, after_labels(text));
+                    args.name_bytes();
+                    return self.finish_recording().and_then(|()| args.end());
                 }
             }
             _ => {}

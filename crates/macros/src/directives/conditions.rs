@@ -89,7 +89,9 @@ fn tokens(text: &[u8]) -> Vec<u8> {
             spaced = true;
             continue;
         }
-        if std::mem::take(&mut spaced) && out.last().is_some_and(|&last| space_separates(last, byte) == Some(true)) {
+        if std::mem::take(&mut spaced)
+            && out.last().is_some_and(|&last| matches!(byte, b'"' | b'\'') || space_separates(last, byte) == Some(true))
+        {
             out.push(b' ');
         }
         quote = match (quote, byte) {

@@ -152,9 +152,13 @@ impl Assembler {
             product = product.wrapping_mul(factor);
             match args.rest() {
                 [b'*', ..] => {}
-                [sign @ (b'+' | b'-'), ..] => (sum, product) = (sum.wrapping_add(product), if *sign == b'+' { 1 } else { u64::MAX }),
+                [sign @ (b'+' | b'-'), ..] => {
+                    (sum, product) = (sum.wrapping_add(product), if *sign == b'+' { 1 } else { u64::MAX })
+                }
                 [b':', b':', ..] => return None,
-                [] | [b',' | b']' | b')' | b':' | b'a'..=b'z', ..] => return Some((sum.wrapping_add(product), args.at)),
+                [] | [b',' | b']' | b')' | b':' | b'a'..=b'z', ..] => {
+                    return Some((sum.wrapping_add(product), args.at));
+                }
                 _ => return None,
             }
             args.at += 1;

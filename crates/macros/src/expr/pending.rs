@@ -300,18 +300,17 @@ impl Assembler {
 
     /// With every symbol defined and no other fault, an expression that still waits is part of a cycle, or uses one.
     pub(crate) fn report_cycle(&mut self) {
-        let stuck = || self.pending.expressions.iter().filter(|expression| expression.missing > 0);
-        let assignment = stuck().rev().find_map(|expression| match expression.sink {
-            Sink::Symbol(id) => Some((id, expression.site)),
+        let expressions = (0..self.pending.expressions.len() as u32).map(PendingId).zip(&self.pending.expressions);
+        let mut stuck = expressions.rev().filter(|(_, expression)| expression.missing > 0);
+        let error = stuck.find_map(|(id, &Expression { sink, site, .. })| match sink {
+            Sink::Symbol(symbol) if self.symbols[symbol].state == State::Pending(id) => {
+                Some((quote(self.symbols.name(symbol)), site))
+            }
+            Sink::Bytes(_) => Some(("this value".to_owned(), site)),
             _ => None,
         });
-        let error = match (assignment, stuck().next()) {
-            (Some((id, site)), _) => {
-                Error::new(format!("{} depends on a circular definition", quote(self.symbols.name(id)))).at_site(site)
-            }
-            (None, Some(expression)) => Error::new("this depends on a circular definition").at_site(expression.site),
-            (None, None) => return,
-        };
+        let Some((subject, site)) = error else { return };
+        let error = Error::new(format!("{subject} depends on a circular definition")).at_site(site);
         self.error(error);
     }
 }
