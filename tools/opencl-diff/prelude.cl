@@ -29,11 +29,13 @@ INLINE f16 narrow(float x) { return x; }
 // There is no half arithmetic here. A single is wide enough that rounding a sum or a product twice does no harm.
 typedef float f16;
 static f16 narrow(float x) {
-    volatile ushort bits;  // Or clang drops the rounding.
 #ifdef __AMDGCN__
-    bits = AS(ushort, (half)x);
-    return AS(half, (ushort)bits);
+    // Volatile, or clang drops the rounding, and then moves the arithmetic around it to halves.
+    volatile ushort bits = AS(ushort, (half)x);
+    volatile float wide = AS(half, (ushort)bits);
+    return wide;
 #else
+    ushort bits;
     vstore_half_rte(x, 0, (half *)&bits);
     return x != x ? x : vload_half(0, (half *)&bits);
 #endif

@@ -54,7 +54,7 @@ impl Code {
     fn fetch(&self, address: u64, memory: &dyn CodeReader) -> Result<(Inst, usize), String> {
         let mut bytes = [0; LONGEST_INSTRUCTION];
         match memory.read(address, &mut bytes) {
-            0 if address == self.image.end => Err("the code ends without `s_endpgm`".into()),
+            0 if memory.read(address.wrapping_sub(1), &mut [0]) > 0 => Err("the code ends without `s_endpgm`".into()),
             0 => Err(format!("there is no code at address {address:#x}")),
             length => decode(&bytes[..length], self.wave.target).map_err(|error| error.to_string()),
         }

@@ -1,7 +1,7 @@
 //! A loaded binary.
 
 use lanesmith_diag::Diagnostic;
-use lanesmith_formats::{Entry, Program};
+use lanesmith_formats::{Entry, Format, Program};
 use lanesmith_ir::{KernelInfo, Launch, Module, Prepared};
 
 use crate::Places;
@@ -26,7 +26,10 @@ impl GcnModule {
 
 impl Module for GcnModule {
     fn target(&self) -> String {
-        self.program.gpu.name().to_ascii_lowercase()
+        // Compilers name the device of a code object by its number.
+        let (gpu, is_code_object) = (self.program.gpu, self.program.format == Format::Rocm);
+        let number = gpu.aliases().iter().find(|alias| is_code_object && alias.starts_with("gfx"));
+        number.unwrap_or(&gpu.name()).to_ascii_lowercase()
     }
 
     fn kernels(&self) -> &[KernelInfo] {

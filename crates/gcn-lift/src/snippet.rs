@@ -1,7 +1,7 @@
 //! A few instructions, for `eval`.
 
 use lanesmith_diag::Diagnostic;
-use lanesmith_gcn::{self as gcn, Operand, Slot, Target, Traits, decode, sreg};
+use lanesmith_gcn::{self as gcn, Gpu, Operand, Slot, Target, Traits, decode, sreg};
 use lanesmith_ir::{
     AddressWidth, Binding, Builder, CodeReader, Description, Float, Flow, Inst, Int, Layout, Location, Machine,
     Program, Reg, Snippet, Type, Written,
@@ -29,10 +29,11 @@ pub struct GcnSnippet {
 impl GcnSnippet {
     /// # Errors
     /// If the code does not fit in memory.
-    pub fn new(target: Target, bytes: Vec<u8>, places: Option<Places>) -> Result<Self, Diagnostic> {
+    pub fn new(gpu: Gpu, wave32: bool, bytes: Vec<u8>, places: Option<Places>) -> Result<Self, Diagnostic> {
+        let target = Target::new(gpu.generation(), wave32);
         let mut layout = Layout::new(AddressWidth::Bits64);
         layout.shared_bytes = LDS_BYTES;
-        let wave = Wave { target, vgprs: registers::VECTOR_COUNT, gds: add_gds(&mut layout)? };
+        let wave = Wave { gpu, target, vgprs: registers::VECTOR_COUNT, gds: add_gds(&mut layout)? };
         add_scratch(&mut layout, SCRATCH_BYTES, wave.lanes())?;
         let (written, size) = (written(&bytes, &wave), bytes.len() as u64);
         let start = layout.add_segment("the code", bytes, false)?;

@@ -45,7 +45,7 @@ pub fn prepare<'a>(
     }
     let target = Target::new(program.gpu.generation(), entry.wave_size == 32);
     let mut layout = Layout::new(address_width(entry));
-    let wave = Wave { target, vgprs: entry.vgprs.clamp(1, VECTOR_COUNT), gds: add_gds(&mut layout)? };
+    let wave = Wave { gpu: program.gpu, target, vgprs: entry.vgprs.clamp(1, VECTOR_COUNT), gds: add_gds(&mut layout)? };
     let stack = if entry.dynamic_stack { launch.stack_bytes } else { 0 };
     let scratch = add_scratch(&mut layout, entry.scratch_size.saturating_add(stack), wave.lanes())?;
 

@@ -11,7 +11,7 @@ mod vector;
 
 use std::cell::{Cell, OnceCell};
 
-use lanesmith_gcn::{Encoding, Generation, Inst, Modifier, Row, Target, Traits};
+use lanesmith_gcn::{Encoding, Generation, Gpu, Inst, Modifier, Row, Target, Traits};
 use lanesmith_ir::{Builder, Flow, Int, Location, Wide};
 
 use crate::mode::Mode;
@@ -24,6 +24,7 @@ pub const PRIVATE_APERTURE: u64 = 2 << 48;
 /// What instructions need to know of the launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Wave {
+    pub gpu: Gpu,
     pub target: Target,
     /// How many vector registers an index can reach.
     pub vgprs: u32,

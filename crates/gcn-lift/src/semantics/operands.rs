@@ -1,6 +1,6 @@
 //! Reads and writes operands, with no modifier applied.
 
-use lanesmith_gcn::{Generation, Operand, Slot, Special, sreg};
+use lanesmith_gcn::{Generation, Operand, Slot, Special, Type, sreg};
 use lanesmith_ir::{Access, Builtin, Inst, Int, IntOp, Reg, RegRange, Space, Value, Wide};
 
 use super::{Lifted, Lifter, PRIVATE_APERTURE, SHARED_APERTURE};
@@ -99,8 +99,14 @@ impl Lifter<'_> {
                 Special::Scc => self.b.and(self.b.read(SCC), 1),
                 Special::LdsDirect | Special::PopsExitingWaveId => self.lds_direct(),
             },
+            // Only an operand that is a half gets a half's bits: to a 16-bit integer, `1.0` is a single.
+            Operand::Float(constant) if self.width(slot) == 1 && !self.takes_half_constants(slot) => half(constant.f32_bits().into()),
             _ => half(self.inst.constant(slot).unwrap_or(0)),
         }
+    }
+
+    fn takes_half_constants(&self, slot: Slot) -> bool {
+        matches!(self.inst.row.ty(slot), Type::F16 | Type::F16x2) && self.generation >= Generation::Gcn1_2
     }
 
     /// An operand of one or two words.

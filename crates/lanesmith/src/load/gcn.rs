@@ -3,7 +3,6 @@
 use lanesmith_asm::{Format, Settings};
 use lanesmith_diag::Diagnostic;
 use lanesmith_formats::{Program, ReadOptions};
-use lanesmith_gcn::Target;
 use lanesmith_gcn_lift::{GcnModule, GcnSnippet, Places};
 use lanesmith_ir::{Module, Snippet};
 
@@ -64,6 +63,5 @@ pub fn snippet(target: &str, code: &str) -> Result<Box<dyn Snippet>> {
             .help("a whole kernel is for `lanesmith run`")
             .into());
     }
-    let target = Target::new(settings.gpu.generation(), settings.wave32);
-    Ok(Box::new(GcnSnippet::new(target, bytes, Some(Box::new(move |offset| places.place(0, offset))))?))
+    Ok(Box::new(GcnSnippet::new(settings.gpu, settings.wave32, bytes, Some(Box::new(move |offset| places.place(0, offset))))?))
 }

@@ -7,7 +7,7 @@ mod integer;
 mod lanes;
 mod packed;
 
-use lanesmith_gcn::{Encoding, Form, Generation, Modifier, Sdwa, Select, Slot, Traits, Type, Unused};
+use lanesmith_gcn::{Encoding, Form, Generation, Gpu, Modifier, Sdwa, Select, Slot, Traits, Type, Unused};
 use lanesmith_ir::{FloatOp, Value, Wide};
 
 use self::floats::Floats;
@@ -149,7 +149,9 @@ impl Lifter<'_> {
 
     /// The unfused multiply-adds flush subnormals whatever the mode says.
     fn is_unfused(&self) -> bool {
-        self.name.stem.starts_with("mad") || self.name.stem.starts_with("mac")
+        // Vega 12 has the fused mixed-precision instructions of GCN 1.4.1, under the older names.
+        let is_fused_mix = self.inst.row.is(Traits::MIXED) && matches!(self.wave.gpu, Gpu::Gfx904 | Gpu::Gfx905);
+        ["mad", "mac"].iter().any(|start| self.name.stem.starts_with(start)) && !is_fused_mix
     }
 
     /// Puts a result into its part of the destination.

@@ -1,0 +1,5 @@
+mod cases;
+mod division;
+mod harness;
+mod launch;
+mod table;
