@@ -22,7 +22,7 @@ index = %v0
 offset = %v1
 sum = %v2
 
-.macro add_from lanes:vararg
+.macro add_from lanes
     s_nop 1                                 # DPP may not read a register for two cycles after it is written.
     v_add_f32 sum, sum, sum \lanes
 .endm
@@ -43,10 +43,10 @@ wave_sum:
     s_waitcnt vmcnt(0)
 
     .irp distance, 1, 2, 4, 8
-        add_from row_shr:\distance
+        add_from "row_shr:\distance"
     .endr
-    add_from row_bcast:15 row_mask:0xa
-    add_from row_bcast:31 row_mask:0xc
+    add_from "row_bcast:15 row_mask:0xa"
+    add_from "row_bcast:31 row_mask:0xc"
 
     s_lshl_b64 exec, 1, 63                  # The last lane has the total.
     v_lshlrev_b32 offset, 2, group
