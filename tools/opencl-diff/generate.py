@@ -141,7 +141,9 @@ class Writer:
     def statement(self, depth: int, in_loop: bool) -> str:
         pick = self.random.random()
         if depth > 0 and pick < 0.14:
-            return f"if {self.condition(1)} {self.block(2, depth - 1, in_loop)} else {self.block(1, depth - 1, in_loop)}"
+            return (
+                f"if {self.condition(1)} {self.block(2, depth - 1, in_loop)} else {self.block(1, depth - 1, in_loop)}"
+            )
         if depth > 0 and pick < 0.24:
             count = self.random.choice([f"{self.expression('uint', 1)} % 6", "n % 5"])
             return f"for (uint left = {count}; left > 0; left--) {self.block(3, depth - 1, True)}"

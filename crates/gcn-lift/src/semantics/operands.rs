@@ -100,7 +100,9 @@ impl Lifter<'_> {
                 Special::LdsDirect | Special::PopsExitingWaveId => self.lds_direct(),
             },
             // Only an operand that is a half gets a half's bits: to a 16-bit integer, `1.0` is a single.
-            Operand::Float(constant) if self.width(slot) == 1 && !self.takes_half_constants(slot) => half(constant.f32_bits().into()),
+            Operand::Float(constant) if self.width(slot) == 1 && !self.takes_half_constants(slot) => {
+                half(constant.f32_bits().into())
+            }
             _ => half(self.inst.constant(slot).unwrap_or(0)),
         }
     }

@@ -22,7 +22,9 @@ fn parse(text: &str, binding: &Binding) -> u64 {
 
 fn set(registers: &mut Registers, binding: &Binding, text: &str) {
     match binding {
-        Binding::Bits(words) if text == "lane" => (0..).zip(registers.get_mut(words[0].0)).for_each(|(lane, word)| *word = lane),
+        Binding::Bits(words) if text == "lane" => {
+            (0..).zip(registers.get_mut(words[0].0)).for_each(|(lane, word)| *word = lane)
+        }
         Binding::Bits(words) => {
             for (index, (reg, _)) in words.iter().enumerate() {
                 registers.get_mut(*reg).fill((parse(text, binding) >> (32 * index)) as u32);
@@ -35,7 +37,9 @@ fn set(registers: &mut Registers, binding: &Binding, text: &str) {
 
 fn get(registers: &Registers, binding: &Binding, lane: usize) -> u64 {
     match binding {
-        Binding::Bits(words) => words.iter().rfold(0, |bits, (reg, _)| bits << 32 | u64::from(registers.get(*reg)[lane])),
+        Binding::Bits(words) => {
+            words.iter().rfold(0, |bits, (reg, _)| bits << 32 | u64::from(registers.get(*reg)[lane]))
+        }
         Binding::Flag(reg) => (registers.get(*reg)[0] & 1).into(),
         _ => registers.mask,
     }

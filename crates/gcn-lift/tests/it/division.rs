@@ -37,7 +37,8 @@ fn random_float(rng: &mut fastrand::Rng, exponent_bits: u32, fraction_bits: u32)
     let (top, near) = ((1 << exponent_bits) - 1, rng.u64(..u64::from(fraction_bits) + 4));
     let exponent = [0, near, top - near, top - near % 4, top / 2 + near, rng.u64(..=top)][rng.usize(..6)];
     let bits = rng.u64(..1 << fraction_bits);
-    let fraction = [bits, bits, 0, bits >> rng.u32(..fraction_bits), bits & !0 << rng.u32(..fraction_bits)][rng.usize(..5)];
+    let fraction =
+        [bits, bits, 0, bits >> rng.u32(..fraction_bits), bits & !0 << rng.u32(..fraction_bits)][rng.usize(..5)];
     (rng.u64(..2) << exponent_bits | exponent) << fraction_bits | fraction
 }
 

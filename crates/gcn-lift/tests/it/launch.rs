@@ -30,7 +30,9 @@ fn launch(source: &str, others: &[Arg]) -> Result<Vec<u32>, String> {
 
 /// Stores the operands one after the other, through the descriptor in `s[20:23]`. The last work-item's stay.
 fn show(operands: &str) -> String {
-    let store = |(index, operand)| format!("v_mov_b32 v9, {operand}\nbuffer_store_dword v9, v0, s[20:23], 0 offset:{}\n", 4 * index);
+    let store = |(index, operand)| {
+        format!("v_mov_b32 v9, {operand}\nbuffer_store_dword v9, v0, s[20:23], 0 offset:{}\n", 4 * index)
+    };
     format!("s_waitcnt 0\n{}s_endpgm", operands.split(' ').enumerate().map(store).collect::<String>())
 }
 

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use lanesmith_engine::Registers;
-use lanesmith_gcn::{Encoding, Generation, Inst, Modifier, Operand, Row, Slot, Target, Traits, Type, decode, rows, sreg};
+use lanesmith_gcn::{
+    Encoding, Generation, Inst, Modifier, Operand, Row, Slot, Target, Traits, Type, decode, rows, sreg,
+};
 use lanesmith_gcn_lift::{GcnSnippet, refusal};
 use lanesmith_ir::Reg;
 
@@ -12,9 +14,23 @@ use crate::harness::{TIERS, evaluate};
 
 /// All that may be refused, as starts of mnemonics.
 const REFUSED: &[&str] = &[
-    "image_", "exp", "v_interp_", "s_rfe_", "s_sendmsg", "s_sethalt", "s_setkill", "ds_gws_", "ds_ordered_count",
-    "ds_condxchg32_rtn_b128", "s_mov_fed_", "v_mov_fed_", "s_mov_regrd_", "s_getreg_regrd_", "v_readlane_regrd_",
-    "v_writelane_regwr_", "v_mov_prsv_",
+    "image_",
+    "exp",
+    "v_interp_",
+    "s_rfe_",
+    "s_sendmsg",
+    "s_sethalt",
+    "s_setkill",
+    "ds_gws_",
+    "ds_ordered_count",
+    "ds_condxchg32_rtn_b128",
+    "s_mov_fed_",
+    "v_mov_fed_",
+    "s_mov_regrd_",
+    "s_getreg_regrd_",
+    "v_readlane_regrd_",
+    "v_writelane_regwr_",
+    "v_mov_prsv_",
 ];
 
 fn targets() -> impl Iterator<Item = Target> {
@@ -115,8 +131,10 @@ fn mutated_instructions_do_the_same_on_every_tier() {
         if inst.branch_distance().is_some() || inst.row.name.ends_with("time") {
             continue;
         }
-        let snippet = GcnSnippet::new(target.generation.first_gpu(), target.wave32, bytes[..length].to_vec(), None).unwrap();
-        let [reference, others @ ..] = TIERS.map(|tier| evaluate(&snippet, tier, |it| fill_at_random(it, target, seed)));
+        let snippet =
+            GcnSnippet::new(target.generation.first_gpu(), target.wave32, bytes[..length].to_vec(), None).unwrap();
+        let [reference, others @ ..] =
+            TIERS.map(|tier| evaluate(&snippet, tier, |it| fill_at_random(it, target, seed)));
         assert!(others.iter().all(|other| *other == reference), "seed {seed}, {target:?}: {}", inst.display(target));
         finished += u64::from(reference.is_ok());
     }

@@ -63,5 +63,10 @@ pub fn snippet(target: &str, code: &str) -> Result<Box<dyn Snippet>> {
             .help("a whole kernel is for `lanesmith run`")
             .into());
     }
-    Ok(Box::new(GcnSnippet::new(settings.gpu, settings.wave32, bytes, Some(Box::new(move |offset| places.place(0, offset))))?))
+    Ok(Box::new(GcnSnippet::new(
+        settings.gpu,
+        settings.wave32,
+        bytes,
+        Some(Box::new(move |offset| places.place(0, offset))),
+    )?))
 }
