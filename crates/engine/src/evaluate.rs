@@ -54,7 +54,8 @@ impl Evaluator<'_> {
         let shape = Shape { machine, block: [machine.lanes, 1, 1], grid: [1; 3] };
         let mut copies = AddressMap::writable_copies(layout);
         let map = AddressMap::new(layout, &mut copies, &[], true);
-        let worker = Worker::new(Graph::new(program, shape, &map, true), options, None);
+        let mut shared = Vec::new();
+        let worker = Worker::new(Graph::new(program, shape, &map, true), &mut shared, options, None);
         use_it(&mut Evaluator { worker, shape, options, registers: RegSet::full(&shape).iter().collect() })
     }
 

@@ -8,17 +8,17 @@ use lanesmith_lanes::{ROW, Row};
 pub mod fixed {
     /// Two words.
     pub const MASK: u32 = 0;
-    /// The lowest address at which other lanes of the wave are ready to run.
+    /// Two words: the lowest address at which other lanes of the wave are ready to run.
     pub const HORIZON: u32 = 2;
-    /// How many more traces the wave may run in this turn.
-    pub const FUEL: u32 = 3;
     /// Three words.
     pub const GROUP_ID: u32 = 4;
     pub const WAVE_ID: u32 = 7;
     /// Three words: the local id of lane 0.
     pub const FIRST_ID: u32 = 8;
     pub const LIVE_LANES: u32 = 11;
-    pub const COUNT: u32 = 12;
+    /// How many more traces the wave may run in this turn.
+    pub const FUEL: u32 = 12;
+    pub const COUNT: u32 = 13;
 }
 
 /// Registers after the guest's own, which carry a flow's operands to the scheduler.
@@ -153,6 +153,15 @@ impl Frame {
         self.rows[row as usize] = Row([word; ROW]);
         if self.lanes > ROW {
             self.rows[row as usize + 1] = Row([word; ROW]);
+        }
+    }
+
+    /// `base + stride * lane`.
+    #[inline]
+    pub fn ramp(&mut self, row: u32, base: u32, stride: u32) {
+        for half in 0..self.lanes / ROW {
+            let word = |lane: usize| base.wrapping_add(stride.wrapping_mul((half * ROW + lane) as u32));
+            self.rows[row as usize + half] = Row(std::array::from_fn(word));
         }
     }
 

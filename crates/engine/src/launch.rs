@@ -67,11 +67,11 @@ fn dispatch(
     let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
     let graph = || Graph::new(&*prepared.program, shape, &map, false);
     let faults = std::thread::scope(|scope| {
-        let work = || queue.drain(Worker::new(graph(), options, None));
+        let work = || queue.drain(Worker::new(graph(), &mut Vec::new(), options, None));
         // A thread that the system refuses only leaves more for the others.
         let others: Vec<_> =
             (1..threads).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let mine = queue.drain(Worker::new(graph(), options, observer));
+        let mine = queue.drain(Worker::new(graph(), &mut Vec::new(), options, observer));
         let theirs =
             others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         theirs.chain([mine]).filter_map(Result::err).collect::<Vec<_>>()

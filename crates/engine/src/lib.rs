@@ -6,17 +6,20 @@
 //! Internal to lanesmith: this crate has no stable interface.
 
 mod across;
+mod compile;
 mod evaluate;
 mod execute;
 mod fault;
 mod frame;
 mod graph;
+mod interpret;
 mod launch;
 mod memory;
 mod observe;
 mod options;
 mod schedule;
 mod step;
+mod trace;
 
 pub use evaluate::{Evaluator, Registers};
 pub use fault::{Fault, FaultKind};

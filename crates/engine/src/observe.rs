@@ -95,7 +95,7 @@ impl WaveView<'_> {
                 let mut byte = [0];
                 (self.memory.map.read(address, &mut byte) == 1).then_some(byte[0])
             }
-            Spot::Shared(offset) => self.memory.shared().get(offset as usize).copied(),
+            Spot::Shared(offset) => self.memory.shared.load::<1>(offset).map(|byte| byte as u8),
             Spot::Private { lane, offset } => (offset < self.memory.map.private_bytes.into()).then(|| {
                 let place = (offset as usize / 4 * self.wave.frame.lanes + lane as usize) * 4 + offset as usize % 4;
                 bytemuck::cast_slice::<_, u8>(&self.wave.frame.private).get(place).copied().unwrap_or(0)

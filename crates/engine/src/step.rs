@@ -280,7 +280,8 @@ impl Run<'_> {
         if !site.access.for_wave {
             return site.run(frame, memory, self.lanes);
         }
-        site.run(frame, memory, u64::from(self.for_wave) << lane)?;
+        site.run(frame, memory, u64::from(self.for_wave) << lane)
+            .map_err(|trap| Box::new(Trap { lane: 0, ..*trap }))?;
         if !matches!(site.kind, SiteKind::Store) {
             site.transfers[0].slots.iter().for_each(|&row| frame.splat(row, frame.vector(row)[lane as usize]));
         }

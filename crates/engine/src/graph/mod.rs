@@ -138,6 +138,11 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// Whether the code at `address` can be lifted before a lane gets there: not if the guest may yet write it.
+    pub fn may_lift_early(&self, address: u64) -> bool {
+        !is_rewritable(self.map, address)
+    }
+
     /// Forgets the code if the guest can have changed it, and says whether it did. Node ids stay valid.
     pub fn flush(&mut self) -> bool {
         if self.rewritable {
@@ -173,10 +178,11 @@ struct WatchedReader<'a> {
 
 impl CodeReader for WatchedReader<'_> {
     fn read(&self, address: u64, bytes: &mut [u8]) -> usize {
-        let count = self.map.read(address, bytes);
-        if count > 0 && self.map.read_constant(address, &mut []).is_none() {
-            self.saw_writable.set(true);
-        }
-        count
+        self.saw_writable.set(self.saw_writable.get() || is_rewritable(self.map, address));
+        self.map.read(address, bytes)
     }
+}
+
+fn is_rewritable(map: &AddressMap, address: u64) -> bool {
+    map.region(address, &Cell::new(0)).is_some_and(|region| !region.constant)
 }

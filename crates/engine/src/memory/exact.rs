@@ -25,10 +25,6 @@ impl Site {
         Ok(())
     }
 
-    fn writes(&self) -> bool {
-        matches!(self.kind, SiteKind::Store | SiteKind::Atomic(..))
-    }
-
     fn transfer(
         &self,
         transfer: &Transfer,
@@ -54,7 +50,7 @@ impl Site {
         let data: SmallVec<[u32; 8]> = rows.iter().map(|&row| frame.vector(row)[lane as usize]).collect();
         let read = match area {
             Area::Region(region) => self.perform(region.buffer, offset, &data, map.alone),
-            Area::Shared => self.perform(Buffer::writable(memory.shared_mut()), offset, &data, true),
+            Area::Shared => self.perform(memory.shared, offset, &data, true),
             Area::Scratch => {
                 self.perform(Buffer::writable(private(frame, offset as usize + size)), offset, &data, true)
             }

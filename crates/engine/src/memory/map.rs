@@ -26,7 +26,7 @@ pub struct Region<'a> {
     pub start: u64,
     pub buffer: Buffer<'a>,
     /// Whether nothing can change it during the launch.
-    constant: bool,
+    pub constant: bool,
 }
 
 /// What lies behind an address.
@@ -68,7 +68,7 @@ impl<'a> AddressMap<'a> {
         }
         for slot in &layout.buffers {
             if let Some(&(_, buffer)) = buffers.iter().find(|(argument, _)| *argument == slot.argument) {
-                let name = format!("the buffer of argument {}", slot.argument + 1);
+                let name = format!("the buffer of argument {}", slot.argument);
                 regions.push(Region { name, start: slot.address, buffer, constant: false });
             }
         }

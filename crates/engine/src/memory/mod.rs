@@ -17,20 +17,14 @@ pub use span::Buffer;
 /// One thread's view of memory: the launch's global memory, and the shared memory of the work-group that it runs.
 pub struct Memory<'a> {
     pub map: &'a AddressMap<'a>,
-    shared: Vec<Row>,
+    pub shared: Buffer<'a>,
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(map: &'a AddressMap<'a>) -> Self {
-        Self { map, shared: vec![Row::zeroed(); (map.shared_bytes as usize).div_ceil(size_of::<Row>())] }
-    }
-
-    pub fn shared(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.shared)[..self.map.shared_bytes as usize]
-    }
-
-    #[inline]
-    fn shared_mut(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.shared)[..self.map.shared_bytes as usize]
+    /// `storage` becomes the shared memory.
+    pub fn new(map: &'a AddressMap<'a>, storage: &'a mut Vec<Row>) -> Self {
+        let bytes = map.shared_bytes as usize;
+        storage.resize(bytes.div_ceil(size_of::<Row>()), Row::zeroed());
+        Self { map, shared: Buffer::writable(&mut bytemuck::cast_slice_mut(storage)[..bytes]) }
     }
 }

@@ -51,7 +51,7 @@ impl Site {
         let Frame { rows, scalars, private, lanes } = frame;
         let buffer = match area {
             Area::Region(region) => region.buffer,
-            Area::Shared => Buffer::writable(memory.shared_mut()),
+            Area::Shared => memory.shared,
             Area::Private | Area::Scratch => {
                 let bytes: &mut [u8] = bytemuck::cast_slice_mut(private);
                 let whole_words = bytes.len().min(map.private_bytes as usize / 4 * 4 * *lanes);

@@ -6,7 +6,8 @@ use std::sync::atomic::{Ordering, fence};
 use lanesmith_ir::{Access, AtomicOp, Order};
 use smallvec::SmallVec;
 
-use super::Memory;
+use super::map::Area;
+use super::{Buffer, Memory};
 use crate::Level;
 use crate::fault::Outcome;
 use crate::frame::{Frame, Source, join};
@@ -43,7 +44,7 @@ pub struct Site {
     pub transfers: SmallVec<[Transfer; 1]>,
     /// The lowest offset of any transfer.
     pub(super) first_offset: i32,
-    /// Each word that is moved: its distance from that offset, and its slot.
+
     pub(super) words: SmallVec<[(u32, u32); 4]>,
     pub(super) hint: Cell<usize>,
     pub(super) level: Level,
@@ -65,6 +66,46 @@ impl Site {
         });
         let words = words.collect();
         Self { kind, access, lo, hi, stride, transfers, first_offset, words, hint: Cell::new(0), level }
+    }
+
+    /// Each word that is moved: its distance from [`first_offset`](Self::first_offset), and its slot.
+    pub fn words(&self) -> &[(u32, u32)] {
+        &self.words
+    }
+
+    pub fn first_offset(&self) -> i32 {
+        self.first_offset
+    }
+
+    /// The memory that `lane` points into and its guest address, if the access is allowed there, and if it stays
+    /// where it is for the whole launch.
+    pub fn lasting_memory<'m>(&self, frame: &Frame, memory: &Memory<'m>, lane: u32) -> Option<(u64, Buffer<'m>)> {
+        let (start, buffer) =
+            match memory.map.area(self.access.space, self.address(frame, lane, self.first_offset), &self.hint)? {
+                (Area::Region(region), start) => (start, region.buffer),
+                (Area::Shared, start) => (start, memory.shared),
+                (Area::Private | Area::Scratch, _) => return None,
+            };
+        (buffer.is_writable() || !self.writes()).then_some((start, buffer))
+    }
+
+    pub(super) fn writes(&self) -> bool {
+        matches!(self.kind, SiteKind::Store | SiteKind::Atomic(..))
+    }
+
+    /// The rows of the data that it stores or combines with memory.
+    pub fn data_rows(&self) -> impl Iterator<Item = u32> {
+        let operands = if let SiteKind::Atomic(_, rows) = &self.kind { &rows[..] } else { &[] };
+        self.slots_if(matches!(self.kind, SiteKind::Store)).chain(operands.iter().copied())
+    }
+
+    /// The rows that it loads into.
+    pub fn result_rows(&self) -> impl Iterator<Item = u32> {
+        self.slots_if(matches!(self.kind, SiteKind::Load | SiteKind::Atomic(..)))
+    }
+
+    fn slots_if(&self, wanted: bool) -> impl Iterator<Item = u32> {
+        self.words.iter().filter(move |_| wanted).map(|&(_, slot)| slot)
     }
 
     /// Carries the access out in the given lanes.

@@ -55,6 +55,11 @@ impl<'a> Buffer<'a> {
         self.writable
     }
 
+    /// For compiled code, whose accesses are atomic in the same way as the assembly here.
+    pub(crate) fn host_address(&self) -> u64 {
+        self.start.expose_provenance() as u64
+    }
+
     /// A pointer to `bytes` bytes that are in bounds.
     #[inline(always)]
     fn readable_at(&self, offset: u64, bytes: usize) -> Option<*mut u8> {

@@ -5,6 +5,7 @@ mod flow;
 mod paths;
 
 use barrier::Barriers;
+use lanesmith_lanes::Row;
 use paths::Wait;
 pub use paths::Wave;
 
@@ -46,12 +47,17 @@ pub struct Worker<'a, 'o> {
 }
 
 impl<'a, 'o> Worker<'a, 'o> {
-    pub fn new(graph: Graph<'a>, options: &Options, observer: Option<&'o mut dyn Observer>) -> Self {
+    pub fn new(
+        graph: Graph<'a>,
+        shared: &'a mut Vec<Row>,
+        options: &Options,
+        observer: Option<&'o mut dyn Observer>,
+    ) -> Self {
         let shape = graph.shape;
         let ids_along =
             |axis: usize| (0..shape.waves() * shape.lanes()).map(|item| shape.local_id(item)[axis]).collect();
         Self {
-            memory: Memory::new(graph.map),
+            memory: Memory::new(graph.map, shared),
             code: Code::new(graph, options),
             shape,
             barriers: Barriers::default(),

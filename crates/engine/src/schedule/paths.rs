@@ -45,7 +45,10 @@ impl Path {
 
     fn meets(&self, other: &Self) -> bool {
         let same_wait = self.wait == other.wait && self.origin == other.origin;
-        (self.node, self.depth) == (other.node, other.depth) && (same_wait || self.can_run() && other.can_run())
+        // Compilers also use calls that never return, so a convergence barrier joins lanes whatever their depth.
+        let converges = same_wait && matches!(self.wait, Wait::Rejoin(_) | Wait::SyncLanes(_));
+        self.node == other.node
+            && (converges || self.depth == other.depth && (same_wait || self.can_run() && other.can_run()))
     }
 }
 
@@ -84,7 +87,7 @@ impl Wave {
         (self.index, self.path, self.yields, self.clock) = (index, Self::start_path(lanes), 0, 0);
         self.parked.clear();
         self.frame.set_scalar(fixed::WAVE_ID, index);
-        self.frame.set_scalar(fixed::HORIZON, u32::MAX);
+        self.frame.set_scalar_pair(fixed::HORIZON, u64::MAX);
         self.set_mask(lanes);
         self.set_live(lanes);
     }
@@ -114,7 +117,7 @@ impl Wave {
     #[inline]
     pub fn go_to(&mut self, node: NodeId, graph: &Graph) {
         self.path.node = node;
-        if !self.parked.is_empty() && graph[node].location.address >= self.frame.scalar(fixed::HORIZON).into() {
+        if !self.parked.is_empty() && graph[node].location.address >= self.frame.scalar_pair(fixed::HORIZON) {
             self.settle(graph);
         }
     }
@@ -152,7 +155,7 @@ impl Wave {
         });
         let rivals = self.parked.iter().filter(|other| other.wait == Wait::Ready && other.depth == path.depth);
         let horizon = rivals.map(|other| graph[other.node].location.address).min().unwrap_or(u64::MAX);
-        self.frame.set_scalar(fixed::HORIZON, u32::try_from(horizon).unwrap_or(u32::MAX));
+        self.frame.set_scalar_pair(fixed::HORIZON, horizon);
         self.path = path;
         self.set_mask(path.mask);
         path.can_run()

@@ -1,0 +1,290 @@
+//! Gives a run's values host registers, and emits its instructions.
+
+use lanesmith_lanes::Row;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::opcodes::{self as host, Opcode};
+use super::run::{Form, Micro, Run, V};
+use super::x86::{Alu, Gpr, Mem, Rm, Shift, Size};
+use super::{Chunk, Compiler};
+
+/// Each ballot of a run gathers its bits in one of these.
+pub const BALLOT_REGISTERS: [Gpr; 7] = [Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11];
+
+/// The AVX-512 mask register that comparisons go through.
+pub const MASK: u8 = 1;
+
+impl Compiler {
+    /// Emits the run and empties it. `live` says which rows matter afterwards.
+    pub(super) fn finish_run(&mut self, run: &mut Run, live: impl Fn(u32) -> bool) {
+        let code = run.take(live);
+        let length = code.iter().filter(|micro| !micro.args().is_empty()).count();
+        if length == 0 {
+            return;
+        }
+        let ballots =
+            code.iter().filter_map(|micro| if let Micro::Ballot { to, .. } = micro { Some(to) } else { None });
+        let ballots: Vec<_> = ballots.zip(BALLOT_REGISTERS).collect();
+        ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
+        self.for_each_chunk(length, |compiler, chunk| Emitter::new(compiler, chunk, &code).emit());
+        for (slots, bits) in ballots {
+            // The chunks' bits were rotated in from the top.
+            for (half, &slot) in slots.iter().enumerate() {
+                if half == 1 || slots.len() == 1 {
+                    self.asm.shift(Size::Quad, Shift::Right, bits, 32);
+                }
+                let slot = self.scalar(slot);
+                self.asm.store(slot, bits);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    register: Option<u8>,
+    /// Memory that holds the value too, and from which it can be read again for nothing.
+    memory: Option<Mem>,
+    is_spilled: bool,
+    /// The instructions that are still to read it, the next one last.
+    uses: SmallVec<[u32; 4]>,
+}
+
+/// Emits a run for one chunk.
+struct Emitter<'c> {
+    compiler: &'c mut Compiler,
+    chunk: Chunk,
+    code: &'c [Micro],
+    places: Vec<Place>,
+    holders: Vec<Option<V>>,
+    /// The registers that the present instruction reads, as bits.
+    pinned: u32,
+    /// The value that each row held before the run.
+    row_values: FxHashMap<u32, V>,
+    free_spills: Vec<Mem>,
+    spills: u32,
+    ballots: usize,
+    /// The truth value that [`MASK`] holds too.
+    in_mask: Option<V>,
+}
+
+impl<'c> Emitter<'c> {
+    fn new(compiler: &'c mut Compiler, chunk: Chunk, code: &'c [Micro]) -> Self {
+        let mut places = vec![Place::default(); code.len()];
+        for (at, micro) in code.iter().enumerate().rev() {
+            micro.args().iter().for_each(|&arg| places[arg as usize].uses.push(at as u32));
+        }
+        let holders = vec![None; compiler.asm.vector_registers()];
+        let (row_values, free_spills) = Default::default();
+        Self {
+            compiler,
+            chunk,
+            code,
+            places,
+            holders,
+            pinned: 0,
+            row_values,
+            free_spills,
+            spills: 0,
+            ballots: 0,
+            in_mask: None,
+        }
+    }
+
+    fn emit(mut self) {
+        for (at, micro) in (0..).zip(self.code) {
+            self.pinned = 0;
+            match *micro {
+                Micro::Row(row) => {
+                    self.places[at as usize].memory = Some(self.chunk.of(self.compiler.row(row)));
+                    self.row_values.insert(row, at);
+                }
+                Micro::Const(word) => self.places[at as usize].memory = Some(self.compiler.constant(word)),
+                Micro::Table(ref words) => {
+                    self.places[at as usize].memory = Some(self.chunk.of(self.compiler.constants(words.clone())))
+                }
+                Micro::Splat(slot) => {
+                    let (to, slot) = (self.take_register(at), self.compiler.scalar(slot));
+                    self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
+                }
+                Micro::Op { opcode, form, ref args, immediate } => self.op(at, opcode, form, args, immediate),
+                Micro::Store { row, value } => self.store(row, value),
+                Micro::Ballot { value, .. } => self.ballot(value),
+                Micro::Nothing => {}
+            }
+        }
+    }
+
+    fn op(&mut self, at: V, opcode: Opcode, form: Form, args: &[V], immediate: Option<u8>) {
+        let (to, second, rm, last) = match (form, args) {
+            (Form::Shift(direction), &[a]) => {
+                let a = self.register(a);
+                let to = self.result_register(at, args);
+                (direction, to, Rm::Register(a), immediate)
+            }
+            (Form::Replacing, &[a, b, c]) => {
+                let (b, c) = (self.register(b), self.operand(c));
+                (self.copy_to_replace(at, a, args), b, c, immediate)
+            }
+            (Form::Blend, &[a, b, condition]) => {
+                let (a, condition, b) = (self.register(a), self.register(condition), self.operand(b));
+                (self.result_register(at, args), a, b, Some(condition << 4))
+            }
+            (_, &[a, b]) => {
+                let in_memory = |value: V| self.places[value as usize].register.is_none();
+                let (a, b) = if opcode.commutes && in_memory(a) && !in_memory(b) { (b, a) } else { (a, b) };
+                let (a, b) = (self.register(a), self.operand(b));
+                (self.result_register(at, args), a, b, immediate)
+            }
+            _ => {
+                let a = self.operand(args[0]);
+                (self.result_register(at, args), 0, a, immediate)
+            }
+        };
+        let asm = &mut self.compiler.asm;
+        asm.vector(opcode, if form == Form::Comparison { MASK } else { to }, second, rm);
+        last.into_iter().for_each(|byte| asm.byte(byte));
+        if form == Form::Comparison {
+            asm.vector(host::MASK_TO_VECTOR, to, 0, Rm::Register(MASK));
+            self.in_mask = Some(at);
+        }
+    }
+
+    fn store(&mut self, row: u32, value: V) {
+        let register = self.register(value);
+        if let Some(old) = self.row_values.remove(&row).filter(|&old| !self.places[old as usize].uses.is_empty()) {
+            self.register(old);
+            self.places[old as usize].memory = None;
+        }
+        let to = self.chunk.of(self.compiler.row(row));
+        self.compiler.asm.vector(host::STORE, register, 0, to);
+        // A run stores to a row only once, so the value stays there.
+        self.places[value as usize].memory.get_or_insert(to);
+        self.used(&[value]);
+    }
+
+    fn ballot(&mut self, value: V) {
+        if !self.compiler.asm.wide {
+            let register = self.register(value);
+            self.compiler.asm.vector(host::TOP_BITS, Gpr::RAX.number(), 0, Rm::Register(register));
+        } else {
+            if self.in_mask.replace(value) != Some(value) {
+                let register = self.register(value);
+                self.compiler.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(register));
+            }
+            self.compiler.asm.vex(host::MASK_TO_INTEGER, Gpr::RAX.number(), 0, Rm::Register(MASK), false);
+        }
+        let (bits, lanes) = (BALLOT_REGISTERS[self.ballots], self.compiler.chunk_lanes());
+        self.compiler.asm.alu(Size::Quad, Alu::Or, bits, Gpr::RAX);
+        self.compiler.asm.shift(Size::Quad, Shift::RotateRight, bits, lanes as u8);
+        self.ballots += 1;
+        self.used(&[value]);
+    }
+
+    /// The value in a register, which stays its own until the present instruction is emitted.
+    fn register(&mut self, value: V) -> u8 {
+        let register = self.places[value as usize].register.unwrap_or_else(|| {
+            let (to, from) = (self.take_register(value), self.memory(value));
+            self.compiler.asm.vector(host::LOAD, to, 0, from);
+            to
+        });
+        self.pinned |= 1 << register;
+        register
+    }
+
+    fn memory(&self, value: V) -> Mem {
+        self.places[value as usize].memory.expect("a value that is in no register is in memory")
+    }
+
+    /// The value where it is, unless it is worth a register: it is read again, and one is free.
+    fn operand(&mut self, value: V) -> Rm {
+        let place = &self.places[value as usize];
+        let is_worth_loading = place.uses.len() > 1 && self.holders.contains(&None);
+        if place.register.is_some() || is_worth_loading {
+            Rm::Register(self.register(value))
+        } else {
+            self.memory(value).into()
+        }
+    }
+
+    /// Counts one use of each, and frees what then has none left.
+    fn used(&mut self, args: &[V]) {
+        for &arg in args {
+            let place = &mut self.places[arg as usize];
+            place.uses.pop();
+            if place.uses.is_empty() {
+                place.register.take().into_iter().for_each(|register| self.holders[usize::from(register)] = None);
+                self.free_spills.extend(place.memory.filter(|_| place.is_spilled));
+            }
+        }
+    }
+
+    /// A register for the result of an instruction that reads its operands first.
+    fn result_register(&mut self, at: V, args: &[V]) -> u8 {
+        // Making room may spill, which must not reuse the memory of an operand that is about to be read.
+        let is_dying = |arg: &V| self.places[*arg as usize].register.is_some() && self.is_last_use(*arg, at);
+        if !args.iter().any(is_dying) {
+            self.free_register();
+        }
+        self.used(args);
+        self.pinned = 0;
+        self.take_register(at)
+    }
+
+    fn is_last_use(&self, value: V, at: V) -> bool {
+        self.places[value as usize].uses.first() == Some(&at)
+    }
+
+    /// A register that holds `value`, for the instruction at `at` to overwrite.
+    fn copy_to_replace(&mut self, at: V, value: V, args: &[V]) -> u8 {
+        let to = match self.places[value as usize].register {
+            Some(register) if self.is_last_use(value, at) => register,
+            held => {
+                held.into_iter().for_each(|register| self.pinned |= 1 << register);
+                let (to, from) = (self.free_register(), held.map_or_else(|| self.memory(value).into(), Rm::Register));
+                self.compiler.asm.vector(host::LOAD, to, 0, from);
+                to
+            }
+        };
+        self.used(args);
+        self.assign(to, at)
+    }
+
+    fn take_register(&mut self, value: V) -> u8 {
+        let register = self.free_register();
+        self.assign(register, value)
+    }
+
+    fn assign(&mut self, register: u8, value: V) -> u8 {
+        self.holders[usize::from(register)] = Some(value);
+        self.places[value as usize].register = Some(register);
+        register
+    }
+
+    /// If none is free, the value that is needed latest gives its register up.
+    fn free_register(&mut self) -> u8 {
+        if let Some(free) = self.holders.iter().position(Option::is_none) {
+            return free as u8;
+        }
+        let held = (0..).zip(&self.holders).filter_map(|(register, holder)| Some((register, (*holder)?)));
+        let next_use = |&(_, value): &(u8, V)| self.places[value as usize].uses.last().copied();
+        let unpinned = held.filter(|(register, _)| self.pinned >> register & 1 == 0);
+        let (register, victim) = unpinned.max_by_key(next_use).expect("an instruction pins only a few registers");
+        if self.places[victim as usize].memory.is_none() {
+            let spill = self.spill_slot();
+            self.compiler.asm.vector(host::STORE, register, 0, spill);
+            (self.places[victim as usize].memory, self.places[victim as usize].is_spilled) = (Some(spill), true);
+        }
+        (self.places[victim as usize].register, self.holders[usize::from(register)]) = (None, None);
+        register
+    }
+
+    fn spill_slot(&mut self) -> Mem {
+        self.free_spills.pop().unwrap_or_else(|| {
+            let (offset, row) = (self.spills * self.compiler.asm.vector_bytes(), size_of::<Row>() as u32);
+            self.spills += 1;
+            self.compiler.row(self.compiler.first_spill_row + offset / row).plus((offset % row) as i32)
+        })
+    }
+}

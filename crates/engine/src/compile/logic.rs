@@ -1,0 +1,66 @@
+//! Joins bitwise operations into AVX-512's three-input one.
+
+use smallvec::SmallVec;
+
+use super::opcodes as host;
+use super::run::{Form, Micro, V};
+
+/// The truth tables of the three inputs themselves.
+const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
+
+/// Folds into each bitwise operation those of its operands that nothing else uses, while it has at most three inputs.
+pub fn fuse(code: &mut [Micro]) {
+    let mut uses = vec![0u32; code.len()];
+    code.iter().flat_map(Micro::args).for_each(|&arg| uses[arg as usize] += 1);
+    for at in 0..code.len() {
+        if table(&code[at]).is_none() {
+            continue;
+        }
+        let foldable = |arg: &V| uses[*arg as usize] == 1 && table(&code[*arg as usize]).is_some();
+        let candidates: SmallVec<[V; 3]> = code[at].args().iter().copied().filter(foldable).collect();
+        let choices = std::iter::once(&candidates[..]).chain(candidates.chunks(1)).filter(|folded| !folded.is_empty());
+        if let Some(fused) = choices.filter_map(|folded| fused(code, &code[at], folded)).next() {
+            code[at] = fused;
+        }
+    }
+}
+
+/// The truth table of a bitwise operation.
+fn table(micro: &Micro) -> Option<u8> {
+    let [a, b, _] = INPUTS;
+    match *micro {
+        Micro::Op { opcode: host::AND, .. } => Some(a & b),
+        Micro::Op { opcode: host::OR, .. } => Some(a | b),
+        Micro::Op { opcode: host::XOR, .. } => Some(a ^ b),
+        Micro::Op { opcode: host::AND_NOT, .. } => Some(!a & b),
+        Micro::Op { opcode: host::LOGIC3, immediate, .. } => immediate,
+        _ => None,
+    }
+}
+
+/// One operation for `root` and its `folded` operands, if they have at most three inputs in all.
+fn fused(code: &[Micro], root: &Micro, folded: &[V]) -> Option<Micro> {
+    let mut args = SmallVec::new();
+    let table = evaluate(code, root, folded, &mut args)?;
+    let last = *args.last()?;
+    args.resize(3, last);
+    Some(Micro::Op { opcode: host::LOGIC3, form: Form::Replacing, args, immediate: Some(table) })
+}
+
+/// The operation's truth table over `inputs`, to which it adds those that it needs.
+fn evaluate(code: &[Micro], micro: &Micro, folded: &[V], inputs: &mut SmallVec<[V; 3]>) -> Option<u8> {
+    let mut operands = [0; 3];
+    for (operand, arg) in operands.iter_mut().zip(micro.args()) {
+        *operand = match &code[*arg as usize] {
+            inner if folded.contains(arg) => evaluate(code, inner, &[], inputs)?,
+            Micro::Const(0xffff_ffff) => 0xff,
+            _ => {
+                inputs.extend((!inputs.contains(arg)).then_some(*arg));
+                *INPUTS.get(inputs.iter().position(|input| input == arg)?)?
+            }
+        };
+    }
+    let own = table(micro)?;
+    let row = |bit: u8| operands.iter().fold(0, |row, operand| row << 1 | operand >> bit & 1);
+    Some((0..8).fold(0, |result, bit| result | (own >> row(bit) & 1) << bit))
+}

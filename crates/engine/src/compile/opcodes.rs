@@ -1,0 +1,122 @@
+//! The vector instructions that the compiler uses. Unless a row says otherwise, AVX2 and AVX-512 share its opcode.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Opcode {
+    /// 0 for none, 1 for 66, 2 for F3, 3 for F2.
+    pub prefix: u8,
+    /// 1 for 0F, 2 for 0F 38, 3 for 0F 3A.
+    pub map: u8,
+    pub byte: u8,
+    pub vex_w: bool,
+    pub evex_w: bool,
+    /// The size of a memory operand in AVX-512.
+    pub memory_bytes: u8,
+    pub commutes: bool,
+}
+
+const fn op(prefix: u8, map: u8, byte: u8) -> Opcode {
+    Opcode { prefix, map, byte, vex_w: false, evex_w: false, memory_bytes: 64, commutes: false }
+}
+
+/// An integer operation whose operands may change places.
+const fn both_ways(map: u8, byte: u8) -> Opcode {
+    Opcode { commutes: true, ..op(1, map, byte) }
+}
+
+/// The form for 64-bit elements.
+const fn quad(opcode: Opcode) -> Opcode {
+    Opcode { evex_w: true, ..opcode }
+}
+
+/// The double-precision form of a single-precision operation.
+pub const fn double(opcode: Opcode) -> Opcode {
+    Opcode { prefix: 1, vex_w: opcode.map == 2, ..quad(opcode) }
+}
+
+pub const LOAD: Opcode = op(0, 1, 0x10);
+pub const STORE: Opcode = op(0, 1, 0x11);
+pub const BROADCAST: Opcode = Opcode { memory_bytes: 4, ..op(1, 2, 0x58) };
+pub const PERMUTE_WORDS: Opcode = op(1, 2, 0x36);
+pub const SHUFFLE_BYTES: Opcode = op(1, 2, 0x00);
+pub const SHUFFLE_WORDS: Opcode = op(0, 1, 0xc6);
+pub const UNPACK_LOW: Opcode = op(1, 1, 0x62);
+pub const UNPACK_HIGH: Opcode = op(1, 1, 0x6a);
+
+pub const AND: Opcode = both_ways(1, 0xdb);
+pub const OR: Opcode = both_ways(1, 0xeb);
+pub const XOR: Opcode = both_ways(1, 0xef);
+/// `!a & b`.
+pub const AND_NOT: Opcode = op(1, 1, 0xdf);
+
+// For elements of 8, 16 and 32 bits.
+pub const ADD: [Opcode; 3] = [both_ways(1, 0xfc), both_ways(1, 0xfd), both_ways(1, 0xfe)];
+pub const SUB: [Opcode; 3] = [op(1, 1, 0xf8), op(1, 1, 0xf9), op(1, 1, 0xfa)];
+pub const MIN_SIGNED: [Opcode; 3] = [both_ways(2, 0x38), both_ways(1, 0xea), both_ways(2, 0x39)];
+pub const MIN_UNSIGNED: [Opcode; 3] = [both_ways(1, 0xda), both_ways(2, 0x3a), both_ways(2, 0x3b)];
+pub const MAX_SIGNED: [Opcode; 3] = [both_ways(2, 0x3c), both_ways(1, 0xee), both_ways(2, 0x3d)];
+pub const MAX_UNSIGNED: [Opcode; 3] = [both_ways(1, 0xde), both_ways(2, 0x3e), both_ways(2, 0x3f)];
+pub const ABS: [Opcode; 3] = [op(1, 2, 0x1c), op(1, 2, 0x1d), op(1, 2, 0x1e)];
+
+// For elements of 8 and 16 bits.
+pub const ADD_SAT_SIGNED: [Opcode; 2] = [both_ways(1, 0xec), both_ways(1, 0xed)];
+pub const ADD_SAT_UNSIGNED: [Opcode; 2] = [both_ways(1, 0xdc), both_ways(1, 0xdd)];
+pub const SUB_SAT_SIGNED: [Opcode; 2] = [op(1, 1, 0xe8), op(1, 1, 0xe9)];
+pub const SUB_SAT_UNSIGNED: [Opcode; 2] = [op(1, 1, 0xd8), op(1, 1, 0xd9)];
+
+pub const MUL_16: Opcode = both_ways(1, 0xd5);
+pub const MUL_32: Opcode = both_ways(2, 0x40);
+pub const MUL_HIGH_16_SIGNED: Opcode = both_ways(1, 0xe5);
+pub const MUL_HIGH_16_UNSIGNED: Opcode = both_ways(1, 0xe4);
+/// The 64-bit products of the even words.
+pub const MUL_EVEN_SIGNED: Opcode = quad(both_ways(2, 0x28));
+pub const MUL_EVEN_UNSIGNED: Opcode = quad(both_ways(1, 0xf4));
+/// The sum of the products of each word's two signed halves.
+pub const DOT_16: Opcode = both_ways(1, 0xf5);
+
+// Shifts by an immediate, and the numbers that choose their direction.
+pub const SHIFT_16: Opcode = op(1, 1, 0x71);
+pub const SHIFT_32: Opcode = op(1, 1, 0x72);
+pub const SHIFT_64: Opcode = quad(op(1, 1, 0x73));
+pub const LEFT: u8 = 6;
+pub const RIGHT: u8 = 2;
+pub const RIGHT_SIGNED: u8 = 4;
+/// AVX-512 only.
+pub const ROTATE_RIGHT: u8 = 0;
+
+pub const SHIFT_LEFT_BY_LANE: Opcode = op(1, 2, 0x47);
+pub const SHIFT_RIGHT_BY_LANE: Opcode = op(1, 2, 0x45);
+pub const SHIFT_RIGHT_SIGNED_BY_LANE: Opcode = op(1, 2, 0x46);
+
+// The order of a float operation's operands picks its NaN, so none of these commutes.
+pub const FLOAT_ADD: Opcode = op(0, 1, 0x58);
+pub const FLOAT_MUL: Opcode = op(0, 1, 0x59);
+pub const FLOAT_SUB: Opcode = op(0, 1, 0x5c);
+pub const FLOAT_DIV: Opcode = op(0, 1, 0x5e);
+pub const FLOAT_SQRT: Opcode = op(0, 1, 0x51);
+/// These two give the second operand unless the first is strictly beyond it.
+pub const FLOAT_MIN: Opcode = op(0, 1, 0x5d);
+pub const FLOAT_MAX: Opcode = op(0, 1, 0x5f);
+/// `a = b * c + a`.
+pub const FLOAT_FMA: Opcode = op(1, 2, 0xb8);
+pub const FLOAT_ROUND: Opcode = op(1, 3, 0x08);
+pub const FLOAT_COMPARE: Opcode = op(0, 1, 0xc2);
+pub const INT_TO_FLOAT: Opcode = op(0, 1, 0x5b);
+pub const FLOAT_TO_INT_TRUNCATED: Opcode = op(2, 1, 0x5b);
+
+// AVX2 only.
+pub const EQUAL: Opcode = both_ways(1, 0x76);
+pub const GREATER: Opcode = op(1, 1, 0x66);
+pub const BLEND: Opcode = op(1, 3, 0x4a);
+pub const TOP_BITS: Opcode = op(0, 1, 0x50);
+pub const TEST: Opcode = op(1, 2, 0x17);
+
+// AVX-512 only.
+pub const LOGIC3: Opcode = op(1, 3, 0x25);
+pub const COMPARE_SIGNED: Opcode = op(1, 3, 0x1f);
+pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
+pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
+pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);
+pub const VECTOR_TO_MASK: Opcode = op(2, 2, 0x39);
+pub const MASK_FROM_INTEGER: Opcode = op(0, 1, 0x92);
+pub const MASK_TO_INTEGER: Opcode = op(0, 1, 0x93);
+pub const MASK_TEST: Opcode = op(0, 1, 0x98);

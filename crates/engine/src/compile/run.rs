@@ -1,0 +1,242 @@
+//! A run of lane-by-lane steps, as host vector instructions on values that have no registers yet.
+
+use lanesmith_ir::Op;
+use lanesmith_lanes::Level;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::emit::BALLOT_REGISTERS;
+use super::opcodes::{self as host, Opcode};
+use crate::frame::Source;
+use crate::trace::{Step, VectorStep};
+
+/// An index into a run's instructions.
+pub type V = u32;
+
+/// How an instruction takes its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// One or two operands, and a result anywhere.
+    Plain,
+    /// One operand, with this number to choose the kind of shift.
+    Shift(u8),
+    /// Three operands. The result replaces the first.
+    Replacing,
+    /// AVX2's `(if_false, if_true, condition)`.
+    Blend,
+    /// Two operands, and a truth value that AVX-512 gives in a mask register.
+    Comparison,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Micro {
+    /// What a row holds before the run.
+    Row(u32),
+    Const(u32),
+    /// A constant word for each lane of the wave.
+    Table(Vec<u32>),
+    /// A scalar slot, in every lane.
+    Splat(u32),
+    Op {
+        opcode: Opcode,
+        form: Form,
+        args: SmallVec<[V; 3]>,
+        immediate: Option<u8>,
+    },
+    Store {
+        row: u32,
+        value: V,
+    },
+    Ballot {
+        to: SmallVec<[u32; 2]>,
+        value: V,
+    },
+    /// It was dropped.
+    Nothing,
+}
+
+impl Micro {
+    pub fn args(&self) -> &[V] {
+        match self {
+            Self::Op { args, .. } => args,
+            Self::Store { value, .. } | Self::Ballot { value, .. } => std::slice::from_ref(value),
+            _ => &[],
+        }
+    }
+}
+
+pub struct Run {
+    /// Whether it is for AVX-512.
+    pub wide: bool,
+    pub lanes: u32,
+    pub code: Vec<Micro>,
+    known: FxHashMap<Micro, V>,
+    /// For each row that the run has written, the value and the last store.
+    written: FxHashMap<u32, (V, V)>,
+    /// The scalar slots of each ballot. They are written when the run ends.
+    ballots: Vec<SmallVec<[u32; 2]>>,
+    /// The two vectors of doubles whose low and high words these are.
+    pub doubles: FxHashMap<[V; 2], [V; 2]>,
+    /// Floats that are known not to be subnormal.
+    pub flushed: FxHashSet<V>,
+}
+
+impl Run {
+    pub fn new(level: Level, lanes: u32) -> Self {
+        let (code, known, written, ballots, doubles, flushed) = Default::default();
+        Self { wide: level.has_avx512(), lanes, code, known, written, ballots, doubles, flushed }
+    }
+
+    /// Whether the step needs the result of one of the run's ballots, or a register for one more.
+    pub fn must_end_before(&self, step: &Step) -> bool {
+        let sources = match step {
+            Step::Vector(step) => &step.inputs[..],
+            Step::Fill { from, .. } => std::slice::from_ref(from),
+            Step::LaneBit { mask, .. } => mask,
+            _ => return self.ballots.len() == BALLOT_REGISTERS.len(),
+        };
+        self.ballots.iter().flatten().any(|&slot| sources.contains(&Source::Scalar(slot)))
+    }
+
+    /// Adds a step, or says that a run cannot hold it.
+    pub fn add(&mut self, step: &Step) -> bool {
+        match step {
+            Step::Vector(step) => return self.vector(step).is_some(),
+            &Step::Fill { to, from, stride } => {
+                let (base, steps) = (self.source(from), self.table(|lane| stride.wrapping_mul(lane)));
+                let value = if stride == 0 { base } else { self.op(host::ADD[2], &[base, steps]) };
+                self.store(to, value);
+            }
+            &Step::LaneBit { to, mask } => {
+                let value = self.lane_bit(mask);
+                self.store(to, value);
+            }
+            Step::Ballot { to, row } => {
+                let value = self.source(Source::Row(*row));
+                self.code.push(Micro::Ballot { to: to.clone(), value });
+                self.ballots.push(to.clone());
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn vector(&mut self, step: &VectorStep) -> Option<()> {
+        let args: SmallVec<[V; 6]> = step.inputs.iter().map(|&input| self.source(input)).collect();
+        let results = match step.kernel.op() {
+            Op::Bit(op) => smallvec![self.bit_op(op, &args, step.boolean_inputs & 1 == 1)?],
+            Op::Int(op, int) => smallvec![self.int_op(op, int, &args)?],
+            Op::Compare(relation, int) => smallvec![self.compare(relation, int, &args)?],
+            Op::Dot4 { a_signed, b_signed } => smallvec![self.dot4([a_signed, b_signed], &args)],
+            op => self.float(op, &args, step.nan_matters)?,
+        };
+        step.operands.outputs.into_iter().zip(results).for_each(|(row, value)| self.store(row, value));
+        Some(())
+    }
+
+    fn lane_bit(&mut self, mask: [Source; 2]) -> V {
+        let mut picked = self.constant(0);
+        for (half, word) in (0..self.lanes / 32).zip(mask) {
+            let (word, bits) =
+                (self.source(word), self.table(|lane| if lane / 32 == half { 1 << (lane % 32) } else { 0 }));
+            let own = self.op(host::AND, &[word, bits]);
+            picked = if half == 0 { own } else { self.op(host::OR, &[picked, own]) };
+        }
+        let bits = self.table(|lane| 1 << (lane % 32));
+        self.equal(picked, bits)
+    }
+
+    /// Takes the instructions out, without the stores to rows that are not `live`, and without what only they need.
+    pub fn take(&mut self, live: impl Fn(u32) -> bool) -> Vec<Micro> {
+        let mut code = std::mem::take(&mut self.code);
+        for (row, (_, store)) in self.written.drain() {
+            if !live(row) {
+                code[store as usize] = Micro::Nothing;
+            }
+        }
+        self.known.clear();
+        self.doubles.clear();
+        self.flushed.clear();
+        self.ballots.clear();
+        drop_unused(&mut code);
+        if self.wide {
+            super::logic::fuse(&mut code);
+            drop_unused(&mut code);
+        }
+        code
+    }
+
+    fn store(&mut self, row: u32, value: V) {
+        if let Some((_, earlier)) = self.written.insert(row, (value, self.code.len() as V)) {
+            self.code[earlier as usize] = Micro::Nothing;
+        }
+        self.code.push(Micro::Store { row, value });
+    }
+
+    fn source(&mut self, source: Source) -> V {
+        match source {
+            Source::Const(word) => self.constant(word),
+            Source::Scalar(slot) => self.intern(Micro::Splat(slot)),
+            Source::Row(row) => {
+                self.written.get(&row).map(|&(value, _)| value).unwrap_or_else(|| self.intern(Micro::Row(row)))
+            }
+        }
+    }
+
+    fn intern(&mut self, micro: Micro) -> V {
+        *self.known.entry(micro).or_insert_with_key(|micro| {
+            self.code.push(micro.clone());
+            self.code.len() as V - 1
+        })
+    }
+
+    pub fn constant(&mut self, word: u32) -> V {
+        self.intern(Micro::Const(word))
+    }
+
+    pub fn as_constant(&self, value: V) -> Option<u32> {
+        if let Micro::Const(word) = self.code[value as usize] { Some(word) } else { None }
+    }
+
+    pub fn table(&mut self, word: impl Fn(u32) -> u32) -> V {
+        self.intern(Micro::Table((0..self.lanes).map(word).collect()))
+    }
+
+    pub fn instruction(&mut self, opcode: Opcode, form: Form, args: &[V], immediate: Option<u8>) -> V {
+        self.intern(Micro::Op { opcode, form, args: args.into(), immediate })
+    }
+
+    pub fn op(&mut self, opcode: Opcode, args: &[V]) -> V {
+        self.instruction(opcode, Form::Plain, args, None)
+    }
+
+    pub fn with_constant(&mut self, opcode: Opcode, value: V, word: u32) -> V {
+        let word = self.constant(word);
+        self.op(opcode, &[value, word])
+    }
+
+    /// A count beyond the element's width shifts every bit out.
+    pub fn shift(&mut self, opcode: Opcode, direction: u8, value: V, count: u32) -> V {
+        self.instruction(opcode, Form::Shift(direction), &[value], Some(count.min(64) as u8))
+    }
+
+    /// `condition` is all ones or zero.
+    pub fn select(&mut self, condition: V, if_true: V, if_false: V) -> V {
+        if self.wide {
+            self.instruction(host::LOGIC3, Form::Replacing, &[if_false, if_true, condition], Some(0xd8))
+        } else {
+            self.instruction(host::BLEND, Form::Blend, &[if_false, if_true, condition], None)
+        }
+    }
+}
+
+fn drop_unused(code: &mut [Micro]) {
+    let mut used = vec![false; code.len()];
+    for (at, micro) in code.iter_mut().enumerate().rev() {
+        if used[at] || matches!(micro, Micro::Store { .. } | Micro::Ballot { .. }) {
+            micro.args().iter().for_each(|&arg| used[arg as usize] = true);
+        } else {
+            *micro = Micro::Nothing;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Runs a plan with one dispatch for each step. Compiled code calls in here for the steps that it has no code for.
+
+use std::sync::atomic::{Ordering, fence};
+
+use lanesmith_lanes::{Level, MAX_INPUTS};
+
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::frame::{Frame, Source, join};
+use crate::memory::Memory;
+use crate::trace::{Plan, Step};
+
+/// Runs the plan, and gives the index of the exit that it takes.
+pub fn interpret(plan: &Plan, frame: &mut Frame, memory: &mut Memory, level: Level) -> Outcome<usize> {
+    level.dispatch(
+        #[inline(always)]
+        |_| {
+            for (index, step) in plan.steps.iter().enumerate() {
+                match step {
+                    Step::Exit { lanes, .. } if frame.mask(lanes) != 0 => return Ok(index),
+                    _ => run_step(step, frame, memory)?,
+                }
+            }
+            unreachable!("a plan's last exit is always taken")
+        },
+    )
+}
+
+/// Runs any step but an exit.
+#[inline(always)]
+pub fn run_step(step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome {
+    match step {
+        Step::Vector(step) => {
+            for (&input, &row) in step.inputs.iter().zip(&step.operands.inputs) {
+                if !matches!(input, Source::Row(_)) {
+                    frame.splat(row, frame.get(input, 0));
+                }
+            }
+            step.kernel.run(&step.operands, &mut frame.rows);
+        }
+        &Step::Fill { to, from: Source::Row(from), .. } => frame.copy(to, from),
+        &Step::Fill { to, from, stride } => frame.ramp(to, frame.get(from, 0), stride),
+        Step::LaneBit { to, mask } => frame.spread(*to, frame.mask(mask)),
+        Step::Ballot { to, row } => {
+            for (&slot, row) in to.iter().zip(*row..) {
+                frame.set_scalar(slot, frame.ballot_row(row));
+            }
+        }
+        Step::Scalar { op, inputs, outputs } => {
+            let mut words = [0; MAX_INPUTS];
+            words.iter_mut().zip(inputs).for_each(|(word, &input)| *word = frame.get(input, 0));
+            outputs.iter().zip(op.eval(&words[..inputs.len()])).for_each(|(&slot, word)| frame.set_scalar(slot, word));
+        }
+        &Step::SetScalar { to, from } => frame.set_scalar(to, frame.get(from, 0)),
+        &Step::Shuffle { to, values, lanes } => frame.shuffle(to, values, lanes),
+        &Step::PickLane { to, values, lane } => {
+            frame.set_scalar(to, frame.vector(values)[frame.get(lane, 0) as usize % frame.lanes])
+        }
+        Step::Reduce { to, op, values, lanes } => frame.set_scalar(*to, frame.reduce(op, *values, frame.mask(lanes))),
+        Step::Memory { site, lanes } => site.run(frame, memory, frame.mask(lanes))?,
+        Step::Fence => fence(Ordering::SeqCst),
+        Step::Require { failing, message, origin } => match frame.mask(failing) {
+            0 => {}
+            lanes => return Err(Trap::new(FaultKind::Instruction, *message, *origin, lanes)),
+        },
+        Step::Exit { .. } => {}
+    }
+    Ok(())
+}
+
+impl Frame {
+    #[inline(always)]
+    pub fn mask(&self, [lo, hi]: &[Source; 2]) -> u64 {
+        join(self.get(*lo, 0), self.get(*hi, 0))
+    }
+}

@@ -1,0 +1,290 @@
+//! Gives every value of a trace a slot in the frame.
+//!
+//! A value that a register will get is computed straight into that register when nothing needs the old contents
+//! any more. Other values take temporaries, which are reused as soon as they are free.
+
+use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Reg, Value, Wide};
+use lanesmith_lanes::{Kernel, Level, MAX_INPUTS, Operands};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
+use super::plan::{Mask, Plan, Step, VectorStep};
+use crate::frame::{Shape, Source};
+use crate::memory::{Site, SiteKind, Transfer};
+
+pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, level: Level) -> Plan {
+    let mut allocator = Allocator::new(dag, order, shape, level);
+    for (now, &at) in order.iter().enumerate() {
+        allocator.now = now;
+        allocator.emit(at);
+    }
+    Plan { steps: allocator.steps, rows: allocator.rows.end, scalars: allocator.scalars.end }
+}
+
+/// The temporaries of one kind.
+struct Pool {
+    first: u32,
+    end: u32,
+    size: u32,
+    free: Vec<u32>,
+}
+
+impl Pool {
+    fn new(first: u32, size: u32) -> Self {
+        Self { first, end: first, size, free: Vec::new() }
+    }
+
+    fn take(&mut self) -> u32 {
+        self.free.pop().unwrap_or_else(|| {
+            self.end += self.size;
+            self.end - self.size
+        })
+    }
+
+    fn give_back(&mut self, slot: u32) {
+        self.free.extend((slot >= self.first).then_some(slot));
+    }
+}
+
+/// What is known about one value. Times are positions in the order.
+#[derive(Clone, Default)]
+struct Life {
+    place: Option<Source>,
+    last_use: Option<usize>,
+    /// The first register that gets it, and the time from which that register's old contents matter to no exit.
+    bound_for: Option<(Source, usize)>,
+    nan_matters: bool,
+}
+
+struct Allocator<'d> {
+    dag: &'d Dag,
+    shape: &'d Shape,
+    level: Level,
+    lives: Vec<Life>,
+    /// The value that lives in each slot, for as long as it has uses ahead.
+    tenants: FxHashMap<Source, usize>,
+    rows: Pool,
+    scalars: Pool,
+    steps: Vec<Step>,
+    now: usize,
+}
+
+fn home(shape: &Shape, reg: Reg) -> Source {
+    if matches!(reg, Reg::Vector(_)) { Source::Row(shape.home(reg)) } else { Source::Scalar(shape.home(reg)) }
+}
+
+fn slot(source: Source) -> u32 {
+    let (Source::Row(slot) | Source::Scalar(slot) | Source::Const(slot)) = source;
+    slot
+}
+
+impl<'d> Allocator<'d> {
+    fn new(dag: &'d Dag, order: &[usize], shape: &'d Shape, level: Level) -> Self {
+        let (mut lives, mut time) = (vec![Life::default(); dag.defs.len()], vec![0; dag.defs.len()]);
+        for (now, &at) in order.iter().enumerate() {
+            time[at] = now;
+            dag.defs[at].for_each_input(|input| lives[input].last_use = Some(now));
+            if let Def::Write { reg, value, after } = dag.defs[at]
+                && let Some(value) = index(value).filter(|_| dag.is_uniform(value) == matches!(reg, Reg::Scalar(_)))
+            {
+                lives[value]
+                    .bound_for
+                    .get_or_insert((home(shape, reg), after.and_then(index).map_or(0, |exit| time[exit])));
+            }
+        }
+        for &at in order.iter().rev() {
+            let matters = tells_nans_apart(&dag.defs[at], lives[at].nan_matters);
+            dag.defs[at].for_each_input(|input| lives[input].nan_matters |= matters);
+        }
+        let mut tenants = FxHashMap::default();
+        for (at, def) in dag.defs.iter().enumerate() {
+            if let (&Def::Pure(Pure::Initial(place)), Some(_)) = (def, lives[at].last_use) {
+                lives[at].place = Some(place);
+                tenants.insert(place, at);
+            }
+        }
+        // The first rows are spare ones, for inputs that a kernel needs as rows.
+        let rows = Pool::new(shape.first_temporary_row() + MAX_INPUTS as u32 * shape.rows(), shape.rows());
+        let scalars = Pool::new(shape.first_temporary_scalar(), 1);
+        Self { dag, shape, level, lives, tenants, rows, scalars, steps: Vec::new(), now: 0 }
+    }
+
+    fn source(&self, value: Value) -> Source {
+        match value {
+            Value::Const(word) => Source::Const(word),
+            Value::Result(at) => self.lives[at as usize].place.expect("a value is computed before it is used"),
+        }
+    }
+
+    fn row(&self, value: Value) -> u32 {
+        slot(self.source(value))
+    }
+
+    fn mask(&self, mask: Wide) -> Mask {
+        [self.source(mask.lo), self.source(mask.hi)]
+    }
+
+    fn temporary(&mut self, uniform: bool) -> Source {
+        if uniform { Source::Scalar(self.scalars.take()) } else { Source::Row(self.rows.take()) }
+    }
+
+    /// Finds a slot for the value that is defined at `at`.
+    fn define(&mut self, at: usize) -> u32 {
+        let free = |&(home, since): &(Source, usize)| since <= self.now && !self.tenants.contains_key(&home);
+        let place = match self.lives[at].bound_for.filter(free) {
+            Some((home, _)) => home,
+            None => self.temporary(self.dag.is_uniform(Value::Result(at as u32))),
+        };
+        self.lives[at].place = Some(place);
+        self.tenants.insert(place, at);
+        slot(place)
+    }
+
+    /// Frees the slot of a value that has no use ahead.
+    fn release(&mut self, at: usize) {
+        let Life { place: Some(place), last_use, .. } = self.lives[at] else { return };
+        if last_use.is_none_or(|last| last <= self.now) && self.tenants.get(&place) == Some(&at) {
+            self.tenants.remove(&place);
+            if let Source::Row(row) = place { self.rows.give_back(row) } else { self.scalars.give_back(slot(place)) }
+        }
+    }
+
+    fn release_inputs(&mut self, at: usize) {
+        self.dag.defs[at].for_each_input(|input| self.release(input));
+    }
+
+    /// Slots for the `count` results of a step that reads all of its inputs before it writes.
+    fn results<const N: usize>(&mut self, at: usize, count: usize) -> SmallVec<[u32; N]>
+    where
+        [u32; N]: smallvec::Array<Item = u32>,
+    {
+        self.release_inputs(at);
+        let slots = (at..at + count).map(|result| self.define(result)).collect();
+        (at..at + count).for_each(|result| self.release(result));
+        slots
+    }
+
+    fn result(&mut self, at: usize) -> u32 {
+        self.results::<1>(at, 1)[0]
+    }
+
+    fn emit(&mut self, at: usize) {
+        let step = match &self.dag.defs[at] {
+            Def::Pure(pure) => Some(self.pure(at, pure)),
+            &Def::Write { reg, value, .. } => self.write(home(self.shape, reg), value),
+            Def::Memory(memory) => Some(self.memory(memory)),
+            Def::Fence => Some(Step::Fence),
+            &Def::Require { failing, message, origin } => {
+                Some(Step::Require { failing: self.mask(failing), message, origin })
+            }
+            &Def::Exit { lanes, departure } => Some(Step::Exit { lanes: self.mask(lanes), departure }),
+            Def::Part(_) => None,
+        };
+        self.release_inputs(at);
+        self.steps.extend(step);
+    }
+
+    fn pure(&mut self, at: usize, pure: &Pure) -> Step {
+        let uniform = self.dag.is_uniform(Value::Result(at as u32));
+        match *pure {
+            Pure::Op(op, ref args) => {
+                let inputs = args.iter().map(|&arg| self.source(arg)).collect();
+                let outputs = self.results(at, op.outputs());
+                if uniform { Step::Scalar { op, inputs, outputs } } else { self.vector(at, op, args, inputs, &outputs) }
+            }
+            Pure::Ramp { base, stride } => Step::Fill { from: self.source(base), stride, to: self.result(at) },
+            Pure::Ballot(value) => {
+                Step::Ballot { row: self.row(value), to: self.results(at, self.shape.rows() as usize) }
+            }
+            Pure::LaneBit(mask) => Step::LaneBit { mask: self.mask(mask), to: self.result(at) },
+            Pure::Shuffle { value, lane } if uniform => {
+                Step::PickLane { values: self.row(value), lane: self.source(lane), to: self.result(at) }
+            }
+            Pure::Shuffle { value, lane } => {
+                Step::Shuffle { values: self.row(value), lanes: self.row(lane), to: self.result(at) }
+            }
+            Pure::Reduce { op, value, lanes } => {
+                Step::Reduce { op, values: self.row(value), lanes: self.mask(lanes), to: self.result(at) }
+            }
+            Pure::Initial(_) => unreachable!("an initial value takes no step"),
+        }
+    }
+
+    fn vector(&self, at: usize, op: Op, args: &[Value], inputs: SmallVec<[Source; 3]>, outputs: &[u32]) -> Step {
+        let rows = self.shape.rows();
+        let mut operands = Operands { inputs: Default::default(), outputs: Default::default(), rows };
+        for (which, &input) in (0..).zip(&inputs) {
+            let spare = self.shape.first_temporary_row() + which * rows;
+            operands.inputs[which as usize] = if let Source::Row(row) = input { row } else { spare };
+        }
+        operands.outputs[..outputs.len()].copy_from_slice(outputs);
+        let boolean_inputs = args.iter().rev().fold(0, |bits, &arg| bits << 1 | u8::from(self.dag.facts(arg).boolean));
+        let nan_matters = self.lives[at].nan_matters || outputs.len() > 1;
+        Step::Vector(Box::new(VectorStep {
+            kernel: Kernel::new(op, self.level),
+            inputs,
+            operands,
+            boolean_inputs,
+            nan_matters,
+        }))
+    }
+
+    fn write(&mut self, home: Source, value: Value) -> Option<Step> {
+        if self.source(value) == home {
+            return None;
+        }
+        if let Some(tenant) = self.tenants.remove(&home) {
+            let refuge = self.temporary(matches!(home, Source::Scalar(_)));
+            self.steps.push(copy(refuge, home));
+            self.lives[tenant].place = Some(refuge);
+            self.tenants.insert(refuge, tenant);
+        }
+        Some(copy(home, self.source(value)))
+    }
+
+    /// The inputs keep their slots until the results have theirs, because an access goes lane by lane.
+    fn memory(&mut self, memory: &MemoryDef) -> Step {
+        let kind = match &memory.kind {
+            MemoryKind::Load => SiteKind::Load,
+            MemoryKind::UniformLoad => SiteKind::UniformLoad,
+            MemoryKind::Store => SiteKind::Store,
+            MemoryKind::Atomic(op, data) => SiteKind::Atomic(*op, data.iter().map(|&word| self.row(word)).collect()),
+        };
+        let mut slot_of =
+            |at| if memory.kind == MemoryKind::Store { self.row(Value::Result(at as u32)) } else { self.define(at) };
+        let transfers = memory.transfers.iter().map(|&(offset, origin, ref words)| Transfer {
+            offset,
+            origin,
+            slots: words.iter().filter_map(|&word| index(word)).map(&mut slot_of).collect(),
+        });
+        let transfers = transfers.collect();
+        let address = (self.source(memory.base.lo), self.source(memory.base.hi), memory.stride);
+        let site = Box::new(Site::new(kind, memory.access, address, transfers, self.level));
+        let lanes = self.mask(memory.lanes);
+        memory
+            .transfers
+            .iter()
+            .flat_map(|(_, _, words)| words)
+            .filter_map(|&word| index(word))
+            .for_each(|at| self.release(at));
+        Step::Memory { site, lanes }
+    }
+}
+
+fn copy(to: Source, from: Source) -> Step {
+    if let Source::Row(to) = to { Step::Fill { to, from, stride: 0 } } else { Step::SetScalar { to: slot(to), from } }
+}
+
+/// Whether the result can depend on which single-precision NaN an input is, given whether that matters of the result.
+fn tells_nans_apart(def: &Def, result_matters: bool) -> bool {
+    use FloatOp::*;
+    let Def::Pure(Pure::Op(op, args)) = def else { return true };
+    match (*op, &args[..]) {
+        (Op::Float(Add | Sub | Mul | Fma, Float::F32, policy), _) => policy.nan != NanRule::Canonical,
+        (Op::FloatCompare { format: Float::F32, .. }, _) => false,
+        (Op::Bit(BitOp::Xor), [_, Value::Const(0x8000_0000)])
+        | (Op::Bit(BitOp::And), [_, Value::Const(0x7fff_ffff)]) => result_matters,
+        _ => true,
+    }
+}

@@ -1,0 +1,187 @@
+//! The values and effects of a trace, each defined once.
+
+use lanesmith_ir::{Access, Args, AtomicOp, Op, Reg, Value, Wide};
+use rustc_hash::FxHashMap;
+
+use super::facts::Facts;
+use crate::execute::Departure;
+use crate::frame::Source;
+use crate::graph::NodeId;
+
+/// A pure value. Unlike the IR's steps, these ignore the mask: it is an operand wherever it matters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Pure {
+    /// What a row or a scalar slot holds when the trace starts.
+    Initial(Source),
+    Op(Op, Args),
+    /// `base + stride * lane`, for a uniform base. It counts as varying even with no stride.
+    Ramp {
+        base: Value,
+        stride: u32,
+    },
+    /// The top bits of all lanes: one word for each row.
+    Ballot(Value),
+    LaneBit(Wide),
+    Shuffle {
+        value: Value,
+        lane: Value,
+    },
+    Reduce {
+        op: Op,
+        value: Value,
+        lanes: Wide,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Def {
+    Pure(Pure),
+    /// A further result of that value, or a word that that access reads.
+    Part(Value),
+    /// Puts a value in all lanes of a register. `after` is the last exit at which its old contents matter.
+    Write {
+        reg: Reg,
+        value: Value,
+        after: Option<Value>,
+    },
+    Memory(Box<MemoryDef>),
+    Fence,
+    Require {
+        failing: Wide,
+        message: &'static str,
+        origin: NodeId,
+    },
+    /// Leaves the trace unless `lanes` is zero.
+    Exit {
+        lanes: Wide,
+        departure: Departure,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    Load,
+    UniformLoad,
+    Store,
+    Atomic(AtomicOp, Args),
+}
+
+#[derive(Clone, Debug)]
+pub struct MemoryDef {
+    pub kind: MemoryKind,
+    pub access: Access,
+    pub base: Wide,
+    /// What each lane adds to the base's low word, times its number.
+    pub stride: u32,
+    pub lanes: Wide,
+    /// For each guest access: its offset, its instruction, and the words that it reads or stores.
+    pub transfers: Vec<(i32, NodeId, Args)>,
+}
+
+impl Def {
+    /// Calls `visit` with the index of each definition that this one reads.
+    pub fn for_each_input(&self, mut visit: impl FnMut(usize)) {
+        let mut visit = |values: &[Value]| values.iter().filter_map(|&value| index(value)).for_each(&mut visit);
+        match self {
+            Self::Pure(Pure::Initial(_)) | Self::Fence => {}
+            Self::Pure(Pure::Op(_, args)) => visit(args),
+            &(Self::Pure(Pure::Ramp { base: value, .. } | Pure::Ballot(value))
+            | Self::Part(value)
+            | Self::Write { value, .. }) => {
+                visit(&[value]);
+            }
+            &Self::Pure(Pure::Shuffle { value, lane }) => visit(&[value, lane]),
+            &Self::Pure(Pure::Reduce { value, lanes, .. }) => visit(&[value, lanes.lo, lanes.hi]),
+            Self::Pure(Pure::LaneBit(wide)) | Self::Require { failing: wide, .. } | Self::Exit { lanes: wide, .. } => {
+                visit(&[wide.lo, wide.hi]);
+            }
+            Self::Memory(memory) => {
+                visit(&[memory.base.lo, memory.base.hi, memory.lanes.lo, memory.lanes.hi]);
+                match &memory.kind {
+                    MemoryKind::Store => memory.transfers.iter().for_each(|(_, _, words)| visit(words)),
+                    MemoryKind::Atomic(_, data) => visit(data),
+                    MemoryKind::Load | MemoryKind::UniformLoad => {}
+                }
+            }
+        }
+    }
+}
+
+/// Where a value that is not constant is defined.
+pub fn index(value: Value) -> Option<usize> {
+    if let Value::Result(index) = value { Some(index as usize) } else { None }
+}
+
+pub struct Dag {
+    pub lanes: u32,
+    pub defs: Vec<Def>,
+    facts: Vec<Facts>,
+    known: FxHashMap<Pure, Value>,
+}
+
+impl Dag {
+    pub fn new(lanes: u32) -> Self {
+        Self { lanes, defs: Vec::new(), facts: Vec::new(), known: FxHashMap::default() }
+    }
+
+    pub fn facts(&self, value: Value) -> Facts {
+        match value {
+            Value::Const(word) => Facts::constant(word),
+            Value::Result(index) => self.facts[index as usize],
+        }
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.facts(value).uniform
+    }
+
+    pub fn pure(&self, value: Value) -> Option<&Pure> {
+        if let Def::Pure(pure) = &self.defs[index(value)?] { Some(pure) } else { None }
+    }
+
+    /// The operands of `value`, if `op` computes it.
+    pub fn operands(&self, value: Value, op: Op) -> Option<&[Value]> {
+        match self.pure(value)? {
+            Pure::Op(found, args) if *found == op => Some(args),
+            _ => None,
+        }
+    }
+
+    pub fn push(&mut self, def: Def, facts: Facts) -> Value {
+        self.defs.push(def);
+        self.facts.push(facts);
+        Value::Result(self.defs.len() as u32 - 1)
+    }
+
+    pub fn effect(&mut self, def: Def) -> Value {
+        self.push(def, Facts::UNIFORM)
+    }
+
+    /// The value, computed at most once, or the constant that the facts prove it to be.
+    pub fn intern(&mut self, pure: Pure, facts: Facts) -> Value {
+        if facts.min == facts.max {
+            return Value::Const(facts.min);
+        }
+        self.intern_words(pure, facts, 1)[0]
+    }
+
+    /// A value with `count` results, of which the facts hold for all.
+    pub fn intern_words(&mut self, pure: Pure, facts: Facts, count: usize) -> Args {
+        let first = self.known.get(&pure).copied().unwrap_or_else(|| {
+            let first = self.push(Def::Pure(pure.clone()), facts);
+            (1..count).for_each(|_| _ = self.push(Def::Part(first), facts));
+            self.known.insert(pure, first);
+            first
+        });
+        (index(first).unwrap_or_default() as u32..).take(count).map(Value::Result).collect()
+    }
+
+    /// The value in a row of its own, even if it is uniform.
+    pub fn in_row(&mut self, value: Value) -> Value {
+        if self.is_uniform(value) {
+            self.intern_words(Pure::Ramp { base: value, stride: 0 }, Facts::VARYING, 1)[0]
+        } else {
+            value
+        }
+    }
+}

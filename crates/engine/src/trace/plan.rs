@@ -1,0 +1,132 @@
+//! A trace, ready to run: steps on the slots of a frame. The interpreter and the compiler both work from it.
+
+use lanesmith_ir::Op;
+use lanesmith_lanes::{Kernel, Operands};
+use smallvec::SmallVec;
+
+use crate::execute::Departure;
+use crate::frame::Source;
+use crate::graph::NodeId;
+use crate::memory::Site;
+
+/// A mask of lanes: its low word and its high word.
+pub type Mask = [Source; 2];
+
+pub struct Plan {
+    /// The last is an exit that is always taken.
+    pub steps: Vec<Step>,
+    /// How much of a frame the steps use.
+    pub rows: u32,
+    pub scalars: u32,
+}
+
+/// Results go to rows, except where a step says that they go to scalar slots.
+pub enum Step {
+    Vector(Box<VectorStep>),
+    /// `from + stride * lane`. A row is copied as it is.
+    Fill {
+        to: u32,
+        from: Source,
+        stride: u32,
+    },
+    LaneBit {
+        to: u32,
+        mask: Mask,
+    },
+    /// Into a scalar slot for each row of the wave.
+    Ballot {
+        to: SmallVec<[u32; 2]>,
+        row: u32,
+    },
+    /// Into scalar slots.
+    Scalar {
+        op: Op,
+        inputs: SmallVec<[Source; 3]>,
+        outputs: SmallVec<[u32; 2]>,
+    },
+    SetScalar {
+        to: u32,
+        from: Source,
+    },
+    Shuffle {
+        to: u32,
+        values: u32,
+        lanes: u32,
+    },
+    /// Into a scalar slot.
+    PickLane {
+        to: u32,
+        values: u32,
+        lane: Source,
+    },
+    /// Into a scalar slot.
+    Reduce {
+        to: u32,
+        op: Op,
+        values: u32,
+        lanes: Mask,
+    },
+    Memory {
+        site: Box<Site>,
+        lanes: Mask,
+    },
+    Fence,
+    Require {
+        failing: Mask,
+        message: &'static str,
+        origin: NodeId,
+    },
+    /// Taken unless `lanes` is zero. They are the lanes of an action.
+    Exit {
+        lanes: Mask,
+        departure: Departure,
+    },
+}
+
+/// An operation on every lane.
+pub struct VectorStep {
+    pub kernel: Kernel,
+    pub inputs: SmallVec<[Source; 3]>,
+    /// For the kernel. An input that is not a row has a spare row here, to be filled first.
+    pub operands: Operands,
+    /// Which inputs hold nothing but all ones or zero, as bits.
+    pub boolean_inputs: u8,
+    /// False if nothing can tell one NaN result from another.
+    pub nan_matters: bool,
+}
+
+impl Step {
+    /// Calls `visit` with each row that the step reads.
+    pub fn for_each_row_read(&self, mut visit: impl FnMut(u32)) {
+        let mut source = |source: &Source| {
+            if let Source::Row(row) = *source {
+                visit(row);
+            }
+        };
+        match self {
+            Self::Vector(step) => step.inputs.iter().for_each(source),
+            Self::Fill { from, .. } => source(from),
+            &(Self::Ballot { row, .. } | Self::PickLane { values: row, .. } | Self::Reduce { values: row, .. }) => {
+                visit(row)
+            }
+            &Self::Shuffle { values, lanes, .. } => [values, lanes].into_iter().for_each(visit),
+            Self::Memory { site, .. } => {
+                [site.lo, site.hi].iter().for_each(&mut source);
+                site.data_rows().for_each(visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// Calls `visit` with each row whose earlier contents the step makes worthless.
+    pub fn for_each_row_written(&self, visit: impl FnMut(u32)) {
+        match self {
+            Self::Vector(step) => step.operands.outputs.into_iter().take(step.kernel.op().outputs()).for_each(visit),
+            &(Self::Fill { to, .. } | Self::LaneBit { to, .. } | Self::Shuffle { to, .. }) => {
+                [to].into_iter().for_each(visit)
+            }
+            Self::Memory { site, .. } => site.result_rows().for_each(visit),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! Translates the steps of guest instructions into a trace's values, making the mask and the guards explicit.
+
+use lanesmith_ir::{Access, Address, Args, BitOp, Builtin, Inst, Op, Reg, Space, Value, Wide};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::MaskKind;
+use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
+use super::facts::Facts;
+use super::registers::Registers;
+use super::simplify::{ADD, AND, OR, XOR};
+use crate::frame::{Shape, Source, fixed, join};
+use crate::graph::{Graph, NodeId, RegSet};
+use crate::memory::AddressMap;
+
+/// The most loads that are done as one, and the furthest that they lie apart.
+const MERGED_LOADS: usize = 32;
+const MERGED_DISTANCE: u32 = 1 << 20;
+
+pub struct Translator {
+    pub dag: Dag,
+    pub mask: Wide,
+    /// A truth value.
+    pub guard: Value,
+    /// Whether the guard is uniform by the way the front end made it.
+    guard_is_scalar: bool,
+    shape: Shape,
+    registers: Registers,
+    /// For the ballots that the guest took, the truth value that each active lane's bit stands for.
+    ballots: FxHashMap<Wide, Value>,
+    /// The loads that a later one may join, because no other effect has come between.
+    open_loads: Vec<Value>,
+    origin: NodeId,
+}
+
+impl Translator {
+    pub fn new(shape: Shape, kind: MaskKind) -> Self {
+        let mut dag = Dag::new(shape.lanes());
+        let mut word = |slot| dag.intern(Pure::Initial(Source::Scalar(slot)), Facts::UNIFORM);
+        let mask = match kind {
+            MaskKind::Full => shape.full_mask().into(),
+            MaskKind::Empty => 0.into(),
+            MaskKind::Partial if shape.lanes() > 32 => Wide { lo: word(fixed::MASK), hi: word(fixed::MASK + 1) },
+            MaskKind::Partial => word(fixed::MASK).into(),
+        };
+        Self {
+            dag,
+            mask,
+            guard: Value::TRUE,
+            guard_is_scalar: true,
+            shape,
+            registers: Registers::new(shape, mask),
+            ballots: FxHashMap::default(),
+            open_loads: Vec::new(),
+            origin: NodeId::PROLOGUE,
+        }
+    }
+
+    pub fn clear(&mut self, registers: &[Reg]) {
+        registers.iter().for_each(|&reg| self.registers.write_every(&mut self.dag, reg, Value::ZERO));
+    }
+
+    pub fn read(&mut self, reg: Reg) -> Value {
+        self.registers.read(&mut self.dag, reg)
+    }
+
+    /// One of the scalars that the scheduler keeps.
+    pub fn fixed(&mut self, slot: u32, facts: Facts) -> Value {
+        self.dag.intern(Pure::Initial(Source::Scalar(slot)), facts.uniform_if(true))
+    }
+
+    pub fn exit(&mut self, exit: Def, live: RegSet) {
+        self.open_loads.clear();
+        self.registers.exit(&mut self.dag, exit, live);
+    }
+
+    /// The active lanes that pass the guard.
+    pub fn taking_part(&mut self) -> Wide {
+        self.active_where(self.guard)
+    }
+
+    fn active_where(&mut self, condition: Value) -> Wide {
+        let ballot = self.dag.ballot(condition);
+        self.dag.binary_wide(AND, ballot, self.mask)
+    }
+
+    /// Whether steps for the wave happen.
+    pub fn for_wave(&mut self) -> Value {
+        if self.guard_is_scalar { self.guard } else { self.any_takes_part() }
+    }
+
+    fn any_takes_part(&mut self) -> Value {
+        let lanes = self.taking_part();
+        let any = self.dag.binary(OR, lanes.lo, lanes.hi);
+        self.dag.binary(Op::Compare(lanesmith_ir::Relation::NE, lanesmith_ir::Int::U32), any, 0)
+    }
+
+    /// The value in the first lane that takes part, or in lane 0.
+    fn first_lane(&mut self, value: Value) -> Value {
+        if self.dag.is_uniform(value) {
+            return value;
+        }
+        let lanes = self.taking_part();
+        let [low, high] = [lanes.lo, lanes.hi].map(|word| self.dag.op_words(Op::Bit(BitOp::TrailingZeros), &[word])[0]);
+        // An empty low word counts 32, and only then does the high word's count add to it.
+        let low_is_empty =
+            self.dag.binary(Op::Compare(lanesmith_ir::Relation::EQ, lanesmith_ir::Int::U32), lanes.lo, 0);
+        let beyond = self.dag.binary(AND, low_is_empty, high);
+        let lane = self.dag.binary(ADD, low, beyond);
+        self.dag.shuffle(value, lane)
+    }
+
+    /// Translates the steps of one instruction, and leaves its last guard in force.
+    pub fn steps(&mut self, id: NodeId, graph: &Graph) {
+        let node = &graph[id];
+        (self.origin, self.guard, self.guard_is_scalar) = (id, Value::TRUE, true);
+        let mut values: SmallVec<[Value; 32]> = SmallVec::new();
+        for step in &node.instruction.steps {
+            if let Inst::Guard(guard) = step {
+                self.guard_is_scalar = node.is_uniform(*guard);
+            }
+            if *step != Inst::Next {
+                let mut step = step.clone();
+                step.for_each_input_mut(|value| *value = index(*value).map_or(*value, |at| values[at]));
+                values.extend(self.step(step, graph.map));
+            }
+        }
+    }
+
+    /// The step's results. One that has none gives a word all the same, to keep its place.
+    fn step(&mut self, step: Inst, map: &AddressMap) -> Args {
+        let value = match step {
+            Inst::Op(op, args) => return self.dag.op_words(op, &args),
+            Inst::Load(access, address) => return self.load(access, address, map),
+            Inst::Atomic(access, address, op, data) => {
+                let data = data.iter().map(|&word| self.dag.in_row(word)).collect();
+                return self.access(MemoryKind::Atomic(op, data), access, address, Args::new());
+            }
+            Inst::Builtin(builtin) => self.builtin(builtin),
+            Inst::Read(reg) => self.read(reg),
+            Inst::ReadEvery(reg) => self.registers.read_every(&mut self.dag, reg),
+            Inst::Ballot { condition, half } => {
+                let condition = self.dag.binary(AND, condition, self.guard);
+                let ballot = self.active_where(condition);
+                self.ballots.insert(ballot, condition);
+                if half == 0 { ballot.lo } else { ballot.hi }
+            }
+            Inst::LaneBit(mask) => self.lane_bit(mask),
+            Inst::FirstLane(value) => self.first_lane(value),
+            Inst::Shuffle { value, lane } => self.dag.shuffle(value, lane),
+            Inst::Reduce(op, value) => {
+                let (value, lanes) = (self.dag.in_row(value), self.taking_part());
+                self.dag.intern(Pure::Reduce { op, value, lanes }, Facts::UNIFORM)
+            }
+            effect => {
+                self.effect(effect);
+                Value::ZERO
+            }
+        };
+        smallvec![value]
+    }
+
+    fn effect(&mut self, step: Inst) {
+        match step {
+            Inst::Guard(guard) => self.guard = guard,
+            Inst::Write(reg, value) => {
+                let (value, when) = match reg {
+                    Reg::Vector(_) => (value, self.guard),
+                    Reg::Scalar(_) => (self.first_lane(value), self.for_wave()),
+                };
+                let old = self.read(reg);
+                let new = self.dag.select(when, value, old);
+                self.registers.write(&mut self.dag, reg, new);
+            }
+            Inst::WriteEvery(reg, value) => self.registers.write_every(&mut self.dag, reg, value),
+            Inst::Store(access, address, data) => {
+                let data = data.iter().map(|&word| self.dag.in_row(word)).collect();
+                self.access(MemoryKind::Store, access, address, data);
+            }
+            Inst::Fence(..) => self.ordered(Def::Fence),
+            Inst::Require(holds, message) => {
+                let (lanes, passing) = (self.taking_part(), self.dag.ballot(holds));
+                let passing = self.dag.binary_wide(AND, lanes, passing);
+                let failing = self.dag.binary_wide(XOR, lanes, passing);
+                if failing != Wide::from(0) {
+                    self.ordered(Def::Require { failing, message, origin: self.origin });
+                }
+            }
+            Inst::Note(_) => {}
+            other => unreachable!("{other:?} is left to the stepper"),
+        }
+    }
+
+    /// Adds an effect that no load moves across.
+    fn ordered(&mut self, def: Def) {
+        self.open_loads.clear();
+        self.dag.effect(def);
+    }
+
+    fn lane_bit(&mut self, mask: Wide) -> Value {
+        let hi = if self.shape.lanes() > 32 { self.first_lane(mask.hi) } else { Value::ZERO };
+        let mask = Wide { lo: self.first_lane(mask.lo), hi };
+        match self.ballots.get(&mask) {
+            Some(&condition) => self.dag.truth(condition),
+            None => self.dag.lane_bit(mask),
+        }
+    }
+
+    fn builtin(&mut self, builtin: Builtin) -> Value {
+        let Shape { block, grid, .. } = self.shape;
+        let (lanes, below) = (self.shape.lanes(), |count: u32| Facts::up_to(count.saturating_sub(1)));
+        match builtin {
+            Builtin::LaneId => self.dag.ramp(Value::ZERO, 1),
+            Builtin::LocalId(axis) if !self.shape.has_straight_waves() => {
+                let home = self.shape.home(self.shape.id_register(axis));
+                self.dag.intern(Pure::Initial(Source::Row(home)), below(block[usize::from(axis)]))
+            }
+            Builtin::LocalId(0) => {
+                let first = self.fixed(fixed::FIRST_ID, Facts::new(0, (block[0] - 1) / lanes * lanes, !(lanes - 1)));
+                self.dag.ramp(first, 1)
+            }
+            Builtin::LocalId(axis) => self.fixed(fixed::FIRST_ID + u32::from(axis), below(block[usize::from(axis)])),
+            Builtin::GroupId(axis) => self.fixed(fixed::GROUP_ID + u32::from(axis), below(grid[usize::from(axis)])),
+            Builtin::WaveId => self.fixed(fixed::WAVE_ID, below(self.shape.waves())),
+            Builtin::LiveLanes => self.fixed(fixed::LIVE_LANES, Facts::UNIFORM),
+            Builtin::Clock(_) => unreachable!("the clock is left to the stepper"),
+        }
+    }
+
+    fn load(&mut self, access: Access, mut address: Address, map: &AddressMap) -> Args {
+        if access.for_wave {
+            address.base = Wide { lo: self.first_lane(address.base.lo), hi: self.first_lane(address.base.hi) };
+        }
+        if let Some(words) = constant_load(access, address, map) {
+            return words;
+        }
+        let one_address = self.dag.is_uniform(address.base.lo) && self.dag.is_uniform(address.base.hi);
+        let one_value = access.for_wave || one_address && matches!(access.space, Space::Global | Space::Shared);
+        self.access(if one_value { MemoryKind::UniformLoad } else { MemoryKind::Load }, access, address, Args::new())
+    }
+
+    /// Adds a memory access, and gives the words that it reads.
+    fn access(&mut self, kind: MemoryKind, access: Access, address: Address, stored: Args) -> Args {
+        let lanes = if access.for_wave { self.for_wave().into() } else { self.taking_part() };
+        if lanes == Wide::from(0) {
+            return smallvec![Value::ZERO; access.words()];
+        }
+        let (base, stride, offset) = self.split_address(access.space, address);
+        let facts =
+            Facts::up_to(!0 >> (32 - 8 * u32::from(access.bytes.min(4)))).uniform_if(kind == MemoryKind::UniformLoad);
+        let is_store = kind == MemoryKind::Store;
+        let site = self.site(MemoryDef { kind, access, base, stride, lanes, transfers: Vec::new() }, offset);
+        let words = if is_store {
+            stored
+        } else {
+            (0..access.words()).map(|_| self.dag.push(Def::Part(site), facts)).collect()
+        };
+        if let Some(Def::Memory(memory)) = index(site).map(|at| &mut self.dag.defs[at]) {
+            memory.transfers.push((offset, self.origin, words.clone()));
+        }
+        words
+    }
+
+    /// The address as a base, a stride for each lane and a constant offset.
+    fn split_address(&self, space: Space, Address { mut base, mut offset }: Address) -> (Wide, u32, i32) {
+        let stride;
+        (base.lo, stride) = self.dag.as_ramp(base.lo).unwrap_or((base.lo, 0));
+        if space.address_mask() != u64::MAX {
+            base.hi = Value::ZERO;
+            if let Some(&[inner, Value::Const(constant)]) = self.dag.operands(base.lo, ADD) {
+                (base.lo, offset) = (inner, offset.wrapping_add(constant as i32));
+            }
+        }
+        (base, stride, offset)
+    }
+
+    /// An earlier load that this one can join, so that the addresses are examined once; or else a new access.
+    fn site(&mut self, new: MemoryDef, offset: i32) -> Value {
+        let joinable = matches!(new.kind, MemoryKind::Load | MemoryKind::UniformLoad) && new.access.sync.is_none();
+        if !joinable {
+            self.open_loads.clear();
+        }
+        let fits = |site: &&Value| {
+            let Some(Def::Memory(old)) = index(**site).map(|at| &self.dag.defs[at]) else { return false };
+            let distance = old.transfers[0].0.abs_diff(offset);
+            (&old.kind, old.access, old.base, old.stride, old.lanes)
+                == (&new.kind, new.access, new.base, new.stride, new.lanes)
+                && old.transfers.len() < MERGED_LOADS
+                && distance < MERGED_DISTANCE
+                && distance.is_multiple_of(new.access.align.into())
+        };
+        self.open_loads.iter().rev().take(MERGED_LOADS).find(fits).copied().unwrap_or_else(|| {
+            let site = self.dag.effect(Def::Memory(Box::new(new)));
+            self.open_loads.extend(joinable.then_some(site));
+            site
+        })
+    }
+}
+
+/// The words of a load from a known address in memory that cannot change.
+fn constant_load(access: Access, address: Address, map: &AddressMap) -> Option<Args> {
+    let at = join(address.base.lo.constant()?, address.base.hi.constant()?).wrapping_add_signed(address.offset.into());
+    (matches!(access.space, Space::Global | Space::Generic) && at.is_multiple_of(access.align.into())).then_some(())?;
+    let mut bytes = [0; 64];
+    map.read_constant(at, &mut bytes[..access.bytes.into()])?;
+    Some(bytes.as_chunks().0[..access.words()].iter().map(|&word| u32::from_le_bytes(word).into()).collect())
+}

@@ -1,0 +1,5 @@
+mod harness;
+mod memory;
+mod random;
+mod scheduling;
+mod tiers;

@@ -1,0 +1,139 @@
+//! Barriers, divergence, and launches that do not end by themselves.
+
+use std::num::NonZeroUsize;
+
+use lanesmith_engine::{FaultKind, Options};
+use lanesmith_ir::*;
+
+use crate::harness::*;
+
+fn flag() -> Access {
+    Access { sync: Some((Order::Relaxed, Scope::Group)), ..word(Space::Shared) }
+}
+
+#[test]
+fn a_barrier_orders_waves_and_ignores_those_that_exited() {
+    let output = Setup::group_of(100).agreed("barrier", &|at, b| match at {
+        0 => {
+            b.guard(b.below(69, item(b)));
+            b.flow(Flow::Exit);
+        }
+        1 => {
+            b.store(word(Space::Shared), b.mul(item(b), 4), &[item(b)]);
+            b.flow(Flow::Barrier(Barrier { vote: Some((b.below(item(b), 50), v(0))), ..Barrier::GROUP }));
+        }
+        _ => finish(b, b.add(b.read(v(0)), b.load(word(Space::Shared), b.mul(b.sub(69, item(b)), 4))[0])),
+    });
+    let expected = (0..100).map(|item| if item < 70 { (20 << 16) + 50 + 69 - item } else { 0 });
+    assert_eq!(output.unwrap(), expected.collect::<Vec<_>>());
+}
+
+#[test]
+fn a_barrier_that_cannot_complete_names_everyone_who_waits() {
+    let fault = Setup::group_of(64).agreed("deadlock", &|at, b| match at {
+        0 => {
+            b.guard(b.below(item(b), 32));
+            b.jump(2);
+        }
+        1 | 2 => b.flow(Flow::Barrier(Barrier { id: (at as u32).into(), ..Barrier::GROUP })),
+        _ => b.flow(Flow::Exit),
+    });
+    let fault = fault.unwrap_err();
+    assert_eq!((fault.kind, fault.location.address), (FaultKind::Barrier, 2));
+    assert!(fault.message.contains("32 of 64 work-items"), "{fault}");
+    assert_eq!(fault.related.iter().map(|(_, other)| &other.text[..]).collect::<Vec<_>>(), ["instruction 1"]);
+}
+
+#[test]
+fn lanes_meet_again_after_a_loop_that_outlasts_a_turn() {
+    let output = Setup::group_of(32).agreed("loop", &|at, b| match at {
+        0 => {
+            b.write(v(0), b.add(b.read(v(0)), 1));
+            b.guard(b.below(b.read(v(0)), b.mul(item(b), 50)));
+            b.jump(0);
+        }
+        _ => finish(b, b.active_mask().lo),
+    });
+    assert_eq!(output.unwrap(), [!0; 32]);
+}
+
+#[test]
+fn a_convergence_barrier_waits_for_lanes_at_higher_addresses_but_not_for_those_that_left() {
+    let output = Setup::group_of(32).agreed("rejoin", &|at, b| match at {
+        0 => {
+            b.write(v(0), b.active_mask().lo);
+            b.guard(b.below(15, item(b)));
+            b.flow(Flow::Jump(Target::Fixed(3.into()), JumpKind::Call));
+        }
+        1 => b.flow(Flow::Rejoin(v(0))),
+        2 => finish(b, b.active_mask().lo),
+        3 => {
+            b.guard(b.below(item(b), 24));
+            b.jump(1);
+        }
+        4 => {
+            b.write(v(0), 0);
+            b.flow(Flow::Barrier(Barrier::GROUP));
+        }
+        _ => finish(b, 7.into()),
+    });
+    assert_eq!(output.unwrap(), [[0x00ff_ffff; 24].as_slice(), &[7; 8]].concat());
+}
+
+#[test]
+fn a_wave_may_spin_on_a_later_wave() {
+    let output = Setup::group_of(64).agreed("spin", &|at, b| match at {
+        0 => b.when(b.eq(item(b), 63), || b.store(flag(), Value::ZERO, &[5.into()])),
+        1 => {
+            b.write(v(0), b.load(flag(), Value::ZERO)[0]);
+            b.guard(b.eq(b.read(v(0)), 0));
+            b.jump(1);
+        }
+        _ => finish(b, b.read(v(0))),
+    });
+    assert_eq!(output.unwrap(), [5; 64]);
+}
+
+#[test]
+fn lanes_of_one_wave_may_contend_for_a_lock() {
+    let output = Setup::group_of(4).agreed("lock", &|at, b| match at {
+        0 => b.write(v(0), b.active_mask().lo),
+        1 => b.flow(Flow::Yield),
+        2 => {
+            b.guard(b.ne(b.atomic(flag(), Value::ZERO, AtomicOp::Exchange, &[1.into()])[0], 0));
+            b.jump(1);
+        }
+        3 => b.flow(Flow::Rejoin(v(0))),
+        _ => {
+            let turn = b.add(b.load(word(Space::Shared), Value::from(4))[0], 1);
+            b.store(word(Space::Shared), Value::from(4), &[turn]);
+            b.store(flag(), Value::ZERO, &[Value::ZERO]);
+            finish(b, turn);
+        }
+    });
+    assert_eq!(output.unwrap(), [1, 2, 3, 4]);
+}
+
+#[test]
+fn an_endless_kernel_stops_when_asked_and_says_where_it_was() {
+    for options in every_way() {
+        let fault = std::thread::scope(|scope| {
+            scope.spawn(|| (std::thread::sleep(std::time::Duration::from_millis(20)), options.control.stop()));
+            Setup::group_of(32).run(&options, &|_, b| b.jump(0))
+        });
+        assert_eq!(fault.map_err(|fault| (fault.kind, fault.location.address)), Err((FaultKind::Stopped, 0)));
+    }
+}
+
+#[test]
+fn the_lowest_faulting_group_is_reported_on_any_number_of_threads() {
+    let setup = Setup { grid: [10, 10, 10], ..Setup::group_of(32) };
+    for threads in 1..5 {
+        let options = Options { threads: NonZeroUsize::new(threads).unwrap(), ..Options::default() };
+        let fault = setup.run(&options, &|_, b| {
+            b.require(b.below(b.add(b.builtin(Builtin::GroupId(1)), b.builtin(Builtin::GroupId(2))), 12), "too far");
+            b.flow(Flow::Exit);
+        });
+        assert_eq!(fault.map_err(|fault| (fault.message, fault.group)), Err(("too far".to_owned(), [0, 9, 3])));
+    }
+}
