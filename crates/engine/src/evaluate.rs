@@ -1,6 +1,7 @@
 //! Runs a few statements on given registers.
 
 use lanesmith_ir::{Layout, Program, Reg};
+use lanesmith_lanes::with_ieee_mode;
 
 use crate::frame::{Frame, Shape};
 use crate::graph::{Graph, RegSet};
@@ -54,9 +55,11 @@ impl Evaluator<'_> {
         let shape = Shape { machine, block: [machine.lanes, 1, 1], grid: [1; 3] };
         let mut copies = AddressMap::writable_copies(layout);
         let map = AddressMap::new(layout, &mut copies, &[], true);
-        let mut shared = Vec::new();
-        let worker = Worker::new(Graph::new(program, shape, &map, true), &mut shared, options, None);
-        use_it(&mut Evaluator { worker, shape, options, registers: RegSet::full(&shape).iter().collect() })
+        with_ieee_mode(|| {
+            let mut shared = Vec::new();
+            let worker = Worker::new(Graph::new(program, shape, &map, true), &mut shared, options, None);
+            use_it(&mut Evaluator { worker, shape, options, registers: RegSet::full(&shape).iter().collect() })
+        })
     }
 
     /// The registers as the program's prologue leaves them, or zero, and a full mask. Change them, then [`run`](Self::run).

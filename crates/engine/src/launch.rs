@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanesmith_ir::{Arg, Launch, Prepared};
+use lanesmith_lanes::with_ieee_mode;
 
 use crate::frame::Shape;
 use crate::graph::Graph;
@@ -67,11 +68,11 @@ fn dispatch(
     let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
     let graph = || Graph::new(&*prepared.program, shape, &map, false);
     let faults = std::thread::scope(|scope| {
-        let work = || queue.drain(Worker::new(graph(), &mut Vec::new(), options, None));
+        let work = || with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, None)));
         // A thread that the system refuses only leaves more for the others.
         let others: Vec<_> =
             (1..threads).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let mine = queue.drain(Worker::new(graph(), &mut Vec::new(), options, observer));
+        let mine = with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, observer)));
         let theirs =
             others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         theirs.chain([mine]).filter_map(Result::err).collect::<Vec<_>>()

@@ -23,7 +23,7 @@ mod trace;
 
 pub use evaluate::{Evaluator, Registers};
 pub use fault::{Fault, FaultKind};
-pub use lanesmith_lanes::Level;
+pub use lanesmith_lanes::{Level, with_ieee_mode};
 pub use launch::{MAX_GROUP_SIZE, run, run_observed};
 pub use memory::{Buffer, Spot};
 pub use observe::{Event, Halt, Observer, Resume, WaveView};
