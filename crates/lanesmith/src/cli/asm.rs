@@ -301,7 +301,7 @@ impl Args {
     fn validate(&self, source: Source, guest: Guest) -> Result<()> {
         Ok(match guest {
             Guest::Pisa => lanesmith_pisa::validate(source),
-            Guest::Sass => Err(vec![Diagnostic::error("SASS cannot be checked")]),
+            Guest::Sass => lanesmith_sass::validate(source, self.target.gpu.as_deref()),
         }?)
     }
 }

@@ -31,6 +31,8 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+// Only the flags of the chosen subcommand are built, which shortens every start.
+#[command(defer = true)]
 enum Command {
     /// Assemble GCN into a binary, or expand and check PISA or SASS
     Asm(asm::Args),

@@ -1,5 +1,6 @@
 //! The command and the library, from outside.
 
+mod asm;
 mod eval;
 mod harness;
 mod library;
