@@ -5,6 +5,7 @@
 mod assembly;
 mod container;
 mod directives;
+mod disassembly;
 mod driver;
 mod instruction;
 mod listing;
@@ -12,4 +13,5 @@ mod regvar;
 mod settings;
 
 pub use assembly::{Assembly, Places, assemble};
+pub use disassembly::{Disassembly, disassemble, disassemble_exactly};
 pub use settings::{CLRX_VERSION, Format, Settings};

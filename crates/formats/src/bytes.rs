@@ -118,6 +118,11 @@ pub(crate) const fn bits(byte: usize, bit: usize, count: usize) -> BitField {
 }
 
 impl BitField {
+    /// Its offset and size in bytes, unless it takes part of one.
+    pub fn bytes(self) -> Option<(u64, u64)> {
+        (self.first | self.count).is_multiple_of(8).then_some((self.first as u64 / 8, self.count as u64 / 8))
+    }
+
     pub fn get(self, block: &[u8]) -> u64 {
         let bit = |at: usize| u64::from(block[at / 8] >> (at % 8) & 1);
         (0..self.count).fold(0, |value, i| value | bit(self.first + i) << i)

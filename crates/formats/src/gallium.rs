@@ -138,15 +138,16 @@ fn read_elf<'a>(bytes: &'a [u8], module: &mut Module<'a>) -> Result<()> {
     let symbols = elf.symbols()?;
     let names = symbols.iter().filter(|symbol| symbol.is_in(code) && symbol.is_global()).map(|symbol| symbol.name);
     let indexes: HashMap<_, usize> = names.zip(0..).collect();
-    let info: Vec<_> = words(elf.required(".AMDGPU.config")?.data).collect();
-    let count = info.len() / 2 / indexes.len().max(1);
+    let info = elf.required(".AMDGPU.config")?.data;
+    let count = info.len() / 8 / indexes.len().max(1);
     ensure!(matches!(count, 3 | 5), "section `.AMDGPU.config` does not have three or five entries for each kernel");
     module.llvm_version = if count == 5 { LLVM_3_9 } else { 0 };
     for kernel in &mut module.kernels {
-        let entries = indexes.get(kernel.name.as_bytes()).and_then(|&index| info.chunks_exact(2 * count).nth(index));
+        let entries = indexes.get(kernel.name.as_bytes()).and_then(|&index| info.chunks_exact(8 * count).nth(index));
         let entries = entries.ok_or_else(|| error!("kernel `{}` has no symbol", kernel.name))?;
-        ensure!(kernel.offset < code.data.len() as u64, "kernel `{}` starts outside section `.text`", kernel.name);
-        kernel.program_info = entries.as_chunks().0.to_vec();
+        ensure!(kernel.offset <= code.data.len() as u64, "kernel `{}` starts outside section `.text`", kernel.name);
+        kernel.parts.set(Part::Metadata, entries);
+        kernel.program_info = Vec::from_iter(words(entries)).as_chunks().0.to_vec();
     }
     Ok(())
 }

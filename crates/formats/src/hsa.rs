@@ -13,7 +13,9 @@ pub const HEADER_SIZE: u64 = 256;
 pub const DESCRIPTOR_SIZE: u64 = 64;
 /// Where a header or descriptor says how far the first instruction is from its own start.
 pub(crate) const ENTRY_FIELD: u64 = 16;
-const CONTROL_DIRECTIVE_SIZE: usize = 128;
+pub(crate) const SWITCHES_FIELD: u64 = 56;
+/// The size of the control directive, which is the second half of a header.
+pub const CONTROL_DIRECTIVE_SIZE: usize = 128;
 
 /// Where a structure keeps its settings.
 pub(crate) struct Layout {
@@ -96,6 +98,17 @@ impl Layout {
     /// The structure at `offset`.
     pub fn at<'a>(&self, bytes: &'a [u8], offset: u64) -> Result<&'a [u8]> {
         slice(bytes, offset, self.size, self.name)
+    }
+
+    /// The offset and size of each field that is a whole number of bytes.
+    pub fn whole_fields(&self) -> impl Iterator<Item = (Key, u64, u64)> {
+        let fields = COMMON.iter().chain(self.fields).flat_map(|&(key, fields)| fields.iter().map(move |it| (key, it)));
+        fields.filter_map(|(key, field)| field.bytes().map(|(offset, size)| (key, offset, size)))
+    }
+
+    /// The switches, which share the word at [`SWITCHES_FIELD`].
+    pub fn switches(&self) -> impl Iterator<Item = Key> {
+        COMMON.iter().chain(self.fields).map(|row| row.0).filter(|key| key.syntax() == Syntax::Flag)
     }
 
     pub fn read(&self, bytes: &[u8]) -> Result<Config> {

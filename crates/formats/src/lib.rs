@@ -10,6 +10,7 @@
 //!
 //! Internal to lanesmith: this crate has no stable interface.
 
+pub mod anatomy;
 mod bytes;
 pub mod catalyst;
 mod config;
@@ -33,7 +34,7 @@ pub use config::{Config, File, Group, HSA_NAMES, Key, NO_RESOURCE, Syntax, Value
 pub use dispatch::sgpr_limit;
 pub use error::Error;
 pub use escape::{escape, escapes};
-pub use hsa::{DESCRIPTOR_SIZE, HEADER_SIZE};
+pub use hsa::{CONTROL_DIRECTIVE_SIZE, DESCRIPTOR_SIZE, HEADER_SIZE};
 pub use module::{Fixup, Kernel, Module, Owner, Part, Parts, Place, Rocm, Section, Symbol};
 pub use program::{Arg, ArgKind, Bits, Entry, Hidden, Program, Relocation, Segment, Target, UserData, UserSgprs};
 

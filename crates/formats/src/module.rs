@@ -79,6 +79,13 @@ pub struct Rocm {
     pub got: Vec<String>,
 }
 
+impl Rocm {
+    /// Whether the code object is of version 4 or later, which only compilers write.
+    pub fn is_from_compiler(&self) -> bool {
+        self.abi_version > 1
+    }
+}
+
 /// One kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Kernel<'a> {
@@ -122,6 +129,13 @@ pub struct Kernel<'a> {
     pub runtime_handle: Vec<u8>,
     /// OpenCL's `vec_type_hint`.
     pub vector_hint: Vec<u8>,
+}
+
+impl Kernel<'_> {
+    /// The settings of its setup, read as a descriptor.
+    pub fn descriptor(&self) -> Option<Config> {
+        crate::hsa::DESCRIPTOR.read(self.parts.get(Part::Setup)?).ok()
+    }
 }
 
 /// A run of bytes that the format gives a meaning to.

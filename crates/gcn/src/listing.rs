@@ -74,6 +74,11 @@ impl Listing {
         Self { target, options, section, pending, names, first_names, relocations }
     }
 
+    /// Reads the code that follows as that of waves of 32 or of 64 lanes.
+    pub fn set_wave32(&mut self, wave32: bool) {
+        self.target = Target::new(self.target.generation, wave32);
+    }
+
     /// Gives a position a name, which branches to it then use.
     pub fn name(&mut self, position: usize, name: impl Into<String>) {
         self.pending.insert((position, Some(self.names.len())));

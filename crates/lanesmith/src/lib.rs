@@ -54,6 +54,7 @@ mod assemble;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod disassemble;
 mod error;
 mod fault;
 mod launch;
@@ -64,6 +65,7 @@ mod snippet;
 mod watch;
 
 pub use assemble::{Assembler, Binary};
+pub use disassemble::Disassembler;
 pub use error::{Error, ErrorKind, Message, Result};
 pub use fault::{Fault, FaultKind};
 #[doc(inline)]

@@ -1,6 +1,8 @@
 //! Joins the sections' bytes and the symbols with what the directives said, for a format's writer.
 
-use lanesmith_formats::{Format, Module, Owner, Part, Place, Symbol};
+use std::collections::BTreeMap;
+
+use lanesmith_formats::{Fixup, Format, Module, Owner, Part, Place, Symbol};
 use lanesmith_macros::{Binding, Error, Result, SectionId, SymbolInfo};
 
 use super::Context;
@@ -40,6 +42,7 @@ impl Binary {
         }
         module.rocm.got.iter().try_for_each(|name| check_got_symbol(cx, name))?;
         module.symbols = self.symbols(cx);
+        self.order_relocations(cx, &mut module);
         Ok(module)
     }
 
@@ -52,6 +55,26 @@ impl Binary {
             return Err(Error::new(format!("the label of kernel `{name}` is not in `.text`")));
         }
         Ok(value.number)
+    }
+
+    /// clrxasm lists the relocations of shared code by symbol, in the order of its table. The symbol of an address is
+    /// taken to be the last one at or before it.
+    fn order_relocations(&self, cx: &Context, module: &mut Module) {
+        if module.relocations.is_empty() {
+            return;
+        }
+        let mut ranks = BTreeMap::new();
+        for (rank, symbol) in in_table_order(cx.asm.global_symbols().collect(), |symbol| symbol.name).iter().enumerate()
+        {
+            if let Some(value) = symbol.value
+                && let Some(&Slot::Part(_, part)) = self.slots.get(&value.section)
+            {
+                ranks.entry((part, value.number)).or_insert(rank);
+            }
+        }
+        let rank =
+            |fixup: &Fixup| ranks.range((fixup.part, 0)..=(fixup.part, fixup.addend)).next_back().map(|entry| *entry.1);
+        module.relocations.sort_by_key(|fixup| (rank(fixup), fixup.offset));
     }
 
     /// The symbols that `-S` asks for, and those in the global offset table.

@@ -108,7 +108,7 @@ type Directives = &'static [(&'static str, fn(&mut binary::Binary, &mut Context,
 pub(crate) fn directives() -> impl Iterator<Item = &'static str> {
     static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let tables = [opencl2::DIRECTIVES, gallium::DIRECTIVES, rocm::DIRECTIVES, settings::HSA_DIRECTIVES];
-        let names = tables.into_iter().flatten().map(|row| row.0).chain(catalyst::names());
+        let names = tables.into_iter().flatten().map(|row| row.0).chain(catalyst::names()).chain([raw::REGISTER_LIMIT]);
         names.map(String::from).chain(settings::names()).map(|name| format!(".{name}")).collect()
     });
     NAMES.iter().map(String::as_str)

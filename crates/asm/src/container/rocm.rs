@@ -1,6 +1,8 @@
 //! The directives of `.rocm` and `.amd3`.
 
-use lanesmith_formats::rocm::{ACCESSES, ADDRESS_SPACES, HsaArg, Printf, QUALIFIERS, VALUE_KINDS, VALUE_TYPES};
+use lanesmith_formats::rocm::{
+    ACCESSES, ADDRESS_SPACES, HsaArg, Printf, QUALIFIERS, VALUE_KINDS, VALUE_TYPES, ValueKind,
+};
 use lanesmith_formats::{Kernel, Owner, Part};
 use lanesmith_macros::{Cursor, Error, Labels, Result, Value};
 
@@ -11,6 +13,7 @@ use super::{Context, Directives, store};
 pub(super) const DIRECTIVES: Directives = &[
     ("newbinfmt", |binary, _, _| store(&mut binary.module.rocm.new_layout, true)),
     ("llvm10binfmt", use_descriptors),
+    ("code_object_version", refuse_version),
     ("metadatav3", |binary, _, _| store(&mut binary.module.rocm.message_pack, true)),
     ("nosectdiffs", unlink),
     ("eflags", |binary, cx, args| store(&mut binary.module.rocm.flags, Some(cx.word(args)?))),
@@ -30,11 +33,25 @@ pub(super) const DIRECTIVES: Directives = &[
     ("arg", arg),
 ];
 
-/// OpenCL's names for [`VALUE_TYPES`], after the first.
-const TYPE_ALIASES: [&str; 11] =
-    ["char", "uchar", "short", "ushort", "half", "int", "uint", "float", "long", "ulong", "double"];
-/// Short names for [`ACCESSES`], after the first.
-const ACCESS_ALIASES: [&str; 3] = ["rdonly", "wronly", "rdwr"];
+/// Other names for [`VALUE_TYPES`]. clrxasm takes `ushort` for signed.
+const TYPE_ALIASES: &[(&str, &str)] = &[
+    ("char", "i8"),
+    ("uchar", "u8"),
+    ("short", "i16"),
+    ("ushort", "i16"),
+    ("int", "i32"),
+    ("uint", "u32"),
+    ("long", "i64"),
+    ("ulong", "u64"),
+    ("half", "f16"),
+    ("float", "f32"),
+    ("double", "f64"),
+];
+/// Other names for [`ACCESSES`].
+const ACCESS_ALIASES: &[(&str, &str)] = &[("rdonly", "read_only"), ("wronly", "write_only"), ("rdwr", "read_write")];
+/// Other names for the kind `gox`, and the kind that each suggests.
+const OFFSET_ALIASES: [(&str, &str); 3] =
+    [("globaloffsetx", "gox"), ("globaloffsety", "goy"), ("globaloffsetz", "goz")];
 
 impl Binary {
     /// Notes that the source describes the metadata, which it then cannot give as bytes.
@@ -66,6 +83,12 @@ fn enter_metadata(binary: &mut Binary, cx: &mut Context, _: &mut Cursor) -> Resu
 fn use_descriptors(binary: &mut Binary, _: &mut Context, _: &mut Cursor) -> Result<()> {
     (binary.module.rocm.new_layout, binary.module.rocm.abi_version) = (true, 1);
     Ok(())
+}
+
+/// Listings of the versions that only compilers write have this directive, since their code depends on their layout.
+fn refuse_version(_: &mut Binary, _: &mut Context, _: &mut Cursor) -> Result<()> {
+    let error = Error::new("a listing of a code object of version 4 or later is only for reading");
+    Err(error.help("`lanesmith dis --exact` gives source that assembles to the same file").fatal())
 }
 
 /// `.nosectdiffs`: the labels of the sections that follow are numbers.
@@ -120,10 +143,28 @@ fn printf(binary: &mut Binary, cx: &mut Context, args: &mut Cursor) -> Result<()
     Ok(())
 }
 
-/// One of `names`, by itself or by one of the `aliases` of all but the first.
-fn aliased(args: &mut Cursor, what: &str, names: &[&'static str], aliases: &[&str]) -> Result<&'static str> {
-    let index = one_of(args, what, &[names, aliases].concat())?;
-    Ok(names[index.checked_sub(names.len()).map_or(index, |alias| alias + 1)])
+/// One of `names`, by itself or by an alias.
+fn aliased(
+    args: &mut Cursor,
+    what: &str,
+    names: &[&'static str],
+    aliases: &[(&str, &'static str)],
+) -> Result<&'static str> {
+    args.choice(what, &names.iter().map(|&name| (name, name)).chain(aliases.iter().copied()).collect::<Vec<_>>())
+}
+
+fn value_kind(cx: &mut Context, args: &mut Cursor) -> Result<&'static ValueKind> {
+    let start = args.position();
+    let mut kinds: Vec<_> = VALUE_KINDS.iter().map(|kind| (kind.name, (kind, kind.name))).collect();
+    for kind in VALUE_KINDS.iter().filter(|kind| kind.name == "gox") {
+        kinds.extend(OFFSET_ALIASES.map(|(name, meant)| (name, (kind, meant))));
+    }
+    let (kind, meant) = args.choice("kind of argument", &kinds)?;
+    if meant != kind.name {
+        let warning = Error::new("this stands for the offset along x, as it does in clrxasm").at(args.span_from(start));
+        cx.asm.warn(warning.help(format!("write `{meant}`")));
+    }
+    Ok(kind)
 }
 
 /// `.arg [NAME][, "TYPE NAME"], SIZE, [ALIGNMENT OR OFFSET], KIND, TYPE, ...`, where the kind decides what follows.
@@ -145,9 +186,8 @@ fn arg(binary: &mut Binary, cx: &mut Context, args: &mut Cursor) -> Result<()> {
     let natural = if has_offsets { end.checked_next_multiple_of(align).unwrap_or(end) } else { align };
 
     args.expect(b',')?;
-    let kind =
-        args.choice("kind of argument", &VALUE_KINDS.iter().map(|kind| (kind.name, kind)).collect::<Vec<_>>())?;
-    let value_type = args.expect(b',').and_then(|()| aliased(args, "type", VALUE_TYPES, &TYPE_ALIASES))?;
+    let kind = value_kind(cx, args)?;
+    let value_type = args.expect(b',').and_then(|()| aliased(args, "type", VALUE_TYPES, TYPE_ALIASES))?;
     let pointee_align =
         if kind.has_pointee_align() { args.expect(b',').and_then(|()| cx.power_of_two(args))? } else { 0 };
     let space = kind
@@ -155,7 +195,7 @@ fn arg(binary: &mut Binary, cx: &mut Context, args: &mut Cursor) -> Result<()> {
         .then(|| args.expect(b',').and_then(|()| one_of(args, "address space", ADDRESS_SPACES)));
     let address_space = space.transpose()?.map(|index| ADDRESS_SPACES[index]);
     let mut read_access = |applies| match applies && args.eat(b',') {
-        true => aliased(args, "access", ACCESSES, &ACCESS_ALIASES),
+        true => aliased(args, "access", ACCESSES, ACCESS_ALIASES),
         false => Ok(ACCESSES[0]),
     };
     let (access, actual_access) = (read_access(kind.has_access())?, read_access(kind.has_actual_access())?);

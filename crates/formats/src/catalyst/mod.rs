@@ -8,6 +8,7 @@ mod write;
 
 use lanesmith_gcn::Gpu::{self, *};
 
+pub(crate) use notes::register_counts;
 pub use notes::{NOTES, NoteKind, NoteLayout};
 pub(crate) use read::{describe, load, read};
 pub(crate) use write::write;

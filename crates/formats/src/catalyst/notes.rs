@@ -230,6 +230,13 @@ fn program_info(plan: &Plan, used_uavs: &[u32; 32]) -> Vec<[u32; 2]> {
     entries
 }
 
+/// The words that hold the numbers of a kernel's SGPRs (without VCC) and of its VGPRs.
+pub(crate) fn register_counts<'a>(kernel: &Kernel<'a>) -> Option<[&'a [u8]; 2]> {
+    let (_, info) = kernel.notes.iter().rfind(|note| note.0 == PROGRAM_INFO)?;
+    let value = |address: u32| info.chunks_exact(8).find_map(|entry| entry.strip_prefix(&address.to_le_bytes()));
+    Some([value(SGPRS)?, value(VGPRS)?])
+}
+
 /// Adds what the notes say to a kernel and its settings, which hold what its metadata says.
 pub(super) fn read(module: &Module, kernel: &mut Kernel, config: &mut Config) {
     let note =

@@ -8,6 +8,8 @@ use crate::{Config, Kernel, Key, Module, NO_RESOURCE, Owner, Part, Place};
 
 /// The size of a kernel's `.data` section, unless the source fills it.
 const DEFAULT_DATA_SIZE: usize = 4736;
+/// Where the notes of a kernel without sections of the source's own start.
+const ENCODING_START: u32 = 0x1c0;
 
 /// A kernel whose settings are all worked out.
 pub(super) struct Plan<'a> {
@@ -222,8 +224,7 @@ fn write_inner(module: &Module, index: usize, encoding: u32, notes: Vec<u8>) -> 
     ];
     let layout = elf.layout()?;
     let mut bytes = elf.finish()?;
-    let start = layout[notes].offset as u32;
-    let entry = from_words([encoding, 4, start, bytes.len() as u32 - start, 0]);
+    let entry = from_words([encoding, 4, ENCODING_START, bytes.len() as u32 - ENCODING_START, 0]);
     bytes[layout[encodings].offset as usize..][..entry.len()].copy_from_slice(&entry);
     Ok(bytes)
 }

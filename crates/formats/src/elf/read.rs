@@ -10,6 +10,7 @@ pub(crate) struct Elf<'a> {
     pub kind: u16,
     pub machine: u16,
     pub flags: u32,
+    pub entry: u64,
     pub segment_table: &'a [u8],
     pub section_table: &'a [u8],
     pub segments: Vec<Segment<'a>>,
@@ -94,7 +95,7 @@ impl<'a> Elf<'a> {
         ensure!(matches!(ident[4], 1 | 2), "the ELF header gives the unknown class {}", ident[4]);
         ensure!(ident[5] == 1, "the ELF header is not little-endian");
         let wide = ident[4] == 2;
-        let [kind, machine, _, _, phoff, shoff, flags, _, phentsize, phnum, shentsize, shnum, names] =
+        let [kind, machine, _, entry, phoff, shoff, flags, _, phentsize, phnum, shentsize, shnum, names] =
             cursor.record(&HEADER, wide, "the ELF header")?;
         let table = |offset, entry_size, count, expected, part| {
             ensure!(count == 0 || entry_size == expected, "{part} has entries of {entry_size} bytes, not {expected}");
@@ -109,6 +110,7 @@ impl<'a> Elf<'a> {
             kind: kind as u16,
             machine: machine as u16,
             flags: flags as u32,
+            entry,
             segment_table,
             section_table,
             segments: segments(bytes, wide, segment_table)?,

@@ -11,7 +11,7 @@ mod write;
 
 pub use metadata::setup_args;
 pub(crate) use read::{describe, load, read};
-pub(crate) use setup::{STUB_SIZE, STUB_SIZE_FIELDS};
+pub(crate) use setup::STUB_SIZE_FIELDS;
 pub(crate) use write::write;
 
 /// The first driver with an inner ELF file.

@@ -8,7 +8,7 @@ use crate::dispatch::{DEFAULT_FLOAT_MODE, sgpr_limit};
 use crate::error::{Result, ensure};
 use crate::{Config, Kernel, Key, Module, Part, hsa};
 
-pub(crate) const STUB_SIZE: u64 = 0xa60;
+const STUB_SIZE: u64 = 0xa60;
 /// The words of the stub that hold the size of the code, and what each adds to it.
 pub(crate) const STUB_SIZE_FIELDS: [(u64, u64); 3] =
     [(0x9ac, hsa::HEADER_SIZE), (0x9c0, STUB_SIZE + hsa::HEADER_SIZE), (0x9d0, STUB_SIZE + hsa::HEADER_SIZE)];

@@ -32,7 +32,7 @@ const fn unused(name: &'static str, stored: &'static str) -> ValueKind {
     kind(name, stored, ArgKind::Hidden(Hidden::Other(stored)))
 }
 
-/// Every kind of argument. Where a kind has two names in source, listings use the first.
+/// Every kind of argument.
 pub const VALUE_KINDS: &[ValueKind] = &[
     kind("value", "by_value", ArgKind::Value),
     kind("globalbuf", "global_buffer", ArgKind::Global),
@@ -44,9 +44,6 @@ pub const VALUE_KINDS: &[ValueKind] = &[
     kind("gox", "hidden_global_offset_x", ArgKind::Hidden(Hidden::GlobalOffset(0))),
     kind("goy", "hidden_global_offset_y", ArgKind::Hidden(Hidden::GlobalOffset(1))),
     kind("goz", "hidden_global_offset_z", ArgKind::Hidden(Hidden::GlobalOffset(2))),
-    kind("globaloffsetx", "hidden_global_offset_x", ArgKind::Hidden(Hidden::GlobalOffset(0))),
-    kind("globaloffsety", "hidden_global_offset_y", ArgKind::Hidden(Hidden::GlobalOffset(1))),
-    kind("globaloffsetz", "hidden_global_offset_z", ArgKind::Hidden(Hidden::GlobalOffset(2))),
     unused("none", "hidden_none"),
     unused("printfbuf", "hidden_printf_buffer"),
     unused("defqueue", "hidden_default_queue"),

@@ -262,7 +262,8 @@ fn exported_symbols(module: &Module, elf: &Builder) -> Result<SymbolTable> {
     for symbol in module.symbols.iter().filter(|symbol| symbol.place != CODE) {
         if elf.index_of(symbol.place).is_some() {
             let added = table.add_user(elf, symbol)?;
-            if symbol.place == CONSTANTS {
+            // Without constants, clrxasm takes numbers for objects.
+            if symbol.place == if constants == 0 { Place::Absolute } else { CONSTANTS } {
                 added.info = added.info & 0xf0 | STT_OBJECT;
             }
         }

@@ -221,7 +221,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
 }
 
-fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     let Some(target) = fs::canonicalize(output).ok().filter(|target| target.is_file()) else { return Ok(()) };
     if inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
         return Err(Error::new(format!("{} is an input, and would be overwritten", output.display())));

@@ -5,10 +5,12 @@
 mod array;
 mod asm;
 mod completions;
+mod dis;
 mod eval;
 mod info;
 pub mod json;
 mod limits;
+mod links;
 mod lower;
 mod output;
 mod program;
@@ -36,6 +38,8 @@ struct Cli {
 enum Command {
     /// Assemble GCN into a binary, or expand and check PISA or SASS
     Asm(asm::Args),
+    /// Disassemble a binary
+    Dis(dis::Args),
     /// Launch a kernel from source, a listing or a binary
     Run(run::Args),
     /// Run a few instructions on given registers
@@ -44,6 +48,8 @@ enum Command {
     Info(info::Args),
     /// Show what `add_min` or `add_max` becomes on a target
     Lower(lower::Args),
+    /// Make the links `clrxasm` and `clrxdisasm`, which stand in for those tools
+    Links(links::Args),
     /// Print a script that completes commands and flags in a shell
     Completions(completions::Args),
 }
@@ -52,10 +58,12 @@ impl Command {
     fn run(self) -> Result<()> {
         match self {
             Self::Asm(args) => asm::run(&args),
+            Self::Dis(args) => dis::run(&args),
             Self::Run(args) => run::run(&args),
             Self::Eval(args) => eval::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Lower(args) => lower::run(&args),
+            Self::Links(args) => links::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }

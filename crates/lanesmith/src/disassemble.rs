@@ -1,0 +1,90 @@
+//! Disassembling a binary.
+
+use lanesmith_asm::{Disassembly, Settings};
+use lanesmith_diag::Diagnostic;
+
+use crate::load::{Input, Kind, LoadOptions};
+use crate::{Error, Result, nvidia};
+
+/// Turns a binary into text: GCN into CLRX's syntax, and NVIDIA's code into the listing of NVIDIA's own tools.
+///
+/// ```
+/// let code = [0x00, 0x00, 0x81, 0xbf];
+/// let source = lanesmith::Disassembler::new().target("gfx900").raw().exact().disassemble("end.bin", code)?;
+/// assert!(source.contains("s_endpgm"));
+/// assert_eq!(lanesmith::Assembler::new().assemble("end.s", source)?.bytes(), code);
+/// # Ok::<(), lanesmith::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Disassembler {
+    pub(crate) target: Option<String>,
+    pub(crate) exact: bool,
+    pub(crate) options: Disassembly,
+}
+
+impl Default for Disassembler {
+    fn default() -> Self {
+        let options = Disassembly { metadata: true, data: true, config: true, ..Disassembly::default() };
+        Self { target: None, exact: false, options }
+    }
+}
+
+impl Disassembler {
+    /// A disassembler that lists the code, the data and each kernel's settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names the device, for raw code and for the binaries that do not record theirs.
+    pub fn target(mut self, target: impl Into<String>) -> Self {
+        self.target = Some(target.into());
+        self
+    }
+
+    /// Takes the input for GCN instructions alone.
+    pub fn raw(mut self) -> Self {
+        self.options.raw = true;
+        self
+    }
+
+    /// Gives GCN source that assembles to the very same file, and that can be edited.
+    pub fn exact(mut self) -> Self {
+        self.exact = true;
+        self
+    }
+
+    /// Disassembles `bytes`. Messages call them `name`.
+    ///
+    /// # Errors
+    /// If the binary is damaged or of no known format, or the target is unknown.
+    pub fn disassemble(&self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<String> {
+        self.list(&Input { name: name.into(), path: None, bytes: bytes.into() }, &mut Vec::new())
+    }
+
+    pub(crate) fn list(&self, input: &Input, warnings: &mut Vec<Diagnostic>) -> Result<String> {
+        let name = &input.name;
+        match if self.options.raw { Kind::GcnBinary } else { Kind::of(input, self.target.as_deref())? } {
+            Kind::GcnBinary => self.list_gcn(input),
+            Kind::GcnSource | Kind::Pisa | Kind::Sass => {
+                let error = Diagnostic::error(format!("{name} is not a binary of any known format"));
+                Err(error.help("for GCN instructions alone, add `--raw` and name the device with `-g`").into())
+            }
+            kind if self.exact => Err(Error::new(format!("{name} is {kind}, but only GCN has exact listings"))),
+            kind => {
+                let options = LoadOptions { target: self.target.clone(), ..LoadOptions::default() };
+                Ok(nvidia::listing(input, kind, &options, warnings)?.text().to_owned())
+            }
+        }
+    }
+
+    fn list_gcn(&self, input: &Input) -> Result<String> {
+        let mut options = self.options;
+        if let Some(target) = &self.target {
+            options.read.gpu = Some(Settings::gpu_named(target).map_err(Diagnostic::from)?);
+        }
+        let list = if self.exact { lanesmith_asm::disassemble_exactly } else { lanesmith_asm::disassemble };
+        let named = |error: Diagnostic| Diagnostic { message: format!("{}: {}", input.name, error.message), ..error };
+        Ok(list(&input.bytes, &options).map_err(named)?)
+    }
+}
