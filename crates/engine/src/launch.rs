@@ -39,6 +39,7 @@ pub fn run_observed(
     options: &Options,
     observer: &mut dyn Observer,
 ) -> Result<(), Box<Fault>> {
+    observer.launch_started(prepared, launch);
     dispatch(prepared, launch, buffers, options, Some(observer))
 }
 

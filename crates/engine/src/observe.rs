@@ -1,6 +1,8 @@
 //! Watching a launch. Observers see the stepper, so they cost the other tiers nothing.
 
-use lanesmith_ir::{Access, Address, CodeReader, Description, Instruction, Location, Reg, Space, Value};
+use lanesmith_ir::{
+    Access, Address, CodeReader, Description, Instruction, Launch, Location, Machine, Prepared, Reg, Space, Value,
+};
 
 use crate::frame::{Source, fixed, join};
 use crate::graph::{Graph, NodeId};
@@ -16,6 +18,8 @@ pub type Resume = Result<(), Halt>;
 
 /// Sees a launch that runs on one thread, one work-group after another. The same launch is always seen the same way.
 pub trait Observer {
+    fn launch_started(&mut self, _prepared: &Prepared, _launch: &Launch) {}
+
     fn group_started(&mut self, _group: [u32; 3]) {}
 
     /// A wave is about to run an instruction, or its prologue.
@@ -51,6 +55,20 @@ impl WaveView<'_> {
         self.wave.index
     }
 
+    pub fn machine(&self) -> Machine {
+        self.graph.shape.machine
+    }
+
+    /// The place in the work-group of the work-item that `lane` runs.
+    pub fn local_id(&self, lane: u32) -> [u32; 3] {
+        self.graph.shape.local_id(self.wave.index * self.graph.shape.lanes() + lane)
+    }
+
+    /// The lanes that have not exited, active or not.
+    pub fn live(&self) -> u64 {
+        self.wave.live
+    }
+
     pub fn mask(&self) -> u64 {
         self.wave.path.mask
     }
@@ -76,6 +94,15 @@ impl WaveView<'_> {
 
     pub fn describe(&self) -> Description {
         self.graph.describe(self.wave.path.node)
+    }
+
+    /// The guest's name for a register, or `None` for one that only the front end or the engine uses.
+    pub fn register_name(&self, reg: Reg) -> Option<String> {
+        let is_guests = match reg {
+            Reg::Vector(number) => number < self.machine().vector_registers,
+            Reg::Scalar(number) => number < self.machine().scalar_registers,
+        };
+        is_guests.then(|| self.graph.program.register_name(reg)).flatten()
     }
 
     pub fn register(&self, reg: Reg, lane: u32) -> u32 {

@@ -7,7 +7,8 @@ mod settings;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use lanesmith_engine as engine;
+use lanesmith_engine::{self as engine, Observer};
+use lanesmith_observe::Several;
 
 pub use self::arg::Arg;
 pub(crate) use self::check::Given;
@@ -15,7 +16,8 @@ pub use self::settings::{Engine, Launch};
 use crate::watch::watched;
 use crate::{ErrorKind, Fault, FaultKind, Kernel, Message, Result};
 
-type Watcher<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
+pub(crate) type Watcher<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
+pub(crate) type Observers<'a> = Vec<&'a mut (dyn Observer + Send)>;
 
 /// How far a launch has come.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +57,7 @@ impl Kernel {
     /// If the launch does not suit the kernel, in which case no array has changed; or if the kernel faults, in which
     /// case the arrays hold whatever it had written.
     pub fn launch<'a>(&self, launch: &Launch, args: impl IntoIterator<Item = Arg<'a>>) -> Result<Report> {
-        self.run(launch, args.into_iter().collect(), None)
+        self.run(launch, args.into_iter().collect(), None, Vec::new())
     }
 
     /// As [`launch`](Self::launch), and calls `watcher` on this thread about twenty times a second.
@@ -68,10 +70,17 @@ impl Kernel {
         args: impl IntoIterator<Item = Arg<'a>>,
         mut watcher: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Report> {
-        self.run(launch, args.into_iter().collect(), Some(&mut watcher))
+        self.run(launch, args.into_iter().collect(), Some(&mut watcher), Vec::new())
     }
 
-    fn run(&self, launch: &Launch, args: Vec<Arg>, mut watcher: Option<Watcher>) -> Result<Report> {
+    /// With observers the launch runs on one thread: the caller's, unless there is a watcher or a timeout.
+    pub(crate) fn run(
+        &self,
+        launch: &Launch,
+        args: Vec<Arg>,
+        mut watcher: Option<Watcher>,
+        observers: Observers,
+    ) -> Result<Report> {
         let buffers: Vec<_> = args.iter().filter_map(|arg| arg.buffer).collect();
         let given: Vec<_> = args.into_iter().map(|arg| arg.given).collect();
         let (checked, warnings) = self.check(launch, &given)?;
@@ -82,7 +91,13 @@ impl Kernel {
                 .prepare(&checked)
                 .and_then(check::shared_memory)
                 .map_err(|error| error.of_kind(ErrorKind::Launch))?;
-            engine::run(&prepared, &checked, &buffers, &options).map_err(|fault| Fault::new(*fault))?;
+            let mut observers = Several(observers);
+            let outcome = match &mut observers.0[..] {
+                [] => engine::run(&prepared, &checked, &buffers, &options),
+                [only] => engine::run_observed(&prepared, &checked, &buffers, &options, *only),
+                _ => engine::run_observed(&prepared, &checked, &buffers, &options, &mut observers),
+            };
+            outcome.map_err(|fault| Fault::new(*fault))?;
             Ok(start.elapsed())
         };
         let is_watched = watcher.is_some() || launch.timeout.is_some();

@@ -1,0 +1,7 @@
+//! Observers of a launch, each written once over the IR, for every instruction set.
+//!
+//! Internal to lanesmith: this crate has no stable interface.
+
+mod several;
+
+pub use several::Several;
