@@ -17,6 +17,15 @@ const MAX_STATIC_SHARED: u64 = 48 << 10;
 /// The size of the generic windows onto shared and local memory.
 const WINDOW_BYTES: u64 = 1 << 24;
 
+pub const SCRATCH_BYTES: u32 = 1024;
+const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+
+/// The driver's scratch space follows the kernel's shared memory, and is mapped only for kernels that ask for it.
+pub fn scratch_offset(shared_bytes: u32) -> u32 {
+    shared_bytes.next_multiple_of(16)
+}
+
 /// The functions that the driver supplies, and why calling each one ends the launch.
 pub const DRIVER_FUNCTIONS: [(&str, &str); 4] = [
     ("__assertfail", "an assertion failed"),
@@ -37,7 +46,7 @@ pub fn code_position(address: u64) -> Option<(usize, u32)> {
 
 #[derive(Debug)]
 pub struct Bank {
-    number: u32,
+    pub number: u32,
     pub address: u64,
     bytes: Vec<u8>,
 }
@@ -80,6 +89,8 @@ pub fn single_warp() -> Launch {
 
 impl Environment {
     pub fn new(subject: Subject, launch: &Launch) -> Result<(Self, Layout), Diagnostic> {
+        check_sizes("block", launch.block, MAX_BLOCK)?;
+        check_sizes("grid", launch.grid, MAX_GRID)?;
         let mut layout = Layout::new(AddressWidth::Bits64);
         let mut environment = Self::default();
         let params = pack_arguments(subject.kernel, launch, &mut layout)?;
@@ -193,6 +204,7 @@ impl Environment {
                 Field::ConstantWindow => pointer(self.bank(USER_BANK).map_or(0, |bank| bank.address)),
                 Field::DynamicSharedBytes => vec![launch.dynamic_shared_bytes],
                 Field::ReservedSharedBytes => vec![abi.reserved_shared],
+                Field::ScratchOffset => vec![scratch_offset(self.shared_bytes)],
                 Field::Multiprocessors => vec![1],
             };
             self.fields.push(offset..offset + 4 * words.len() as u32);
@@ -206,13 +218,18 @@ impl Environment {
         self.banks.iter().find(|bank| bank.number == number)
     }
 
+    /// Whether this offset in bank 0 lies before the parameters, and holds something that is known.
+    pub fn has_field(&self, offset: u32) -> bool {
+        self.fields.iter().any(|field| field.contains(&offset))
+    }
+
     /// Up to four bytes of a bank, or why the kernel may not read them.
     pub fn constant(&self, bank: &Bank, offset: u32, size: u32) -> Result<u32, String> {
         let name = || format!("c[{:#x}][{offset:#x}]", bank.number);
         if offset >= BANK_BYTES {
             return Err(format!("{} is beyond the end of the bank", name()));
         }
-        if bank.number == 0 && offset < self.params.start && !self.fields.iter().any(|field| field.contains(&offset)) {
+        if bank.number == 0 && offset < self.params.start && !self.has_field(offset) {
             return Err(format!("{} is a value of the driver's that is not implemented", name()));
         }
         if bank.number == 0 && offset >= self.params.end && !self.params_checked {
@@ -222,6 +239,16 @@ impl Environment {
         // The compiler may widen a read past the last variable.
         let byte = |at: u32| u32::from(bank.bytes.get((offset + at) as usize).copied().unwrap_or(0));
         Ok((0..size).map(|at| byte(at) << (8 * at)).sum())
+    }
+}
+
+fn check_sizes(what: &str, sizes: [u32; 3], limits: [u32; 3]) -> Result<(), Diagnostic> {
+    match (0..3).find(|&axis| sizes[axis] > limits[axis]) {
+        None => Ok(()),
+        Some(axis) => {
+            let (name, size, limit) = (["x", "y", "z"][axis], sizes[axis], limits[axis]);
+            Err(Diagnostic::error(format!("the {what} is {size} along {name}, and CUDA allows {limit}")))
+        }
     }
 }
 

@@ -6,8 +6,10 @@ use lanesmith_ir::{
 };
 
 use crate::error::Error;
-use crate::launch::{DRIVER_FUNCTIONS, Environment, Scope, Subject, code_address, code_position};
-use crate::lift::{self, Site};
+use crate::launch::{
+    DRIVER_FUNCTIONS, Environment, SCRATCH_BYTES, Scope, Subject, code_address, code_position, scratch_offset,
+};
+use crate::lift::{self, Effects, Site};
 use crate::listing::{Line, SectionKind};
 use crate::register::{GENERAL, Numbering};
 use crate::target::LEGACY;
@@ -35,6 +37,7 @@ impl<'a> Code<'a> {
             numbering: self.numbering,
             section,
             line: &code.lines[index],
+            index,
             next: code_address(section, next),
         }
     }
@@ -87,6 +90,7 @@ pub struct Survey {
     scalars: u32,
     shared: bool,
     private: bool,
+    scratch: bool,
 }
 
 impl Survey {
@@ -100,7 +104,7 @@ impl Survey {
             for index in 0..image.sections[section].lines.len() {
                 let (site, b) = (code.site(section, index), Builder::default());
                 match lift::lift(&site, &b) {
-                    Ok(_) => survey.count(&b.finish(site.next.into())),
+                    Ok(effects) => survey.count(&b.finish(site.next.into()), &effects),
                     Err(error) if section == kernel.section => survey.errors.push(error),
                     // The kernel may never call this function. If it does, the error comes up again as a fault.
                     Err(_) => {}
@@ -110,7 +114,8 @@ impl Survey {
         survey
     }
 
-    pub fn count(&mut self, instruction: &Instruction) {
+    pub fn count(&mut self, instruction: &Instruction, effects: &Effects) {
+        self.scratch |= effects.uses_scratch;
         for step in &instruction.steps {
             match step {
                 Inst::Read(reg) | Inst::Write(reg, _) => self.count_register(*reg),
@@ -137,8 +142,11 @@ impl Survey {
         *count = (*count).max(number + 1);
     }
 
-    /// Drops the memory that no instruction can reach.
+    /// Leaves only the memory that some instruction can reach.
     pub fn trim(&self, layout: &mut Layout) {
+        if self.scratch {
+            layout.shared_bytes = scratch_offset(layout.shared_bytes) + SCRATCH_BYTES;
+        }
         layout.shared_bytes *= u32::from(self.shared);
         layout.private_bytes *= u32::from(self.private);
     }

@@ -42,7 +42,7 @@ pub fn snippet(target: &str, source: Source) -> Result<SassSnippet, Vec<Diagnost
         match lift::lift(&site, &b) {
             Ok(effects) => {
                 let instruction = b.finish(site.next.into());
-                survey.count(&instruction);
+                survey.count(&instruction, &effects);
                 for write in effects.describe(&instruction) {
                     match written.iter_mut().find(|earlier| earlier.name == write.name) {
                         Some(earlier) => *earlier = write,

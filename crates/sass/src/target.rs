@@ -86,7 +86,7 @@ impl fmt::Display for Targets {
 }
 
 /// Something that the driver tells a kernel.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     BlockSize,
     GridSize,
@@ -99,6 +99,8 @@ pub enum Field {
     ConstantWindow,
     DynamicSharedBytes,
     ReservedSharedBytes,
+    /// Where cooperative groups may keep their own data in shared memory.
+    ScratchOffset,
     GridId,
     Multiprocessors,
 }
@@ -137,6 +139,7 @@ const TURING: Abi = Abi {
         (0x10c, Multiprocessors),
         (0x114, ReservedSharedBytes),
         (0x118, Descriptor),
+        (0x124, ScratchOffset),
     ],
 };
 
@@ -151,6 +154,7 @@ const HOPPER: Abi = Abi {
         (0x28, StackPointer),
         (0x2c, DynamicSharedBytes),
         (0x30, GridId),
+        (0x6c, ScratchOffset),
         (0xd0, ConstantWindow),
         (0x10c, Multiprocessors),
         (0x114, ReservedSharedBytes),
@@ -165,6 +169,7 @@ const BLACKWELL: Abi = Abi {
         (0x120, ConstantWindow),
         (0x140, GridId),
         (0x16c, ReservedSharedBytes),
+        (0x27c, ScratchOffset),
         (0x2ac, DynamicSharedBytes),
         (0x2d0, Multiprocessors),
         (0x2f8, LocalWindow),

@@ -3,6 +3,7 @@
 use lanesmith_ir::{
     Access, Address, Args, AtomicOp, BitOp, Float, FloatOp, Int, IntOp, Op, Order, Scope, Space, Value,
 };
+use smallvec::smallvec;
 
 use super::Lifter;
 use super::float::{policy, words_in};
@@ -74,7 +75,7 @@ fn resolve(x: &Lifter, operation: Operation, element: Element, words: usize) -> 
         (Operation::Arithmetic(op, _), Element::Int(int), ..=2) => (AtomicOp::Apply(Op::Int(op, int)), words),
         (Operation::Logic(op), Element::Int(_), ..=2) => (AtomicOp::Apply(Op::Bit(op)), 1),
         (Operation::Count, Element::Int(_), 1) => {
-            x.required(&[("INC", ())]);
+            x.expect("INC");
             (AtomicOp::Apply(Op::Int(IntOp::Add, Int::U32)), 1)
         }
         (Operation::Increment, Element::Int(_), 1) => (AtomicOp::IncrementWrap, 1),
@@ -102,7 +103,7 @@ pub fn atomic(x: &Lifter, space: Space, yields: bool) {
     let scope = x.coherence(space).unwrap_or(if space == Space::Shared { Scope::Group } else { Scope::Device });
     let address = x.address(space);
     let data: Args = match operation {
-        Operation::Count => [Value::Const(1)][..].into(),
+        Operation::Count => smallvec![Value::Const(1)],
         _ if op == AtomicOp::CompareExchange => [x.words(words), x.words(words)].into_iter().flatten().collect(),
         _ => x.words(words),
     };

@@ -23,7 +23,7 @@ pub fn sel(x: &Lifter) {
 
 /// Any function of three words. The predicate result says whether it is not zero.
 pub fn lop3(x: &Lifter) {
-    x.required(&[("LUT", ())]);
+    x.expect("LUT");
     let (nonzero, d) = (x.optional_predicate_destination(), x.destination(1));
     let inputs = [(); 3].map(|()| x.invertible_word());
     let result = x.logic3(x.immediate(0xff) as u8, inputs);
@@ -37,7 +37,7 @@ pub fn lop3(x: &Lifter) {
 
 /// Two functions of three predicates or signs.
 pub fn plop3(x: &Lifter) {
-    x.required(&[("LUT", ())]);
+    x.expect("LUT");
     let destinations = [x.predicate_destination(), x.predicate_destination()];
     let inputs = [(); 3].map(|()| {
         let mut operand = x.take();

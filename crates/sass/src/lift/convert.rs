@@ -1,12 +1,15 @@
 //! Conversions between number formats.
 
-use lanesmith_ir::{Args, Float, FloatOp, Int, IntOp, Op, Policy, Round, Value};
+use lanesmith_ir::{Float, FloatOp, Int, IntOp, Op, Policy, Round, Value};
+use smallvec::smallvec;
 
 use super::Lifter;
 use super::bits::BYTES;
 use super::float::{HALVES, policy, words_in};
+use super::fp8::{FP8_FORMATS, Fp8};
 use super::integer::int32;
 use super::operands::constant_words;
+use crate::target::sm;
 
 const FORMATS: [(&str, Float); 4] =
     [("F16", Float::F16), ("BF16", Float::Bf16), ("F32", Float::F32), ("F64", Float::F64)];
@@ -75,7 +78,7 @@ pub fn i2f(x: &Lifter) {
     let (d, mut operand) = (x.destination(words_in(to)), x.take());
     let input = if from.bits < 32 {
         let first = operand.suffix(if from.bits == 8 { &BYTES } else { &HALVES }).unwrap_or(0);
-        [x.field(x.word_of(&operand), first, from.bits, from.signed)][..].into()
+        smallvec![x.field(x.word_of(&operand), first, from.bits, from.signed)]
     } else {
         x.words_of(&operand, from.words())
     };
@@ -128,40 +131,81 @@ pub fn frnd(x: &Lifter) {
     x.set_words(d, &x.op_words(Op::Float(FloatOp::RoundToIntegral, format, policy), &input));
 }
 
-/// Converts floats to narrower ones and packs them, the first source highest.
+/// Converts floats and packs them, the first source highest. The first format named is the result's.
 pub fn f2fp(x: &Lifter) {
+    let widens = x.flag("UNPACK_B");
+    let (d, fp8) = (x.destination(1), x.choice(&FP8_FORMATS));
+    if fp8.is_some() {
+        x.only_on(sm!(89..), "on 8-bit floats");
+    }
+    x.set(
+        d,
+        match fp8 {
+            None => pack_halves(x),
+            Some(from) if widens => unpack_bytes(x, from),
+            Some(to) => pack_bytes(x, to),
+        },
+    );
+    x.insist(!widens || fp8.is_some(), "is implemented only for `.E4M3` and `.E5M2`");
+}
+
+fn pack_halves(x: &Lifter) -> Value {
     let to = x.choice(&FORMATS[..2]).unwrap_or(Float::F16);
     x.flag("F32");
-    let (d, round, relu, finite) = (x.destination(1), x.rounding(), x.flag("RELU"), x.flag("SATFINITE"));
+    let (round, relu, finite) = (x.rounding(), x.flag("RELU"), x.flag("SATFINITE"));
+    let greatest: u32 = if to == Float::Bf16 { 0x7f7f } else { 0x7bff };
+    let floor = if relu { Some(0) } else { finite.then_some(0x8000 | greatest) };
     let narrow = || {
-        let mut half = x.convert(Float::F32, to, round, &[x.single()])[0];
-        let greatest = if to == Float::Bf16 { 0x7f7f } else { 0x7bff };
-        let floor = if relu { Some(0) } else { finite.then_some(0x8000 | greatest) };
-        for (op, bound) in [(FloatOp::MaxOrNan, floor), (FloatOp::MinOrNan, finite.then_some(greatest))] {
-            half = bound.map_or(half, |bound: u32| x.plain_float(op, to, &[half, bound.into()]));
-        }
-        half
+        let half = x.convert(Float::F32, to, round, &[x.single()])[0];
+        let half = floor.map_or(half, |floor| x.plain_float(FloatOp::MaxOrNan, to, &[half, floor.into()]));
+        if finite { x.plain_float(FloatOp::MinOrNan, to, &[half, greatest.into()]) } else { half }
     };
-    let halves: Args = match x.required(&[("PACK_AB", true), ("MERGE_C", false)]) {
-        true => [narrow(), narrow()][..].into(),
-        false => [narrow(), x.word()].into_iter().rev().collect(),
+    match x.required(&[("PACK_AB", true), ("MERGE_C", false)]) {
+        true => x.or(x.shl(narrow(), 16), narrow()),
+        false => x.or(narrow(), x.shl(x.word(), 16)),
+    }
+}
+
+/// Two floats or a pair of halves become the low half, and `c` the high half.
+fn pack_bytes(x: &Lifter, to: Fp8) -> Value {
+    x.expect("SATFINITE");
+    let singles = if x.required(&[("PACK_AB_MERGE_C", true), ("UNPACK_B_MERGE_C", false)]) {
+        x.expect("F32");
+        [x.single(), x.single()]
+    } else {
+        x.expect("F16");
+        let pair = x.word();
+        [x.shr(pair, 16), pair].map(|half| x.convert(Float::F16, Float::F32, Round::NearestEven, &[half])[0])
     };
-    x.set(d, x.or(x.shl(halves[0], 16), halves[1]));
+    let relu = x.flag("RELU");
+    let floored =
+        |single| if relu { x.plain_float(FloatOp::MaxOrNan, Float::F32, &[single, Value::ZERO]) } else { single };
+    let [high, low] = singles.map(|single| to.narrow(x, floored(single)));
+    x.or(x.or(x.shl(high, 8), low), x.shl(x.word(), 16))
+}
+
+fn unpack_bytes(x: &Lifter, from: Fp8) -> Value {
+    x.expect("F16");
+    let mut operand = x.take();
+    let (first, word) = (operand.suffix(&HALVES).unwrap_or(0), x.word_of(&operand));
+    let [high, low] = [8, 0].map(|at| from.widen(x, x.field(word, first + at, 8, false)));
+    let pair = x.or(x.shl(high, 16), low);
+    if x.flag("RELU") { x.plain_float(FloatOp::MaxOrNan, Float::F16x2, &[pair, Value::ZERO]) } else { pair }
 }
 
 /// Clamps a signed word to a narrower type.
 pub fn i2i(x: &Lifter) {
     let to = x.required(&INTEGERS[4..8]);
-    x.required(&[("S32", ())]);
-    x.required(&[("SAT", ())]);
+    x.expect("S32");
+    x.expect("SAT");
     x.set(x.destination(1), to.clamp(x, Int::S32, x.word()));
 }
 
 /// Clamps two signed words to a narrower type, and shifts them into `c` from below.
 pub fn i2ip(x: &Lifter) {
     let to = x.required(&INTEGERS[..8]);
-    x.required(&[("S32", ())]);
-    x.required(&[("SAT", ())]);
+    x.expect("S32");
+    x.expect("SAT");
     let narrow = || x.field(to.clamp(x, Int::S32, x.word()), 0, to.bits, false);
     let (d, a, b, mut c) = (x.destination(1), narrow(), narrow(), x.take());
     // Listings show how many of its bits are left.

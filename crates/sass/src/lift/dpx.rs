@@ -5,6 +5,7 @@ use std::mem::take;
 use lanesmith_ir::{Int, IntOp, Relation, Value};
 
 use super::Lifter;
+use super::integer::RELATIONS;
 use crate::target::{Targets, sm};
 
 const BYTE_VECTORS: Targets = sm!(107..107, 120..);
@@ -20,7 +21,10 @@ fn element_type(x: &Lifter, more: &[(&str, Int)]) -> Option<Int> {
     ];
     let int = x.choice(&[&TYPES, more].concat());
     if let Some(Int::S8x4 | Int::U8x4) = int {
-        x.insist(matches!(x.opcode, "VIADD" | "VIMNMX"), "does not exist: only `VIADD` and `VIMNMX` work on bytes");
+        x.insist(
+            !matches!(x.opcode, "VIMNMX3" | "VIADDMNMX"),
+            "does not exist: the forms with three sources do not work on bytes",
+        );
         x.only_on(BYTE_VECTORS, "on bytes");
     }
     int
@@ -84,4 +88,11 @@ pub fn viaddmnmx(x: &Lifter) {
     let (int, d) = (element_type(x, &[]).unwrap_or(Int::S32), x.destination(1));
     x.no_predicate_result();
     x.set(d, relu(x, int, extreme(x, int, sum(x, int, [IntOp::Add, IntOp::Sub]), &[x.word()])));
+}
+
+/// All ones in each element for which the comparison holds.
+pub fn viset(x: &Lifter) {
+    x.expect("BM");
+    let (relation, int) = (x.required(&RELATIONS), element_type(x, &[]).unwrap_or(Int::S32));
+    x.set(x.destination(1), x.compare(Relation(relation.0 & 7), int, x.word(), x.word()));
 }

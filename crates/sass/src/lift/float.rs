@@ -4,6 +4,8 @@ use std::mem::take;
 
 use lanesmith_ir::{Args, Float, FloatOp, NanRule, Note, Op, Policy, Relation, Round, Type, Value};
 
+use smallvec::smallvec;
+
 use super::Lifter;
 use super::integer::RELATIONS;
 use super::operands::constant_words;
@@ -113,7 +115,7 @@ impl Lifter<'_> {
             Kind::Number(text) => return self.float_immediate(&operand, text, format),
             _ if matches!(format, Float::F16 | Float::Bf16) => {
                 let first = operand.suffix(&HALVES).unwrap_or(0);
-                [self.field(self.word_of(&operand), first, 16, false)][..].into()
+                smallvec![self.field(self.word_of(&operand), first, 16, false)]
             }
             _ => self.words_of(&operand, words_in(format)),
         };
@@ -300,17 +302,19 @@ pub fn mufu(x: &Lifter) {
         ("RCP64H", (FloatOp::Rcp, true)),
         ("RSQ64H", (FloatOp::Rsqrt, true)),
     ];
+    const NARROW: [(&str, Float); 4] =
+        [("F16", Float::F16), ("BF16", Float::Bf16), ("F16x2", Float::F16x2), ("BF16x2", Float::Bf16x2)];
     let ((op, on_high_word), d) = (x.required(&FUNCTIONS), x.destination(1));
-    let format = match on_high_word {
-        true => Float::F64,
-        false => x.choice(&[("F16", Float::F16), ("BF16", Float::Bf16)]).unwrap_or(Float::F32),
+    let format = if on_high_word { Float::F64 } else { x.choice(&NARROW).unwrap_or(Float::F32) };
+    let inputs: Args = match (x.take(), format) {
+        (mut operand, Float::F16x2 | Float::Bf16x2) => {
+            smallvec![Sign::take(&mut operand).apply(x, format, x.word_of(&operand))]
+        }
+        (operand @ Operand { kind: Kind::Number(_), .. }, _) => x.float_of(operand, format),
+        (operand, Float::F64) => smallvec![Value::ZERO, x.float_of(operand, Float::F32)[0]],
+        (operand, _) => x.float_of(operand, format),
     };
-    let inputs: Args = match x.take() {
-        operand @ Operand { kind: Kind::Number(_), .. } => x.float_of(operand, format),
-        operand if on_high_word => [Value::ZERO, x.float_of(operand, Float::F32)[0]][..].into(),
-        operand => x.float_of(operand, format),
-    };
-    let flush = format != Float::F16 && op != FloatOp::Tanh;
+    let flush = !matches!(format, Float::F16 | Float::F16x2) && op != FloatOp::Tanh;
     x.note(Note::Approximate);
     let result = x.op_words(Op::Float(op, format, policy(format, Round::NearestEven, flush)), &inputs);
     x.set(d, result[result.len() - 1]);

@@ -55,19 +55,30 @@ fn register_and_base(x: &Lifter, base: impl FnOnce() -> u64) -> Wide {
     Wide { lo: x.add(offset, base.lo), hi: base.hi }
 }
 
-/// Whether a live lane of `mask` is not here.
-fn is_diverged(x: &Lifter, mask: Value) -> Value {
-    x.ne(x.and(x.and(mask, x.builtin(Builtin::LiveLanes)), x.not(x.active_mask().lo)), 0)
+/// Whether every live lane of `mask` takes part.
+fn is_converged(x: &Lifter, mask: Value) -> Value {
+    x.eq(x.and(x.and(mask, x.builtin(Builtin::LiveLanes)), x.not(x.active_mask().lo)), 0)
 }
 
+/// With a modifier, the lanes jump together or not at all. `.U` jumps if all their predicates are true, `.CONV` if
+/// besides no lane of its mask is elsewhere, and `.DIV` exactly when `.CONV` would not.
 pub fn bra(x: &Lifter) {
-    // `.U` promises that the predicate is uniform.
-    x.hints(&["U"]);
-    condition(x);
-    if let Some(when_converged) = x.choice(&[("DIV", false), ("CONV", true)]) {
-        let mask = if x.peek(1).is_some() { x.invertible_word() } else { Value::TRUE };
-        x.guard(x.not_if(when_converged, is_diverged(x, mask)));
-    }
+    let holds = match (x.guard, x.at_predicate()) {
+        (guard, false) => guard,
+        (Value::TRUE, true) => x.predicate(),
+        (guard, true) => x.and(guard, x.predicate()),
+    };
+    let is_uniform =
+        x.guard == Value::TRUE && x.operands.iter().filter_map(Operand::register).all(|it| it.file.is_uniform());
+    let unanimous = || if is_uniform { holds } else { x.eq(x.ballot(x.not(holds)).lo, 0) };
+    let converged =
+        || x.and(unanimous(), is_converged(x, if x.peek(1).is_some() { x.invertible_word() } else { Value::TRUE }));
+    x.guard(match x.choice(&[("U", None), ("CONV", Some(false)), ("DIV", Some(true))]) {
+        None => holds,
+        Some(None) if x.flag("ANY") => x.ne(x.ballot(holds).lo, 0),
+        Some(None) => unanimous(),
+        Some(Some(inverted)) => x.not_if(inverted, converged()),
+    });
     x.jump(label(x));
 }
 
@@ -95,7 +106,7 @@ fn indirect(x: &Lifter, absolute: bool, kind: JumpKind) {
 /// Only jumps: the caller has put the return address in a register.
 pub fn call(x: &Lifter) {
     let absolute = x.required(&[("REL", false), ("ABS", true)]);
-    x.required(&[("NOINC", ())]);
+    x.expect("NOINC");
     condition(x);
     if x.peek(0).is_some_and(|operand| operand.register().is_some()) {
         indirect(x, absolute, JumpKind::Call);
@@ -106,7 +117,7 @@ pub fn call(x: &Lifter) {
 
 pub fn ret(x: &Lifter) {
     let absolute = x.required(&[("REL", false), ("ABS", true)]);
-    x.required(&[("NODEC", ())]);
+    x.expect("NODEC");
     condition(x);
     indirect(x, absolute, JumpKind::Return);
 }
@@ -120,7 +131,7 @@ pub fn lepc(x: &Lifter) {
 }
 
 pub fn rpcmov(x: &Lifter) {
-    x.required(&[("32", ())]);
+    x.expect("32");
     let half = |operand: &Operand| match x.text(&operand.span) {
         "Rpc.LO" => Some(x.hidden(Hidden::ReturnLow)),
         "Rpc.HI" => Some(x.hidden(Hidden::ReturnHigh)),
@@ -140,7 +151,7 @@ pub fn exit(x: &Lifter) {
 }
 
 pub fn trap(x: &Lifter) {
-    x.required(&[("TRAP", ())]);
+    x.expect("TRAP");
     if x.has_operand() {
         x.word();
     }
@@ -192,7 +203,7 @@ pub fn leave(x: &Lifter) {
 
 /// Saves or restores a convergence barrier.
 pub fn bmov(x: &Lifter) {
-    x.required(&[("32", ())]);
+    x.expect("32");
     if x.peek(0).and_then(Operand::register).is_some_and(|register| register.file == File::Barrier) {
         return x.write(convergence_barrier(x), x.word());
     }
@@ -215,9 +226,14 @@ pub fn warpsync(x: &Lifter) {
     x.flow(Flow::SyncLanes(mask));
 }
 
+/// Hardware lets lanes at different instructions exchange values between `WARPSYNC.COLLECTIVE` and this.
 pub fn endcollective(x: &Lifter) {
-    let apart = is_diverged(x, x.read(x.hidden(Hidden::Collective)));
-    x.require(x.not(apart), "a collective operation whose lanes are at different instructions is not implemented");
+    let lines = &x.site.scope.subject.image.sections[x.site.section].lines;
+    let before = lines[..x.site.index].last().map_or("", |line| x.text(&line.span));
+    if ["SHFL", "VOTE", "MATCH", "REDUX"].iter().any(|opcode| before.contains(opcode)) {
+        let together = is_converged(x, x.read(x.hidden(Hidden::Collective)));
+        x.require(together, "an exchange between lanes that are at different instructions is not implemented");
+    }
 }
 
 /// Takes the barrier's number and the count of threads, if there is one.
@@ -248,7 +264,7 @@ pub fn bar(x: &Lifter) {
 
 /// The result of the last `BAR.RED`.
 pub fn b2r(x: &Lifter) {
-    x.required(&[("RESULT", ())]);
+    x.expect("RESULT");
     let (d, verdict) = (x.destination(1), x.optional_predicate_destination());
     let (votes, needs_all) = (x.read(x.hidden(Hidden::Votes)), x.read(x.hidden(Hidden::VotesNeedAll)));
     let (ayes, noes) = (x.and(votes, 0xffff), x.shr(votes, 16));

@@ -154,6 +154,9 @@ pub fn arithmetic(x: &Lifter, op: FloatOp) {
     if is_fma {
         check_legacy_fma(x);
     }
+    if x.opcode == "HFMA2_32I" {
+        x.insist(x.peek(3).is_none_or(|c| c.register() == Some(d.register)), "adds to its own destination");
+    }
     let adds_nothing = op == FloatOp::Add
         && x.peek(0).is_some_and(|a| a.negated && a.register() == Some(Register::RZ) && a.suffixes.is_empty());
     let sources = checked_sources(x, format, sources(op));

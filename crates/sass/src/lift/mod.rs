@@ -9,6 +9,7 @@ mod convert;
 mod dpx;
 mod float;
 mod flow;
+mod fp8;
 mod half;
 mod integer;
 mod legacy;
@@ -35,16 +36,20 @@ pub struct Site<'a> {
     pub numbering: Numbering,
     pub section: usize,
     pub line: &'a Line,
+    /// The line's place in its section.
+    pub index: usize,
     /// The address of the instruction after it.
     pub next: u64,
 }
 
-/// What an instruction wrote, for `eval` to show.
+/// What lifting an instruction shows, beyond its steps.
 #[derive(Default)]
 pub struct Effects {
     /// Each destination, whether it is a pair that holds one number, and its first word.
     writes: Vec<(Register, bool, Value)>,
     remark: Option<String>,
+    /// Whether it asks the driver for scratch space in shared memory.
+    pub uses_scratch: bool,
 }
 
 impl Effects {
@@ -65,7 +70,8 @@ pub fn lift(site: &Site, b: &Builder) -> Result<Effects> {
     let row = table::find(&statement, subject.target)?;
     statement.read_operands(&mut cursor)?;
     let Statement { guard, opcode, modifiers, mnemonic, operands } = statement;
-    let lifter = Lifter {
+    let mut lifter = Lifter {
+        guard: Value::TRUE,
         b,
         site,
         target: subject.target,
@@ -78,8 +84,10 @@ pub fn lift(site: &Site, b: &Builder) -> Result<Effects> {
         effects: RefCell::default(),
         error: RefCell::default(),
     };
-    if let Some(guard) = guard {
-        b.guard(lifter.predicate_of(guard));
+    lifter.guard = guard.map_or(Value::TRUE, |guard| lifter.predicate_of(guard));
+    // A branch may put its guard to a vote of the warp.
+    if opcode != "BRA" {
+        b.guard(lifter.guard);
     }
     (row.lift)(&lifter);
     lifter.finish()
@@ -101,6 +109,8 @@ struct Lifter<'a> {
     opcode: &'a str,
     /// Whether the instruction works on uniform registers and predicates alone.
     uniform: bool,
+    /// The predicate after `@`.
+    guard: Value,
     mnemonic: Span,
     modifiers: RefCell<Vec<(&'a str, Use<'a>)>>,
     operands: Vec<Operand<'a>>,
@@ -167,6 +177,11 @@ impl<'a> Lifter<'a> {
             self.insist(false, &format!("needs {}", names.join(" or ")));
             choices[0].1
         })
+    }
+
+    /// Takes a modifier that the instruction must have.
+    fn expect(&self, name: &str) {
+        self.required(&[(name, ())]);
     }
 
     fn flag(&self, name: &str) -> bool {

@@ -8,7 +8,7 @@ use super::Lifter;
 use crate::error::{Error, Span};
 use crate::register::{File, Register};
 use crate::syntax::{Bracket, Cursor, Kind, Operand, evaluate, integer};
-use crate::target::{LEGACY, MODERN};
+use crate::target::{Field, LEGACY, MODERN};
 
 /// Registers to write, once all sources are read.
 #[derive(Clone, Copy)]
@@ -249,8 +249,15 @@ impl<'a> Lifter<'a> {
         let indexes = registers.filter(|it| it.number.is_some()).map(|it| self.read_register(it, 1, span)[0]);
         let offset = self.offset(index) as u32;
         let align = bytes.min(4);
+        let is_scratch = bank.number == 0 && self.target.abi().fields.contains(&(offset, Field::ScratchOffset));
+        self.effects.borrow_mut().uses_scratch |= is_scratch;
         if let Some(index) = indexes.reduce(|a, b| self.add(a, b)) {
             let base = Wide { lo: self.add(index, offset), ..bank.address.into() };
+            if bank.number == 0 {
+                let is_param = self.not(self.below(base.lo, self.site.scope.subject.params_start()));
+                let known = if environment.has_field(offset) { self.or(is_param, self.eq(index, 0)) } else { is_param };
+                self.require(known, "the kernel reads a value of the driver's that is not implemented");
+            }
             return self.load(Access::new(Space::Global, bytes, align), Address::from(base));
         }
         if !offset.is_multiple_of(align.into()) {

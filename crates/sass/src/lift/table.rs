@@ -50,6 +50,7 @@ const ROWS: &[Row] = &[
     row("VIMNMX", DPX, dpx::vimnmx),
     row("VIMNMX3", FUSED_DPX, dpx::vimnmx3),
     row("VIADDMNMX", FUSED_DPX, dpx::viaddmnmx),
+    row("VISET", sm!(107..107), dpx::viset),
     // Integers
     row("IADD", sm!(53..61, 100..), integer::iadd),
     row("IADD3", ALL, integer::iadd3),

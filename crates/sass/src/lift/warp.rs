@@ -21,6 +21,8 @@ fn special_register(x: &Lifter, name: &str) -> Option<Value> {
         "SRZ" | "SR_CgaCtaId" | "SR_CgaSize" | "SR_VIRTUALSMID" => Value::ZERO,
         "SR_LANEID" => lane(),
         "SR_VIRTID" => x.or(x.shl(x.builtin(Builtin::WaveId), 8), lane()),
+        // The greatest number of warps on a multiprocessor.
+        "SR_VIRTCFG" => Value::Const(64 << 8),
         "SR_EQMASK" => x.shl(1, lane()),
         "SR_LTMASK" => x.not(x.shl(!0, lane())),
         "SR_LEMASK" => x.not(x.shl(!1, lane())),
@@ -38,7 +40,7 @@ fn special_register(x: &Lifter, name: &str) -> Option<Value> {
 pub fn s2r(x: &Lifter, words: usize) {
     let (d, operand) = (x.destination(words), x.take());
     let name = x.text(&operand.span);
-    let names = [name.to_owned(), name.replace("LO", "HI")];
+    let names = [name.to_owned(), name.strip_suffix("LO").map_or(name.to_owned(), |stem| format!("{stem}HI"))];
     x.insist(words == 1 || name == "SRZ" || name.ends_with("LO"), "needs `.32` for this special register");
     match names[..words].iter().map(|name| special_register(x, name)).collect::<Option<Vec<_>>>() {
         Some(value) => x.set_words(d, &value),
@@ -50,9 +52,15 @@ pub fn cs2r(x: &Lifter) {
     s2r(x, x.choice(&[("32", 1), ("64", 2)]).unwrap_or(2));
 }
 
+/// The predicate result says whether the lanes' values differ.
 pub fn r2ur(x: &Lifter) {
-    x.no_predicate_result();
-    x.set(x.destination_in(&x.take(), File::Uniform, 1), x.push(Inst::FirstLane(x.word())));
+    let (differ, d) = (x.optional_predicate_destination(), x.destination_in(&x.take(), File::Uniform, 1));
+    let value = x.word();
+    let first = x.push(Inst::FirstLane(value));
+    x.set(d, first);
+    if differ.is_wanted() {
+        x.set(differ, x.ne(x.ballot(x.ne(value, first)).lo, 0));
+    }
 }
 
 /// `c` holds the last lane that may be read in its low byte, and above that the bits that pick a lane's segment.
