@@ -75,4 +75,6 @@ pub use load::Loader;
 #[doc(hidden)]
 pub use load::Snapshot;
 pub use module::{Kernel, Module, Param, ParamKind};
+#[doc(hidden)]
+pub use nvidia::search_import_path;
 pub use snippet::Snippet;

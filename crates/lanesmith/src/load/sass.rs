@@ -17,13 +17,15 @@ pub fn load(
     let source = if kind == Kind::Sass {
         text(input, options, warnings)?
     } else {
-        nvidia::listing(&input, kind, options, warnings)?
+        let disassemble = || nvidia::listing(&input, kind, options, warnings).map(String::into_bytes);
+        let listing = options.snapshot.get(format!("listing {}", input.name), disassemble)?;
+        Source::decode(format!("{} (disassembled)", input.name), listing)?
     };
     Ok(Box::new(lanesmith_sass::load(source, options.target.as_deref())?))
 }
 
 /// A listing as it is, or SASS written directly with its macros expanded.
-pub fn text(input: Input, options: &LoadOptions, warnings: &mut Vec<Diagnostic>) -> Result<Source> {
+fn text(input: Input, options: &LoadOptions, warnings: &mut Vec<Diagnostic>) -> Result<Source> {
     let source = Source::decode(&input.name, &input.bytes[..])?;
     if lanesmith_sass::is_listing(source.text()) {
         Ok(source)

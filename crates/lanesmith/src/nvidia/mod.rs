@@ -6,10 +6,11 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lanesmith_diag::{Diagnostic, Source};
+use lanesmith_diag::Diagnostic;
 use lanesmith_sass::same_chip;
 
 use self::tool::Tool;
+pub use self::tool::search_import_path;
 use crate::load::{Input, Kind, LoadOptions};
 use crate::{Error, Result};
 
@@ -19,7 +20,7 @@ const DEFAULT_TARGET: &str = "sm_90";
 const OLDEST_TARGET: u32 = 75;
 
 /// The SASS of `input`, with its data, encodings and line information.
-pub fn listing(input: &Input, kind: Kind, options: &LoadOptions, warnings: &mut Vec<Diagnostic>) -> Result<Source> {
+pub fn listing(input: &Input, kind: Kind, options: &LoadOptions, warnings: &mut Vec<Diagnostic>) -> Result<String> {
     let folder = tempfile::tempdir().map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), &cause))?;
     let mut job = Job { input, options, warnings, folder: folder.path() };
     let cubins = match kind {
@@ -29,8 +30,7 @@ pub fn listing(input: &Input, kind: Kind, options: &LoadOptions, warnings: &mut 
         _ => vec![job.stage("cubin")?],
     };
     let disassemble = |cubin: PathBuf| job.run(Tool::NVDISASM, None, ["-hex".into(), "-g".into(), cubin.into()]);
-    let text = cubins.into_iter().map(disassemble).collect::<Result<String>>()?;
-    Ok(Source::new(format!("{} (disassembled)", input.name), text))
+    cubins.into_iter().map(disassemble).collect()
 }
 
 struct Job<'a> {

@@ -67,14 +67,21 @@ impl Tool {
     }
 }
 
-/// The `bin` folders of NVIDIA's packages, in the Python beside this program and then in the one on PATH.
+static HOST_IMPORT_PATH: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// Gives the `sys.path` of the Python that has loaded this library, to be searched for NVIDIA's packages.
+pub fn search_import_path(path: Vec<PathBuf>) {
+    HOST_IMPORT_PATH.get_or_init(|| path);
+}
+
+/// The `bin` folders of NVIDIA's packages: in the Python that hosts this code, the one beside it, or the one on PATH.
 fn package_folders() -> &'static [PathBuf] {
     static FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
     FOLDERS.get_or_init(|| {
         let beside = env::current_exe().map(|program| program.with_file_name("python3"));
         let pythons = beside.into_iter().chain(["python3", "python"].map(PathBuf::from));
-        let found = pythons.map(|python| bin_folders(&import_path(&python))).find(|folders| !folders.is_empty());
-        found.unwrap_or_default()
+        let paths = HOST_IMPORT_PATH.get().cloned().into_iter().chain(pythons.map(|python| import_path(&python)));
+        paths.map(|path| bin_folders(&path)).find(|folders| !folders.is_empty()).unwrap_or_default()
     })
 }
 
@@ -93,5 +100,5 @@ fn bin_folders(import_path: &[PathBuf]) -> Vec<PathBuf> {
         folders.sort();
         folders
     };
-    import_path.iter().flat_map(within).collect()
+    import_path.iter().filter(|root| root.is_absolute()).flat_map(within).collect()
 }
