@@ -1,7 +1,8 @@
 //! Watching a launch. Observers see the stepper, so they cost the other tiers nothing.
 
 use lanesmith_ir::{
-    Access, Address, CodeReader, Description, Instruction, Launch, Location, Machine, Prepared, Reg, Space, Value,
+    Access, Address, CodeReader, Description, Instruction, Launch, Location, Machine, Prepared, Program, Reg, Space,
+    Value,
 };
 
 use crate::frame::{Source, fixed, join};
@@ -103,6 +104,24 @@ impl WaveView<'_> {
             Reg::Scalar(number) => number < self.machine().scalar_registers,
         };
         is_guests.then(|| self.graph.program.register_name(reg)).flatten()
+    }
+
+    pub fn program(&self) -> &dyn Program {
+        self.graph.program
+    }
+
+    pub fn code(&self) -> &dyn CodeReader {
+        self.memory.map
+    }
+
+    /// The instructions lifted so far: all that a lane has come to, or could without a computed jump.
+    pub fn known_code(&self) -> impl Iterator<Item = (Location, &Instruction)> {
+        self.graph.explored().map(|node| (node.location, &node.instruction))
+    }
+
+    /// How many calls the running lanes have yet to return from, where each lane has its own place.
+    pub fn call_depth(&self) -> i32 {
+        self.wave.path.depth
     }
 
     pub fn register(&self, reg: Reg, lane: u32) -> u32 {

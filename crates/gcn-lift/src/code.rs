@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use lanesmith_diag::Place;
 use lanesmith_gcn::{Inst, decode};
-use lanesmith_ir::{Builder, CodeReader, Description, Divergence, Location, Machine, Reg};
+use lanesmith_ir::{Builder, CodeReader, Description, Divergence, Location, Machine, Reg, Written};
 
 use crate::registers;
 use crate::semantics::{self, Wave};
+use crate::snippet::results;
 
 /// Gives the source of the instruction at an address of the image.
 pub type Places = Box<dyn Fn(u64) -> Option<Place> + Send + Sync>;
@@ -49,6 +50,12 @@ impl Code {
 
     pub fn register_name(&self, reg: Reg) -> Option<String> {
         registers::name(reg, self.wave.target.generation)
+    }
+
+    pub fn written(&self, at: Location, memory: &dyn CodeReader) -> Vec<Written> {
+        let Ok((inst, length)) = self.fetch(at.address, memory) else { return Vec::new() };
+        let results = results(&inst, length, &self.wave).into_iter();
+        results.map(|(name, shown_as)| Written { name, shown_as, remark: None }).collect()
     }
 
     fn fetch(&self, address: u64, memory: &dyn CodeReader) -> Result<(Inst, usize), String> {

@@ -100,7 +100,7 @@ fn written(mut bytes: &[u8], wave: &Wave) -> Vec<Written> {
     all
 }
 
-fn results(inst: &gcn::Inst, length: usize, wave: &Wave) -> Vec<(String, Option<Type>)> {
+pub(crate) fn results(inst: &gcn::Inst, length: usize, wave: &Wave) -> Vec<(String, Option<Type>)> {
     let name = |reg| registers::name(reg, wave.target.generation);
     let mut results = Vec::new();
     for slot in [Slot::Dst, Slot::Sdst].into_iter().chain(inst.row.is(Traits::SWAPS).then_some(Slot::Src0)) {

@@ -108,7 +108,7 @@ pub enum Binding {
     Constant(u32),
 }
 
-/// A register for `eval` to show.
+/// A register that an instruction writes, and how to show it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Written {
     pub name: String,

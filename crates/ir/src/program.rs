@@ -2,7 +2,7 @@
 
 use lanesmith_diag::Place;
 
-use crate::{Builder, Location, Reg};
+use crate::{Binding, Builder, Location, Reg, Written};
 
 /// How the lanes of a wave come to do different things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,4 +62,14 @@ pub trait Program: Send + Sync {
 
     /// The guest's name for a register, or `None` for one that only the front end uses.
     fn register_name(&self, reg: Reg) -> Option<String>;
+
+    /// What a register's name means to the instruction at `at`. For traces and the debugger.
+    fn binding_at(&self, _name: &str, _at: Location) -> Option<Binding> {
+        None
+    }
+
+    /// The registers that the instruction at `at` names as its results. For traces and the debugger.
+    fn written_at(&self, _at: Location, _code: &dyn CodeReader) -> Vec<Written> {
+        Vec::new()
+    }
 }

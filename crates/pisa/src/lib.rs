@@ -12,6 +12,7 @@ mod forms;
 mod lift;
 mod link;
 mod model;
+mod names;
 mod plan;
 mod problem;
 mod statements;

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use lanesmith_diag::Diagnostic;
 use lanesmith_ir::{
-    Binding, Builder, CodeReader, Description, Launch, Layout, Location, Machine, Program, Reg, Snippet, Type, Written,
+    Binding, Builder, CodeReader, Description, Launch, Layout, Location, Machine, Program, Reg, Snippet, Written,
 };
 
-use crate::forms::{Field, Of, Role};
-use crate::model::{Body, Image, Instruction, Operand};
+use crate::model::{Body, Image};
+use crate::names;
 use crate::plan::{LANES, Plan};
-use crate::types::Shape;
 
 /// Valid statements, as a program for one sub-group.
 #[derive(Debug)]
@@ -56,45 +55,18 @@ impl Snippet for Statements {
         self.0.memory.layout.clone()
     }
 
-    /// The `%` may be left out. Of registers with one name, the outermost is meant.
     fn binding(&self, name: &str) -> Option<Binding> {
-        let name = name.strip_prefix('%').unwrap_or(name);
-        let register = self.body().registers.iter().find(|register| register.name[1..] == *name)?;
-        let (first, shape) = (self.0.code.routines[0].base.offset(register.word), register.shape);
-        let pieces = (0..shape.words()).map(|word| (first.offset(word), (shape.total_bits() - 32 * word).min(32)));
-        Some(if shape == Shape::PREDICATE { Binding::Flag(first) } else { Binding::Bits(pieces.collect()) })
+        names::binding(self.body(), self.0.code.routines[0].base, name, None)
     }
 
     fn written(&self) -> Vec<Written> {
         let mut written: Vec<Written> = Vec::new();
-        for instruction in &self.body().instructions {
-            for operand in instruction.roles() {
-                let (Role::Dst(of) | Role::Update(of), Operand::Register(slice)) = operand else { continue };
-                let Some(register) = self.body().register_at(slice.word) else { continue };
-                let this = Written { name: register.name.clone(), shown_as: shown_as(instruction, of), remark: None };
-                match written.iter_mut().find(|earlier| earlier.name == this.name) {
-                    Some(earlier) => *earlier = this,
-                    None => written.push(this),
-                }
+        for this in self.body().instructions.iter().flat_map(|instruction| names::written(self.body(), instruction)) {
+            match written.iter_mut().find(|earlier| earlier.name == this.name) {
+                Some(earlier) => *earlier = this,
+                None => written.push(this),
             }
         }
         written
     }
-}
-
-/// The type of what `instruction` writes to an operand, if it is more than bits.
-fn shown_as(instruction: &Instruction, of: Of) -> Option<Type> {
-    let mnemonic = &instruction.mnemonic;
-    let signed =
-        match mnemonic.form.opcode {
-            "fcmp" if of != Of::Pred => return None,
-            "iabs" | "iadd" | "ineg" | "isub" | "sdiv" | "smad" | "smax" | "smin" | "smul" | "asr" | "sbfe"
-            | "sext" => Some(true),
-            "uaddc" | "usubb" | "udiv" | "umad" | "umax" | "umin" | "umul" | "ubfe" | "zext" | "cbit"
-            | "redfirstidx" => Some(false),
-            "dp4a" => Some(mnemonic.name(Field::Op) != "uu"),
-            "ired" => Some(mnemonic.name(Field::Op).starts_with('s')),
-            _ => None,
-        };
-    of.resolve(mnemonic).shown_as(signed)
 }

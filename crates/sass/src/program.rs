@@ -1,8 +1,8 @@
 //! A kernel's code, as the engine asks for it.
 
 use lanesmith_ir::{
-    Builder, CodeReader, Description, Divergence, Flow, Inst, Instruction, Layout, Location, Machine, Program, Reg,
-    Space,
+    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Instruction, Layout, Location, Machine, Program,
+    Reg, Space, Written,
 };
 
 use crate::error::Error;
@@ -192,5 +192,15 @@ impl Program for SassProgram<'_> {
 
     fn register_name(&self, reg: Reg) -> Option<String> {
         self.numbering.identify(reg).map(|register| register.to_string())
+    }
+
+    fn binding_at(&self, name: &str, _: Location) -> Option<Binding> {
+        self.numbering.binding(name)
+    }
+
+    fn written_at(&self, at: Location, _: &dyn CodeReader) -> Vec<Written> {
+        let b = Builder::default();
+        let effects = self.code().site_at(at).and_then(|site| lift::lift(&site, &b).ok());
+        effects.map_or_else(Vec::new, |effects| effects.describe(&b.finish(at)).collect())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use lanesmith_ir::Reg;
+use lanesmith_ir::{Binding, Reg};
 
 /// A kind of register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +120,20 @@ impl Numbering {
 
     pub fn hidden(self, state: Hidden) -> Reg {
         self.first(File::Barrier).offset(BARRIERS + state as u32)
+    }
+
+    /// `R2.64` is the pair `R2` and `R3`.
+    pub fn binding(self, name: &str) -> Option<Binding> {
+        let (name, words) = name.strip_suffix(".64").map_or((name, 1), |name| (name, 2));
+        let register =
+            Register::named(name).filter(|it| words == 1 || matches!(it.file, File::General | File::Uniform))?;
+        let Some(number) = register.number else { return Some(Binding::Constant(register.file.is_predicate().into())) };
+        let size = if register.file == File::General { self.general } else { register.file.size() };
+        let first = (number.checked_add(words)? <= size).then(|| self.locate(register))??;
+        Some(match register.file.is_predicate() {
+            true => Binding::Flag(first),
+            false => Binding::Bits((0..words).map(|word| (first.offset(word), 32)).collect()),
+        })
     }
 
     pub fn identify(self, reg: Reg) -> Option<Register> {

@@ -9,7 +9,7 @@ use crate::launch::{Environment, Subject, code_address, single_warp};
 use crate::lift;
 use crate::listing::{self, Image};
 use crate::program::{Code, Survey};
-use crate::register::{File, Hidden, Numbering, Register};
+use crate::register::{Hidden, Numbering};
 use crate::target::{LEGACY, Target};
 
 /// Statements that run on one warp, in a block of its own with no parameters.
@@ -99,20 +99,11 @@ impl Snippet for SassSnippet {
         self.layout.clone()
     }
 
-    /// `R2.64` is the pair `R2` and `R3`.
     fn binding(&self, name: &str) -> Option<Binding> {
         if name == "CC" && self.target.is_in(LEGACY) {
             return Some(Binding::Flag(Numbering::FULL.hidden(Hidden::Carry)));
         }
-        let (name, words) = name.strip_suffix(".64").map_or((name, 1), |name| (name, 2));
-        let register =
-            Register::named(name).filter(|it| words == 1 || matches!(it.file, File::General | File::Uniform))?;
-        let Some(number) = register.number else { return Some(Binding::Constant(register.file.is_predicate().into())) };
-        let first = (number <= register.file.size() - words).then(|| Numbering::FULL.locate(register))??;
-        Some(match register.file.is_predicate() {
-            true => Binding::Flag(first),
-            false => Binding::Bits((0..words).map(|word| (first.offset(word), 32)).collect()),
-        })
+        Numbering::FULL.binding(name)
     }
 
     fn written(&self) -> Vec<Written> {

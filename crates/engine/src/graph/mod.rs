@@ -151,6 +151,11 @@ impl<'a> Graph<'a> {
         std::mem::take(&mut self.rewritable)
     }
 
+    /// The guest's instructions that have been lifted.
+    pub fn explored(&self) -> impl Iterator<Item = &Node> {
+        self.nodes[1..].iter().filter(|node| node.is_explored())
+    }
+
     pub fn describe(&self, id: NodeId) -> Description {
         self.program.describe(self[id].location, self.map)
     }

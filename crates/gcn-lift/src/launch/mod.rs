@@ -7,14 +7,14 @@ use lanesmith_diag::Diagnostic;
 use lanesmith_formats::{self as formats, ArgKind, Bits, Entry};
 use lanesmith_gcn::{Generation, Target};
 use lanesmith_ir::{
-    AddressWidth, Builder, Builtin, CodeReader, Description, Launch, Layout, Location, Machine, Prepared, Program, Reg,
-    Segment, Value,
+    AddressWidth, Binding, Builder, Builtin, CodeReader, Description, Launch, Layout, Location, Machine, Prepared,
+    Program, Reg, Segment, Value, Written,
 };
 
 use self::user_data::Driver;
 use crate::code::{Code, Places};
 use crate::mode::Mode;
-use crate::registers::VECTOR_COUNT;
+use crate::registers::{self, VECTOR_COUNT};
 use crate::semantics::{PRIVATE_APERTURE, SHARED_APERTURE, Wave};
 
 /// The widest access, to which the sizes of local and scratch memory are rounded up: compilers widen aligned loads.
@@ -164,5 +164,13 @@ impl Program for Kernel<'_> {
 
     fn register_name(&self, reg: Reg) -> Option<String> {
         self.code.register_name(reg)
+    }
+
+    fn binding_at(&self, name: &str, _: Location) -> Option<Binding> {
+        registers::binding(name, self.code.wave.target)
+    }
+
+    fn written_at(&self, at: Location, memory: &dyn CodeReader) -> Vec<Written> {
+        self.code.written(at, memory)
     }
 }

@@ -10,13 +10,16 @@ mod reach;
 use std::sync::Arc;
 
 use lanesmith_diag::Diagnostic;
-use lanesmith_ir::{Builder, CodeReader, Description, Divergence, Launch, Location, Machine, Program, Reg};
+use lanesmith_ir::{
+    Binding, Builder, CodeReader, Description, Divergence, Launch, Location, Machine, Program, Reg, Written,
+};
 
 pub use code::{Code, Instance, Routine, Step};
 pub use memory::{Home, Memory};
 
 use crate::lift::Lifter;
 use crate::model::{Image, Instruction, SymbolId};
+use crate::names;
 use crate::types::Space;
 use memory::Arena;
 use reach::Reach;
@@ -124,5 +127,16 @@ impl Program for Plan {
         let (Reg::Vector(number), Reg::Vector(base)) = (reg, routine.base) else { return None };
         let register = self.image.function(routine.symbol).body.register_at(number - base)?;
         Some(register.word_name(number - base - register.word))
+    }
+
+    fn binding_at(&self, name: &str, at: Location) -> Option<Binding> {
+        let step = self.step(at)?;
+        let routine = self.routine(step);
+        names::binding(&self.image.function(routine.symbol).body, routine.base, name, Some(self.instruction(step)))
+    }
+
+    fn written_at(&self, at: Location, _: &dyn CodeReader) -> Vec<Written> {
+        let Some(step) = self.step(at) else { return Vec::new() };
+        names::written(&self.image.function(self.routine(step).symbol).body, self.instruction(step)).collect()
     }
 }
