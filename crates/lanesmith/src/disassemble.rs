@@ -73,7 +73,7 @@ impl Disassembler {
             kind if self.exact => Err(Error::new(format!("{name} is {kind}, but only GCN has exact listings"))),
             kind => {
                 let options = LoadOptions { target: self.target.clone(), ..LoadOptions::default() };
-                Ok(nvidia::listing(input, kind, &options, warnings)?.text().to_owned())
+                nvidia::listing(input, kind, &options, warnings)
             }
         }
     }
