@@ -38,6 +38,7 @@ impl Frame {
     }
 
     /// Copies the given lanes only.
+    #[inline]
     pub fn blend(&mut self, to: u32, from: u32, lanes: u64) {
         for half in 0..self.lanes / ROW {
             let (word, new) = ((lanes >> (ROW * half)) as u32, self.rows[from as usize + half].0);

@@ -9,7 +9,7 @@ use crate::frame::{Source, fixed, join};
 use crate::graph::{Graph, NodeId};
 use crate::memory::{Memory, Spot};
 use crate::schedule::Wave;
-use crate::step::Recipe;
+use crate::step::{Part, Recipe};
 
 /// An observer's wish to end the launch, which gives a [`FaultKind::Stopped`](crate::FaultKind::Stopped).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,12 @@ pub trait Observer {
     fn before(&mut self, _wave: &WaveView) -> Resume {
         Ok(())
     }
+
+    /// These lanes are about to make the access that is this step. Only the earlier steps have their values.
+    fn accessing(&mut self, _event: &Event, _step: usize, _lanes: u64) {}
+
+    /// This step is a fault, which ends the launch. Only the earlier steps have their values.
+    fn faulted(&mut self, _event: &Event, _step: usize) {}
 
     /// The instruction's steps are done, and its flow is still to come.
     fn after(&mut self, _event: &Event) -> Resume {
@@ -52,10 +58,12 @@ impl WaveView<'_> {
     }
 
     /// The wave's index in its work-group.
+    #[inline]
     pub fn index(&self) -> u32 {
         self.wave.index
     }
 
+    #[inline]
     pub fn machine(&self) -> Machine {
         self.graph.shape.machine
     }
@@ -66,20 +74,24 @@ impl WaveView<'_> {
     }
 
     /// The lanes that have not exited, active or not.
+    #[inline]
     pub fn live(&self) -> u64 {
         self.wave.live
     }
 
+    #[inline]
     pub fn mask(&self) -> u64 {
         self.wave.path.mask
     }
 
     /// A small number that stands for the instruction throughout the launch.
+    #[inline]
     pub fn instruction_id(&self) -> usize {
         self.wave.path.node.index()
     }
 
     /// Whether this is the code that sets the wave up, and not an instruction of the guest's.
+    #[inline]
     pub fn is_prologue(&self) -> bool {
         self.wave.path.node == NodeId::PROLOGUE
     }
@@ -89,12 +101,39 @@ impl WaveView<'_> {
     }
 
     /// Its last steps may write the flow's operands to a few registers that are numbered after the guest's.
+    #[inline]
     pub fn instruction(&self) -> &Instruction {
         &self.graph[self.wave.path.node].instruction
     }
 
     pub fn describe(&self) -> Description {
         self.graph.describe(self.wave.path.node)
+    }
+
+    /// The instruction with this [id](Self::instruction_id). It has no steps if it is yet to be lifted.
+    pub fn instruction_at(&self, id: usize) -> &Instruction {
+        &self.graph[NodeId::new(id)].instruction
+    }
+
+    pub fn describe_at(&self, id: usize) -> Description {
+        self.graph.describe(NodeId::new(id))
+    }
+
+    /// The ids of the instructions that can come after that one, without a computed jump.
+    pub fn successors(&self, id: usize) -> impl Iterator<Item = usize> {
+        let node = &self.graph[NodeId::new(id)];
+        node.successors().filter(|_| node.is_explored()).map(NodeId::index)
+    }
+
+    /// Whether one of the instruction's values is the same in all lanes by the way it is made.
+    #[inline]
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.graph[self.wave.path.node].is_uniform(value)
+    }
+
+    /// The name of the memory at a global address, and the offset into it.
+    pub fn region(&self, address: u64) -> Option<(&str, i64)> {
+        self.memory.map.nearest_region(address).map(|(region, offset)| (&*region.name, offset))
     }
 
     /// The guest's name for a register, or `None` for one that only the front end or the engine uses.
@@ -130,6 +169,7 @@ impl WaveView<'_> {
     }
 
     /// The byte that `lane` reaches at an address.
+    #[inline]
     pub fn spot(&self, space: Space, address: u64, lane: u32) -> Spot {
         self.memory.map.spot(space, address, lane, self.graph.shape.lanes())
     }
@@ -154,21 +194,30 @@ impl WaveView<'_> {
 pub struct Event<'a> {
     pub wave: WaveView<'a>,
     pub(crate) recipe: &'a Recipe,
-    pub(crate) taking_part: &'a [u64],
+    pub(crate) parts: &'a [Part],
 }
 
 impl Event<'_> {
     /// Each lane's word of a value that one of the steps yields or reads.
+    #[inline]
     pub fn words(&self, value: Value) -> &[u32] {
         self.wave.wave.frame.vector(self.recipe.row(value))
     }
 
     /// The lanes that took part in the step with this index.
+    #[inline]
     pub fn lanes(&self, step: usize) -> u64 {
-        self.taking_part[step]
+        self.parts[step].lanes
+    }
+
+    /// Whether the step with this index happened, if it is one for the wave.
+    #[inline]
+    pub fn for_wave(&self, step: usize) -> bool {
+        self.parts[step].for_wave
     }
 
     /// The first byte that `lane` reached in one of the steps' accesses.
+    #[inline]
     pub fn spot(&self, access: &Access, address: &Address, lane: u32) -> Spot {
         let [lo, hi] = [address.base.lo, address.base.hi].map(|word| self.words(word)[lane as usize]);
         let at = join(lo, hi).wrapping_add_signed(address.offset.into());

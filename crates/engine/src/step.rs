@@ -21,42 +21,64 @@ const CLOCK_TICK: u64 = 1000;
 pub struct Stepper {
     level: Level,
     by_node: Vec<Option<Box<Recipe>>>,
-    /// For each step of the last instruction, the lanes that took part.
-    taking_part: Vec<u64>,
+    /// Who took part in each step of the last instruction.
+    parts: Vec<Part>,
+}
+
+/// Who takes part in a step.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub lanes: u64,
+    /// Whether steps for the wave happen.
+    pub for_wave: bool,
 }
 
 /// What is worked out once for an instruction.
 pub struct Recipe {
-    first_row: u32,
-    rows: u32,
-    /// They lie after the steps' results.
-    constants: Vec<u32>,
+    /// The row of each step's result. A register that the instruction only reads is used where it lies.
+    results: Vec<u32>,
+    /// Each with its row, in order of value.
+    constants: Vec<(u32, u32)>,
+    /// The first row that it does not use.
+    end: u32,
     tasks: Vec<Task>,
 }
 
 enum Task {
-    Kernel(Kernel, Operands),
+    Nothing,
+    Kernel(Box<(Kernel, Operands)>),
     Memory(Box<Site>),
+    ReadVector { home: u32, to: u32 },
+    ReadScalar { home: u32, to: u32 },
+    Write(Reg, u32),
     Other,
 }
 
 impl Recipe {
     fn new(id: NodeId, node: &Node, shape: &Shape, level: Level) -> Self {
         let steps = &node.instruction.steps;
-        let mut constants = Vec::new();
-        steps.iter().for_each(|step| step.for_each_input(|value| constants.extend(value.constant())));
-        constants.sort_unstable();
-        constants.dedup();
-        let tasks = steps.iter().map(|_| Task::Other).collect();
-        let mut recipe = Self { first_row: shape.first_temporary_row(), rows: shape.rows(), constants, tasks };
-        for (index, step) in steps.iter().enumerate() {
-            recipe.tasks[index] = recipe.task(id, index, step, level);
-        }
+        let nth_row = |index: usize| shape.first_temporary_row() + index as u32 * shape.rows();
+        let result = |(index, step): (usize, &Inst)| match *step {
+            Inst::Read(reg @ Reg::Vector(_)) if !steps.iter().any(|step| may_write(step, reg)) => shape.home(reg),
+            _ => nth_row(index),
+        };
+        let mut words = Vec::new();
+        steps.iter().for_each(|step| step.for_each_input(|value| words.extend(value.constant())));
+        words.sort_unstable();
+        words.dedup();
+        let mut recipe = Self {
+            results: steps.iter().enumerate().map(result).collect(),
+            end: nth_row(steps.len() + words.len()),
+            constants: words.into_iter().zip((steps.len()..).map(nth_row)).collect(),
+            tasks: Vec::new(),
+        };
+        recipe.tasks =
+            steps.iter().enumerate().map(|(index, step)| recipe.task(id, index, step, shape, level)).collect();
         recipe
     }
 
-    fn task(&self, origin: NodeId, index: usize, step: &Inst, level: Level) -> Task {
-        let results = |count: usize| (index..index + count).map(|result| self.nth_row(result));
+    fn task(&self, origin: NodeId, index: usize, step: &Inst, shape: &Shape, level: Level) -> Task {
+        let (to, results) = (self.results[index], |count: usize| self.results[index..][..count].iter().copied());
         let rows_of = |values: &[Value]| values.iter().map(|&value| self.row(value)).collect();
         let site = |kind, access: &Access, address: &Address, slots| {
             let [lo, hi] = [address.base.lo, address.base.hi].map(|word| Source::Row(self.row(word)));
@@ -66,36 +88,47 @@ impl Recipe {
         match step {
             Inst::Op(op, args) => {
                 let mut operands =
-                    Operands { inputs: Default::default(), outputs: Default::default(), rows: self.rows };
+                    Operands { inputs: Default::default(), outputs: Default::default(), rows: shape.rows() };
                 operands.inputs.iter_mut().zip(args).for_each(|(input, &arg)| *input = self.row(arg));
                 operands.outputs.iter_mut().zip(results(op.outputs())).for_each(|(output, row)| *output = row);
-                Task::Kernel(Kernel::new(*op, level), operands)
+                Task::Kernel(Box::new((Kernel::new(*op, level), operands)))
             }
             Inst::Load(access, address) => site(SiteKind::Load, access, address, results(access.words()).collect()),
             Inst::Store(access, address, data) => site(SiteKind::Store, access, address, rows_of(data)),
             Inst::Atomic(access, address, op, data) => {
                 site(SiteKind::Atomic(*op, rows_of(data)), access, address, results(access.words()).collect())
             }
+            &Inst::Read(reg) | &Inst::ReadEvery(reg) => match (reg, shape.home(reg)) {
+                (Reg::Scalar(_), home) => Task::ReadScalar { home, to },
+                (Reg::Vector(_), home) if home != to => Task::ReadVector { home, to },
+                (Reg::Vector(_), _) => Task::Nothing,
+            },
+            &Inst::Write(reg, value) => Task::Write(reg, self.row(value)),
+            Inst::Next | Inst::Note(_) => Task::Nothing,
             _ => Task::Other,
         }
     }
 
-    fn nth_row(&self, index: usize) -> u32 {
-        self.first_row + index as u32 * self.rows
-    }
-
     /// The row of a step's result, or of a constant that a step reads.
+    #[inline]
     pub fn row(&self, value: Value) -> u32 {
-        self.nth_row(match value {
-            Value::Result(step) => step as usize,
-            Value::Const(word) => self.tasks.len() + self.constants.partition_point(|&other| other < word),
-        })
+        match value {
+            Value::Result(step) => self.results[step as usize],
+            Value::Const(word) => self.constants[self.constants.partition_point(|other| other.0 < word)].1,
+        }
+    }
+}
+
+fn may_write(step: &Inst, reg: Reg) -> bool {
+    match *step {
+        Inst::Write(written, _) | Inst::WriteEvery(written, _) => written == reg,
+        _ => matches!(step, Inst::WriteIndexed(..)),
     }
 }
 
 impl Stepper {
     pub fn new(level: Level) -> Self {
-        Self { level, by_node: Vec::new(), taking_part: Vec::new() }
+        Self { level, by_node: Vec::new(), parts: Vec::new() }
     }
 
     pub fn forget(&mut self) {
@@ -119,17 +152,16 @@ impl Stepper {
         if let Some(observer) = &mut observer {
             observer.before(&WaveView { graph, wave, memory }).map_err(|_| halted(wave))?;
         }
-        let mut run = Run { id, node, shape, recipe, lanes: wave.path.mask, for_wave: true, wave };
-        run.prepare(if id == NodeId::PROLOGUE { &graph.cleared } else { &[] });
-        self.taking_part.clear();
-        for (index, step) in node.instruction.steps.iter().enumerate() {
-            run.step(index, step, memory)?;
-            self.taking_part.push(run.lanes);
-        }
-        let (lanes, acts) = (run.lanes, if shape.diverges_by_lane() { run.lanes != 0 } else { run.for_wave });
+        let (part, parts) = (Part { lanes: wave.path.mask, for_wave: true }, &mut self.parts);
+        let mut run = Run { id, graph, node, shape, recipe, part, wave };
+        self.level.dispatch(
+            #[inline(always)]
+            |_| run.steps(memory, parts, &mut observer),
+        )?;
+        let Part { lanes, for_wave } = run.part;
+        let acts = if shape.diverges_by_lane() { lanes != 0 } else { for_wave };
         if let Some(observer) = observer {
-            let event = Event { wave: WaveView { graph, wave, memory }, recipe, taking_part: &self.taking_part };
-            observer.after(&event).map_err(|_| halted(wave))?;
+            observer.after(&run.event(memory, parts)).map_err(|_| halted(wave))?;
         }
         Ok(if acts && node.action != Action::Next {
             Departure::Act { node: id, lanes }
@@ -142,24 +174,62 @@ impl Stepper {
 /// One instruction under way.
 struct Run<'r> {
     id: NodeId,
+    graph: &'r Graph<'r>,
     node: &'r Node,
     shape: &'r Shape,
     recipe: &'r Recipe,
     wave: &'r mut Wave,
-    /// The lanes that take part.
-    lanes: u64,
-    /// Whether steps for the wave happen.
-    for_wave: bool,
+    part: Part,
 }
 
 impl Run<'_> {
-    fn prepare(&mut self, cleared: &[Reg]) {
-        let (frame, Recipe { constants, tasks, .. }) = (&mut self.wave.frame, self.recipe);
-        frame.reserve(self.recipe.nth_row(tasks.len() + constants.len()), 0);
-        for (index, &word) in (tasks.len()..).zip(constants) {
-            frame.splat(self.recipe.nth_row(index), word);
+    #[inline(always)]
+    fn steps(
+        &mut self,
+        memory: &mut Memory,
+        parts: &mut Vec<Part>,
+        observer: &mut Option<&mut dyn Observer>,
+    ) -> Outcome {
+        self.prepare();
+        parts.clear();
+        parts.resize(self.recipe.tasks.len(), self.part);
+        for (index, task) in self.recipe.tasks.iter().enumerate() {
+            let frame = &mut self.wave.frame;
+            let mut outcome = Ok(());
+            match *task {
+                Task::Nothing => {}
+                Task::Kernel(ref call) => call.0.run(&call.1, &mut frame.rows),
+                Task::ReadVector { home, to } => frame.copy(to, home),
+                Task::ReadScalar { home, to } => frame.splat(to, frame.scalar(home)),
+                Task::Write(reg, row) => self.write(reg, row),
+                Task::Memory(ref site) => {
+                    if let Some(observer) = observer {
+                        observer.accessing(&self.event(memory, parts), index, self.accessing_lanes(site));
+                    }
+                    outcome = self.access(site, memory);
+                }
+                Task::Other => outcome = self.other(index, parts),
+            }
+            if outcome.is_err() {
+                observer.iter_mut().for_each(|observer| observer.faulted(&self.event(memory, parts), index));
+                return outcome;
+            }
         }
-        for &reg in cleared {
+        Ok(())
+    }
+
+    fn event<'e>(&'e self, memory: &'e Memory, parts: &'e [Part]) -> Event<'e> {
+        Event { wave: WaveView { graph: self.graph, wave: self.wave, memory }, recipe: self.recipe, parts }
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self) {
+        let frame = &mut self.wave.frame;
+        frame.reserve(self.recipe.end, 0);
+        for &(word, row) in &self.recipe.constants {
+            frame.splat(row, word);
+        }
+        for &reg in if self.id == NodeId::PROLOGUE { &self.graph.cleared[..] } else { &[] } {
             match reg {
                 Reg::Vector(_) => frame.splat(self.shape.home(reg), 0),
                 Reg::Scalar(_) => frame.set_scalar(self.shape.home(reg), 0),
@@ -168,7 +238,7 @@ impl Run<'_> {
     }
 
     fn first_lane(&self) -> u32 {
-        self.lanes.trailing_zeros() % 64
+        self.part.lanes.trailing_zeros() % 64
     }
 
     /// The value as a step for the wave sees it.
@@ -176,37 +246,39 @@ impl Run<'_> {
         self.wave.frame.vector(self.recipe.row(value))[self.first_lane() as usize]
     }
 
+    #[inline(always)]
     fn ballot(&self, value: Value) -> u64 {
-        self.wave.frame.ballot(self.recipe.row(value))
+        let (frame, row) = (&self.wave.frame, self.recipe.row(value));
+        join(frame.ballot_row(row), if self.shape.rows() > 1 { frame.ballot_row(row + 1) } else { 0 })
     }
 
-    fn step(&mut self, index: usize, step: &Inst, memory: &mut Memory) -> Outcome {
-        let (recipe, to) = (self.recipe, self.recipe.nth_row(index));
-        match (&recipe.tasks[index], step) {
-            (Task::Kernel(kernel, operands), _) => kernel.run(operands, &mut self.wave.frame.rows),
-            (Task::Memory(site), _) => self.access(site, memory)?,
-            (_, &Inst::Guard(guard)) => {
-                self.lanes = self.wave.path.mask & self.ballot(guard);
-                self.for_wave = if self.node.is_uniform(guard) { self.ballot(guard) != 0 } else { self.lanes != 0 };
+    #[inline(always)]
+    fn other(&mut self, index: usize, parts: &mut [Part]) -> Outcome {
+        let (recipe, to) = (self.recipe, self.recipe.results[index]);
+        match self.node.instruction.steps[index] {
+            Inst::Guard(guard) => {
+                let passing = self.ballot(guard);
+                let lanes = self.wave.path.mask & passing;
+                self.part = Part { lanes, for_wave: if self.node.is_uniform(guard) { passing } else { lanes } != 0 };
+                parts[index..].fill(self.part);
             }
-            (_, &Inst::Builtin(builtin)) => self.builtin(builtin, to),
-            (_, &(Inst::Read(reg) | Inst::ReadEvery(reg))) => self.read(reg, to),
-            (_, &Inst::Write(reg, value)) => self.write(reg, value),
-            (_, &Inst::WriteEvery(reg, value)) => self.wave.frame.copy(self.shape.home(reg), recipe.row(value)),
-            (_, &Inst::ReadIndexed(range, at)) => self.read(self.indexed(range, at)?, to),
-            (_, &Inst::WriteIndexed(range, at, value)) => self.write(self.indexed(range, at)?, value),
-            (_, Inst::Fence(..)) => fence(Ordering::SeqCst),
-            (_, &Inst::Require(holds, message)) => match self.lanes & !self.ballot(holds) {
+            Inst::Builtin(builtin) => self.builtin(builtin, to),
+            Inst::WriteEvery(reg, value) => self.wave.frame.copy(self.shape.home(reg), recipe.row(value)),
+            Inst::ReadIndexed(range, at) => self.read(self.indexed(range, at)?, to),
+            Inst::WriteIndexed(range, at, value) => self.write(self.indexed(range, at)?, recipe.row(value)),
+            Inst::Fence(..) => fence(Ordering::SeqCst),
+            Inst::Require(holds, message) => match self.part.lanes & !self.ballot(holds) {
                 0 => {}
                 failing => return Err(Trap::new(FaultKind::Instruction, message, self.id, failing)),
             },
-            _ => self.across_lanes(step, to),
+            ref step => self.across_lanes(step, to),
         }
         Ok(())
     }
 
+    #[inline(always)]
     fn across_lanes(&mut self, step: &Inst, to: u32) {
-        let (recipe, lanes) = (self.recipe, self.lanes);
+        let (recipe, lanes) = (self.recipe, self.part.lanes);
         let word = match *step {
             Inst::Ballot { condition, half } => ((self.ballot(condition) & lanes) >> (32 * half)) as u32,
             Inst::FirstLane(value) => self.uniform(value),
@@ -252,36 +324,40 @@ impl Run<'_> {
         }
     }
 
-    fn write(&mut self, reg: Reg, value: Value) {
-        let (home, row) = (self.shape.home(reg), self.recipe.row(value));
+    #[inline(always)]
+    fn write(&mut self, reg: Reg, row: u32) {
+        let (home, first_lane, frame) = (self.shape.home(reg), self.first_lane(), &mut self.wave.frame);
         match reg {
-            Reg::Vector(_) if self.lanes == self.shape.full_mask() => self.wave.frame.copy(home, row),
-            Reg::Vector(_) => self.wave.frame.blend(home, row, self.lanes),
-            Reg::Scalar(_) if self.for_wave => self.wave.frame.set_scalar(home, self.uniform(value)),
+            Reg::Vector(_) if self.part.lanes == self.shape.full_mask() => frame.copy(home, row),
+            Reg::Vector(_) => frame.blend(home, row, self.part.lanes),
+            Reg::Scalar(_) if self.part.for_wave => frame.set_scalar(home, frame.vector(row)[first_lane as usize]),
             Reg::Scalar(_) => {}
         }
     }
 
     fn indexed(&self, range: RegRange, index: Value) -> Outcome<Reg> {
-        let happens = if matches!(range.first, Reg::Scalar(_)) { self.for_wave } else { self.lanes != 0 };
+        let happens = if matches!(range.first, Reg::Scalar(_)) { self.part.for_wave } else { self.part.lanes != 0 };
         match self.uniform(index) {
             index if index < range.count => Ok(range.first.offset(index)),
             _ if !happens => Ok(range.first),
             index => {
                 let message = format!("register index {index} is out of bounds: it must be below {}", range.count);
-                Err(Trap::new(FaultKind::OutOfBounds, message, self.id, self.lanes))
+                Err(Trap::new(FaultKind::OutOfBounds, message, self.id, self.part.lanes))
             }
         }
     }
 
+    /// An access for the wave is made by one lane.
+    fn accessing_lanes(&self, site: &Site) -> u64 {
+        if site.access.for_wave { u64::from(self.part.for_wave) << self.first_lane() } else { self.part.lanes }
+    }
+
     fn access(&mut self, site: &Site, memory: &mut Memory) -> Outcome {
-        let lane = self.first_lane();
-        let frame = &mut self.wave.frame;
+        let (lane, lanes, frame) = (self.first_lane(), self.accessing_lanes(site), &mut self.wave.frame);
         if !site.access.for_wave {
-            return site.run(frame, memory, self.lanes);
+            return site.run(frame, memory, lanes);
         }
-        site.run(frame, memory, u64::from(self.for_wave) << lane)
-            .map_err(|trap| Box::new(Trap { lane: 0, ..*trap }))?;
+        site.run(frame, memory, lanes).map_err(|trap| Box::new(Trap { lane: 0, ..*trap }))?;
         if !matches!(site.kind, SiteKind::Store) {
             site.transfers[0].slots.iter().for_each(|&row| frame.splat(row, frame.vector(row)[lane as usize]));
         }

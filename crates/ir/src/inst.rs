@@ -104,8 +104,13 @@ pub enum Note {
     /// The instruction raises `counter` until it completes, and only then are the registers that it writes ready.
     /// If `ordered`, it completes after the earlier ordered ones.
     Issue { counter: &'static str, ordered: bool },
+    /// Where the instruction's generic address is one of shared memory, it raises `counter` in place of the one that
+    /// it issues to, and completes in any order.
+    IssueIfShared { counter: &'static str },
     /// The instruction waits until `counter` is at most `most`.
     Await { counter: &'static str, most: u32 },
+    /// The memory accesses of the lanes that take part are ordered here, as by a barrier among them.
+    Meet,
     /// Hardware may give other bits than the exact ones computed here.
     Approximate,
 }

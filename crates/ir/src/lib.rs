@@ -23,4 +23,4 @@ pub use lanesmith_lanes::{BitOp, Float, FloatOp, Int, IntOp, NanRule, Op, Policy
 pub use layout::{AddressWidth, BufferSlot, Layout, Segment};
 pub use memory::{Access, Address, AtomicOp, Order, Scope, Space};
 pub use module::{Arg, Binding, KernelInfo, Launch, Module, Param, ParamKind, Prepared, Snippet, Written};
-pub use program::{CodeReader, Description, Divergence, Machine, Program};
+pub use program::{CodeReader, Description, Divergence, Machine, MemoryModel, Program};

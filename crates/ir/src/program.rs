@@ -28,6 +28,19 @@ pub struct Machine {
     pub lockstep: bool,
 }
 
+/// How much of its synchronisation a program spells out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MemoryModel {
+    /// Every atomic access, release and acquire, as in C++.
+    #[default]
+    Declared,
+    /// A release is a fence. An atomic load or store of shared memory looks like a plain one, and an acquire may be
+    /// no more than a branch on what was loaded.
+    Fenced,
+    /// As `Fenced`, but a release is a [wait](crate::Note::Await) for the wave's stores, and any store may be atomic.
+    Counted,
+}
+
 /// Global memory, for programs whose code lies in it.
 pub trait CodeReader {
     /// Fills as much of `bytes` as is mapped from `address` on, and says how much that was.
@@ -48,6 +61,11 @@ pub struct Description {
 /// One kernel, bound to one launch.
 pub trait Program: Send + Sync {
     fn machine(&self) -> Machine;
+
+    /// For the race check.
+    fn memory_model(&self) -> MemoryModel {
+        MemoryModel::Declared
+    }
 
     /// Writes the registers that a wave starts with, and says where it starts. The mask holds the wave's work-items.
     fn prologue(&self, b: &Builder) -> Location;

@@ -19,6 +19,14 @@ impl Observer for Several<'_> {
         self.0.iter_mut().try_for_each(|observer| observer.before(wave))
     }
 
+    fn accessing(&mut self, event: &Event, step: usize, lanes: u64) {
+        self.0.iter_mut().for_each(|observer| observer.accessing(event, step, lanes));
+    }
+
+    fn faulted(&mut self, event: &Event, step: usize) {
+        self.0.iter_mut().for_each(|observer| observer.faulted(event, step));
+    }
+
     fn after(&mut self, event: &Event) -> Resume {
         self.0.iter_mut().try_for_each(|observer| observer.after(event))
     }

@@ -1,8 +1,8 @@
 //! A kernel's code, as the engine asks for it.
 
 use lanesmith_ir::{
-    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Instruction, Layout, Location, Machine, Program,
-    Reg, Space, Written,
+    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Instruction, Layout, Location, Machine,
+    MemoryModel, Program, Reg, Space, Written,
 };
 
 use crate::error::Error;
@@ -176,6 +176,10 @@ impl<'a> SassProgram<'a> {
 impl Program for SassProgram<'_> {
     fn machine(&self) -> Machine {
         self.code().machine(self.vector_registers, self.scalar_registers)
+    }
+
+    fn memory_model(&self) -> MemoryModel {
+        MemoryModel::Fenced
     }
 
     fn prologue(&self, _: &Builder) -> Location {

@@ -163,7 +163,7 @@ impl<'a> Graph<'a> {
 
 impl Node {
     /// The nodes that can come next, as far as is known. The code after a call counts, since a return leads there.
-    fn successors(&self) -> impl Iterator<Item = NodeId> {
+    pub fn successors(&self) -> impl Iterator<Item = NodeId> {
         let target = if let Action::Jump(to, _) = self.action { Some(to) } else { None };
         let returns = matches!(self.action, Action::Jump(_, JumpKind::Call) | Action::JumpComputed(JumpKind::Call));
         (self.goes_on() || returns).then_some(self.next).into_iter().chain(target)

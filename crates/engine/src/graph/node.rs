@@ -16,7 +16,7 @@ impl NodeId {
     /// The code that sets up a wave.
     pub const PROLOGUE: Self = Self(0);
 
-    pub(super) fn new(index: usize) -> Self {
+    pub(crate) fn new(index: usize) -> Self {
         Self(index as u32)
     }
 

@@ -7,8 +7,8 @@ use lanesmith_diag::Diagnostic;
 use lanesmith_formats::{self as formats, ArgKind, Bits, Entry};
 use lanesmith_gcn::{Generation, Target};
 use lanesmith_ir::{
-    AddressWidth, Binding, Builder, Builtin, CodeReader, Description, Launch, Layout, Location, Machine, Prepared,
-    Program, Reg, Segment, Value, Written,
+    AddressWidth, Binding, Builder, Builtin, CodeReader, Description, Launch, Layout, Location, Machine, MemoryModel,
+    Prepared, Program, Reg, Segment, Value, Written,
 };
 
 use self::user_data::Driver;
@@ -130,6 +130,10 @@ fn load_image(program: &formats::Program, start: u64, scratch_descriptor: u64, l
 impl Program for Kernel<'_> {
     fn machine(&self) -> Machine {
         self.code.machine()
+    }
+
+    fn memory_model(&self) -> MemoryModel {
+        MemoryModel::Counted
     }
 
     fn prologue(&self, b: &Builder) -> Location {

@@ -167,7 +167,8 @@ const ROWS: &[Row] = &[
     row("YIELD", MODERN, flow::yield_turn),
     row("NANOSLEEP", MODERN, flow::nanosleep),
     row("DEPBAR", ALL, flow::depbar),
-    row("NOP", ALL, |_| {}),
+    // It is all that is left of a `__syncwarp()` where the compiler knows the warp to be together.
+    row("NOP", ALL, |x| x.note(lanesmith_ir::Note::Meet)),
     row("ERRBAR", MODERN, |_| {}),
     row("CGAERRBAR", sm!(90..), |_| {}),
     // The uniform datapath

@@ -1,9 +1,9 @@
 //! Flat, global and scratch instructions.
 
 use lanesmith_gcn::{Encoding, Slot};
-use lanesmith_ir::{Address, Space};
+use lanesmith_ir::{Address, Note, Space};
 
-use super::{Site, Sites};
+use super::{LGKM_COUNT, Site, Sites};
 use crate::semantics::{Lifted, Lifter};
 
 impl Lifter<'_> {
@@ -19,6 +19,9 @@ impl Lifter<'_> {
             _ => (Space::Generic, vector),
         };
         self.count_vector_memory();
+        if space == Space::Generic {
+            b.note(Note::IssueIfShared { counter: LGKM_COUNT });
+        }
         self.transfer(self.name.tail, &Sites::Whole(Site::new(space, Address::new(base, self.inst.imm))))
     }
 }
