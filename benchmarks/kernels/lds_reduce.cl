@@ -1,0 +1,11 @@
+// The sum of the squares of 256 values for each work-group, as a tree in shared memory.
+kernel void lds_reduce(global const float *x, global float *sums, int mask) {
+    local float tree[256];
+    float value = x[(ITEM + (ITEM >> 20)) & mask];
+    tree[LOCAL_X] = value * value;
+    for (int reach = 128; reach; reach /= 2) {
+        BARRIER;
+        if (LOCAL_X < reach) tree[LOCAL_X] += tree[LOCAL_X + reach];
+    }
+    if (!LOCAL_X) sums[GROUP_X] = tree[0];
+}
