@@ -122,9 +122,17 @@ fn point_at(mut diagnostic: Diagnostic, instruction: &Description, remark: &str)
     if let Some(place) = place {
         diagnostic = diagnostic.label(place.clone(), remark);
     }
-    let remark = if remark.is_empty() { "the instruction is".to_owned() } else { format!("{remark}:") };
-    let address = address.map(|address| format!(", at address {address:#x}")).unwrap_or_default();
-    diagnostic.note(format!("{remark} `{text}`{address}"))
+    let subject = match (remark, place) {
+        ("", _) => "the instruction is".to_owned(),
+        (_, Some(_)) => "the other instruction is".to_owned(),
+        (_, None) => format!("{remark}:"),
+    };
+    match (text.as_str(), address) {
+        ("", None) => diagnostic,
+        ("", Some(address)) => diagnostic.note(format!("{subject} at address {address:#x}")),
+        (_, None) => diagnostic.note(format!("{subject} `{text}`")),
+        (_, Some(address)) => diagnostic.note(format!("{subject} `{text}`, at address {address:#x}")),
+    }
 }
 
 impl fmt::Display for FaultKind {

@@ -103,7 +103,7 @@ impl Arguments {
         for (index, (arg, given)) in visible.zip(&launch.args).enumerate() {
             match (given, arg.kind) {
                 (_, ArgKind::Object(what)) => {
-                    let message = format!("argument {index} is of a kind that is not supported: {what}");
+                    let message = format!("argument {} is of a kind that is not supported: {what}", index + 1);
                     return Err(Diagnostic::error(message));
                 }
                 (Arg::Value(bytes), _) => this.put_value(arg, bytes),

@@ -8,6 +8,8 @@ mod pisa;
 mod sass;
 mod snapshot;
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use lanesmith_diag::Diagnostic;
@@ -30,9 +32,23 @@ pub(crate) struct Input {
 
 impl Input {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
+        let bytes = File::open(path).and_then(read_to_end).map_err(|cause| Error::io("read", path, &cause))?;
         Ok(Self { name: path.display().to_string(), path: Some(path.to_owned()), bytes })
     }
+}
+
+/// Reads a file, a pipe or a terminal. A device such as `/dev/urandom` would fill the machine's memory.
+pub(crate) fn read_to_end(mut file: File) -> io::Result<Vec<u8>> {
+    #[cfg(unix)]
+    if std::os::unix::fs::FileTypeExt::is_char_device(&file.metadata()?.file_type())
+        && !io::IsTerminal::is_terminal(&file)
+        && file.read(&mut [0])? > 0
+    {
+        return Err(io::Error::other("it is a device, which may never end"));
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// What `--target`, `-D` and `-I` say.

@@ -112,6 +112,8 @@ fn what_cannot_work_is_refused_before_the_launch() {
         ("-a out:.:u8:1", "cannot write ."),
         ("-a in:absent.npy", "cannot read absent.npy"),
         ("-a in:k.pisa", "not a .npy file"),
+        ("-a in:u8:raw=/dev/urandom", "may never end"),
+        ("-a null /dev/zero", "may never end"),
         ("-a null --target sm_90", "does not run on `sm_90`"),
     ];
     for (flags, why) in cases {

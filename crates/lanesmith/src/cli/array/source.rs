@@ -113,14 +113,14 @@ fn plan_npy(path: &Path) -> io::Result<Plan<'_>> {
 }
 
 fn plan_raw(scalar: Scalar, path: &Path) -> io::Result<Plan<'_>> {
-    let mut file = File::open(path)?;
+    let file = File::open(path)?;
     let metadata = file.metadata()?;
     let (size, reader): (usize, Box<dyn Read>) = if metadata.is_file() {
         (usize::try_from(metadata.len()).unwrap_or(usize::MAX), Box::new(file))
     } else {
         // A pipe tells its length only by ending.
-        let mut bytes = Vec::new();
-        (file.read_to_end(&mut bytes)?, Box::new(io::Cursor::new(bytes)))
+        let bytes = crate::load::read_to_end(file)?;
+        (bytes.len(), Box::new(io::Cursor::new(bytes)))
     };
     if size % scalar.bytes() != 0 {
         return Err(io::Error::other(format!("its {size} bytes are not a whole number of {scalar} elements")));
