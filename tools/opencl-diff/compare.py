@@ -6,8 +6,10 @@ in the work folder, so a second run only runs lanesmith.
 """
 
 import argparse
+import functools
 import hashlib
 import itertools
+import os
 import random
 import subprocess
 import sys
@@ -27,6 +29,7 @@ BATCH = 25  # Kernels in one file: the compilers are slow to start.
 EXACT = "-cl-fp32-correctly-rounded-divide-sqrt"
 
 
+@functools.cache
 def inputs() -> Words:
     """Random words, with many small ones, and with the edges of the integers and the floats."""
     rng = random.Random(0)
@@ -41,11 +44,18 @@ def inputs() -> Words:
     return np.array([word() for _ in range(ITEMS * INPUTS)], dtype=np.uint64)
 
 
-def run_pocl(text: str, seeds: range) -> Words:
+@functools.cache
+def pocl() -> cl.Context:
+    os.environ.setdefault("POCL_WORK_GROUP_METHOD", "loops")
     platform = next(platform for platform in cl.get_platforms() if "Portable" in platform.name)
-    context = cl.Context(platform.get_devices())
+    return cl.Context(platform.get_devices())
+
+
+def run_pocl(text: str, seeds: range) -> Words:
+    """Unoptimised, PoCL compiles twice as fast, and shares fewer of LLVM's passes with the code under test."""
+    context = pocl()
     queue = cl.CommandQueue(context)
-    program = cl.Program(context, text).build(["-w", EXACT])
+    program = cl.Program(context, text).build(["-w", "-cl-opt-disable", EXACT])
     given = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=inputs())
     results = np.zeros((len(seeds), ITEMS * OUTPUTS), dtype=np.uint64)
     for seed, result in zip(seeds, results, strict=True):
