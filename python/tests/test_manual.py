@@ -2,18 +2,20 @@ import re
 import subprocess
 import sys
 
-import pytest
 
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_python_blocks_are_true(page, repository, monkeypatch):
-    monkeypatch.chdir(repository)
-    blocks = re.findall(r"^```python\n(.*?)^```", (repository / page).read_text(), re.DOTALL | re.MULTILINE)
-    assert blocks
-    names = {}
-    exec("\n".join(blocks), names)  # noqa: S102
-    for name in [name for name in names if name.startswith("test_")]:
-        names[name]()
+def test_the_python_blocks_are_true(repository, monkeypatch, tmp_path):
+    """The blocks of a page share their names, and a new folder that has the repository's examples."""
+    (tmp_path / "examples").symlink_to(repository / "examples")
+    monkeypatch.chdir(tmp_path)
+    tests = 0
+    for page in [repository / "README.md", *sorted(repository.glob("docs/*.md"))]:
+        blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+        names = {}
+        exec(compile("\n".join(blocks), page.name, "exec"), names)
+        for name in [name for name in names if name.startswith("test_")]:
+            names[name]()
+            tests += 1
+    assert tests > 0
 
 
 def test_the_dask_example_finds_only_nans(repository):
