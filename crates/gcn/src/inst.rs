@@ -166,6 +166,14 @@ impl Inst {
         self.row.types.contains(&Type::Label).then(|| 4 + 4 * self.imm)
     }
 
+    /// Whether the instruction after this one may run next.
+    pub fn falls_through(&self) -> bool {
+        let name = self.row.name;
+        !(name.starts_with("s_endpgm")
+            || name.starts_with("s_rfe")
+            || matches!(name, "s_branch" | "s_setpc_b64" | "s_code_end"))
+    }
+
     /// The constant part of a memory instruction's offset, in bytes.
     pub fn byte_offset(&self, generation: Generation) -> i64 {
         match self.row.encoding {

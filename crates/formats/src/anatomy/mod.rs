@@ -164,6 +164,12 @@ impl<'a> Anatomy<'a> {
         anatomy
     }
 
+    /// Takes the rest of the kernel or function that `offset` lies in for data.
+    pub fn start_data(&mut self, offset: u64) {
+        self.code.insert(offset, None);
+        self.title(offset, "data".into());
+    }
+
     /// What the program counter points to if `distance` is added to it at `from`. It moves as the mark does.
     pub fn reach(&self, code: &Code, from: u64, distance: i64) -> Option<Mark> {
         if let Some(mapping) = self.mappings.iter().find(|mapping| mapping.offsets == code.section) {

@@ -47,13 +47,6 @@ impl Node {
         self.inst.row.is(Traits::WRITES_EXEC)
             || self.places.iter().any(|place| place.is_written() && place.overlaps(&exec))
     }
-
-    fn falls_through(&self) -> bool {
-        let name = self.inst.row.name;
-        !(name.starts_with("s_endpgm")
-            || name.starts_with("s_rfe")
-            || matches!(name, "s_branch" | "s_setpc_b64" | "s_code_end"))
-    }
 }
 
 /// Instructions that run one after another, under the same `exec`.
@@ -83,7 +76,8 @@ impl Graph {
             // What lies between runs is code too, if the run before it falls into it.
             let code = &code[..runs.get(index + 1).map_or(code.len(), |next| next.bytes.start.min(code.len()))];
             let mut offset = run.bytes.start;
-            while offset < code.len() && (offset < run.bytes.end || graph.nodes.last().is_some_and(Node::falls_through))
+            while offset < code.len()
+                && (offset < run.bytes.end || graph.nodes.last().is_some_and(|node| node.inst.falls_through()))
             {
                 let (inst, len, uses) = match (named.get(&offset), decode(&code[offset..], run.target)) {
                     (Some((inst, uses)), _) => (**inst, inst.encode(run.target.generation).as_bytes().len(), *uses),
@@ -136,7 +130,7 @@ impl Graph {
                 edges.clear();
                 break;
             };
-            if !jumps.is_empty() || !node.falls_through() || node.writes_exec() {
+            if !jumps.is_empty() || !node.inst.falls_through() || node.writes_exec() {
                 starts.insert(index + 1);
             }
             starts.extend(&jumps);
@@ -147,7 +141,7 @@ impl Graph {
             self.blocks.push(Block { nodes: start..end, ..Block::default() });
             // A call comes back by the jump that returns.
             let last = &self.nodes[end - 1];
-            if end < self.nodes.len() && last.falls_through() && last.inst.row.name != "s_call_b64" {
+            if end < self.nodes.len() && last.inst.falls_through() && last.inst.row.name != "s_call_b64" {
                 edges.push((end - 1, end));
             }
         }

@@ -17,11 +17,15 @@ use crate::Settings;
 
 /// Source that has been checked to assemble to `bytes`. Of the options, only those that say what the input is count.
 pub fn disassemble_exactly(bytes: &[u8], options: &Disassembly) -> Result<String, Diagnostic> {
-    let anatomy = if options.raw {
+    let mut anatomy = if options.raw {
         Anatomy::of_code(bytes, options.read.gpu.unwrap_or_default(), options.wave32)
     } else {
         Anatomy::of(bytes, &options.read).map_err(refusal)?
     };
+    let pieces = pieces::cut(&anatomy);
+    for table in references::find(&anatomy, &pieces).tables(&pieces) {
+        anatomy.start_data(table);
+    }
     let pieces = pieces::cut(&anatomy);
     let references = references::find(&anatomy, &pieces);
     let source = print::source(&anatomy, &pieces, &references);

@@ -22,6 +22,18 @@ pub(super) enum Kind<'a> {
     Bytes,
 }
 
+impl Piece<'_> {
+    pub fn instruction(&self) -> Option<&Inst> {
+        if let Kind::Instruction(inst) = &self.kind { Some(inst) } else { None }
+    }
+}
+
+/// The pieces of each kernel and function.
+pub(super) fn runs<'a, 'p>(pieces: &'p [Piece<'a>]) -> impl Iterator<Item = (&'a Code, &'p [Piece<'a>])> {
+    let same = |one: &Piece, next: &Piece| one.code.map(std::ptr::from_ref) == next.code.map(std::ptr::from_ref);
+    pieces.chunk_by(same).filter_map(|run| Some((run[0].code?, run)))
+}
+
 /// The pieces in order. They cover the file, and do not overlap.
 pub(super) fn cut<'a>(anatomy: &'a Anatomy) -> Vec<Piece<'a>> {
     let fields = anatomy.fields.iter().map(|(&at, field)| Piece {

@@ -10,7 +10,7 @@ use lanesmith_gcn::{Generation, Inst, RegisterUse, Target, exact_text};
 use super::super::Disassembly;
 use super::super::writer::{Writer, joined, number};
 use super::labels::{Labels, Names, plus};
-use super::pieces::{Kind, Piece};
+use super::pieces::{Kind, Piece, runs};
 use super::references::{Distance, Reference, References};
 
 const PREFACE: &str = "\
@@ -37,12 +37,6 @@ struct Printer<'a> {
     /// The offset up to which the titles are written.
     titled: u64,
     wave32: bool,
-}
-
-/// The pieces of each kernel and function.
-fn runs<'a, 'p>(pieces: &'p [Piece<'a>]) -> impl Iterator<Item = (&'a Code, &'p [Piece<'a>])> {
-    let same = |one: &Piece, next: &Piece| one.code.map(std::ptr::from_ref) == next.code.map(std::ptr::from_ref);
-    pieces.chunk_by(same).filter_map(|run| Some((run[0].code?, run)))
 }
 
 fn extent(run: &[Piece]) -> Distance {
@@ -224,21 +218,21 @@ impl Printer<'_> {
         format!("pad {}, {align}{phase}{filler}", self.labels.name(Mark::start(base)))
     }
 
-    /// Chooses the wave size, and holds a kernel's code to the registers that it declares.
+    /// Chooses the wave size, and holds a kernel's code to the registers that it declares, and a function to those it uses.
     fn start_code(&mut self, code: &Code, run: &[Piece]) {
         let generation = self.out.generation;
         if std::mem::replace(&mut self.wave32, code.wave32) != code.wave32 {
             self.out.line(1, if code.wave32 { ".wave32" } else { ".nowave32" });
         }
-        let Some(kernel) = code.kernel else {
-            return self.counts.first().into_iter().for_each(|_| self.out.line(1, ".register_limit"));
-        };
         let mut used = RegisterUse::default();
-        for piece in run {
-            if let Kind::Instruction(inst) = &piece.kind {
-                used.add(inst, generation);
+        run.iter().filter_map(Piece::instruction).for_each(|inst| used.add(inst, generation));
+        let Some(kernel) = code.kernel else {
+            if !self.counts.is_empty() {
+                let limit = format!(".register_limit {}, {}", used.sgprs, used.vgprs);
+                self.out.line(1, format_args!("{limit:39} # to raise these, check the kernels that call it"));
             }
-        }
+            return;
+        };
         // VCC and its kin may take this many, unless the code leaves them fewer. From GCN 1.5 on there is no limit.
         let special = match generation {
             Generation::Gcn1_0 => 2,

@@ -1,11 +1,11 @@
 //! Finds the instructions whose operands are distances: branches, and additions to the program counter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lanesmith_formats::anatomy::{Anatomy, Code, Mark};
 use lanesmith_gcn::{Inst, Operand, Slot, Target, exact_text};
 
-use super::pieces::{Kind, Piece};
+use super::pieces::{Kind, Piece, runs};
 
 /// How far after `s_getpc_b64` its result is followed.
 const MAX_INSTRUCTIONS: usize = 256;
@@ -32,6 +32,10 @@ pub(super) struct References {
     pub operands: BTreeMap<u64, Reference>,
     /// The distances that are inline constants, which have no room to grow.
     pub fixed: Vec<Distance>,
+    /// The offsets whose addresses the code works out from the program counter.
+    addresses: BTreeSet<u64>,
+    /// The instructions that do so.
+    additions: BTreeSet<u64>,
     /// Why the code cannot change its length.
     pub rigid: Option<String>,
 }
@@ -53,6 +57,9 @@ pub(super) fn find(anatomy: &Anatomy, pieces: &[Piece]) -> References {
         } else if inst.row.name == "s_getpc_b64" && references.follow(anatomy, code, &pieces[index..]).is_none() {
             let offset = piece.range.start - code.section.start;
             references.rigid.get_or_insert(format!("the s_getpc_b64 at offset {offset:#x} is used in an unknown way"));
+        } else if references.is_computed_jump(inst, &pieces[..index]) {
+            let (name, offset) = (inst.row.name, piece.range.start - code.section.start);
+            references.rigid.get_or_insert(format!("the {name} at offset {offset:#x} jumps by a computed distance"));
         }
     }
     references
@@ -74,13 +81,33 @@ fn constant(inst: &Inst, names: &[&str], register: usize) -> Option<(u32, bool)>
 }
 
 impl References {
+    /// Where data starts within the code: at an address that the code takes, and after which nothing ends the program.
+    pub fn tables(&self, pieces: &[Piece]) -> Vec<u64> {
+        let table = |run: &[Piece]| {
+            let last = run.iter().rfind(|piece| piece.instruction().is_some_and(|inst| !inst.falls_through()))?;
+            self.addresses.range(last.range.end..run.last()?.range.end).next().copied()
+        };
+        runs(pieces).filter_map(|(_, run)| table(run)).collect()
+    }
+
+    /// Whether `jump` goes to the result of a sum that is not a known distance, as it does through a table of offsets.
+    fn is_computed_jump(&self, jump: &Inst, before: &[Piece]) -> bool {
+        let ("s_setpc_b64" | "s_swappc_b64", Operand::Scalar(target)) = (jump.row.name, jump[Slot::Src0]) else {
+            return false;
+        };
+        let earlier =
+            before.iter().rev().take(MAX_INSTRUCTIONS).map_while(|it| Some((it.range.start, it.instruction()?)));
+        let mut path = earlier.take_while(|(_, inst)| inst.falls_through());
+        path.find(|(_, inst)| covers(inst[Slot::Dst], target.first.into())).is_some_and(|(offset, inst)| {
+            (inst.row.name.contains("_add") || inst.row.name.contains("_sub")) && !self.additions.contains(&offset)
+        })
+    }
+
     /// Follows the low half of the result of the `s_getpc_b64` that `pieces` start with, until it is overwritten or the
     /// program ends. Gives `None` if anything but the addition of a constant uses it.
     fn follow(&mut self, anatomy: &Anatomy, code: &Code, pieces: &[Piece]) -> Option<()> {
-        let mut instructions = pieces.iter().take(MAX_INSTRUCTIONS).map_while(|piece| match &piece.kind {
-            Kind::Instruction(inst) => Some((piece.range.clone(), inst)),
-            _ => None,
-        });
+        let mut instructions =
+            pieces.iter().take(MAX_INSTRUCTIONS).map_while(|piece| Some((piece.range.clone(), piece.instruction()?)));
         let (getpc, inst) = instructions.next()?;
         let Operand::Scalar(result) = inst[Slot::Dst] else { return None };
         let (low, high) = (usize::from(result.first), usize::from(result.first) + 1);
@@ -89,9 +116,11 @@ impl References {
                 let (value, is_literal) = constant(inst, &["s_add_u32", "s_add_i32", "s_sub_u32", "s_sub_i32"], low)?;
                 let (value, subtracts) = (i64::from(value.cast_signed()), inst.row.name.starts_with("s_sub"));
                 let is_relocated = is_literal && anatomy.relocated.binary_search(&(range.end - 4)).is_ok();
+                self.additions.insert(range.start);
                 if !is_relocated {
                     let marks =
                         (Mark::end(getpc.end), anatomy.reach(code, getpc.end, if subtracts { -value } else { value })?);
+                    self.addresses.insert(marks.1.offset);
                     let (from, to) = if subtracts { (marks.1, marks.0) } else { marks };
                     let distance = Distance { from, to, value };
                     if is_literal {
