@@ -56,7 +56,7 @@ impl Driver {
             let allocation = allocator.allocate(section.number() as usize, code).map_err(error)?;
             allocation.warnings.into_iter().for_each(|warning| asm.warn(error(warning)));
             for (origin, used) in allocation.uses {
-                self.with_container(asm, |container, _| container.count_variables(&origin.kernels, used))
+                self.with_container(asm, |container, cx| container.count_variables(cx, &origin.kernels, used))
                     .map_err(|error| error.at_site(origin.site))?;
             }
             assignments.extend(allocation.assignments);

@@ -247,6 +247,11 @@ impl Config {
         self.0.insert(key, std::array::from_fn(|_| numbers.next().unwrap_or(0)));
     }
 
+    /// Withdraws a setting, and gives its numbers.
+    pub(crate) fn take(&mut self, key: Key) -> Option<Value> {
+        self.0.remove(&key)
+    }
+
     /// States a setting unless it is stated already.
     pub(crate) fn fill(&mut self, key: Key, numbers: impl IntoIterator<Item = u64>) {
         if !self.0.contains_key(&key) {

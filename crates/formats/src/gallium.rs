@@ -286,8 +286,9 @@ fn complete_header(module: &Module, kernel: &Kernel, config: &Config, mut header
     let mode = |config: &Config| config.get(FloatMode).unwrap_or(crate::dispatch::DEFAULT_FLOAT_MODE);
     header.set(FloatMode, mode(&header) | mode(config));
     header.set(Priority, header.number(Priority).max(config.number(Priority)));
+    // `.hsa_dims` only adds to `.dims`. Alone, it has no effect.
+    let own = header.take(Dims).unwrap_or_default();
     if let Some(dims) = config.value(Dims) {
-        let own = header.value(Dims).unwrap_or_default();
         header.set_list(Dims, dims.into_iter().zip(own).map(|(one, other)| one | other));
     }
     let registers = Registers::new(generation, &header, &header, &kernel.usage);

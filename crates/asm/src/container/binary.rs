@@ -359,8 +359,9 @@ impl Container for Binary {
         self.code.owners()
     }
 
-    fn count_variables(&mut self, kernels: &[usize], used: RegisterUse) -> Result<()> {
-        kernels.iter().try_for_each(|&kernel| count_variables(&mut self.module.kernels[kernel], used))
+    fn count_variables(&mut self, cx: &Context, kernels: &[usize], used: RegisterUse) -> Result<()> {
+        let counts_vcc = matches!(self.module.format, Format::Gallium | Format::Rocm) || cx.unifies_sgpr_count();
+        kernels.iter().try_for_each(|&kernel| count_variables(&mut self.module.kernels[kernel], used, counts_vcc))
     }
 
     fn finish(&mut self, cx: &mut Context) -> Result<Vec<u8>> {

@@ -81,11 +81,10 @@ impl CodeOwners {
 }
 
 /// Adds the registers that variables were given to a kernel's counts, unless the source states counts that are too low.
-pub(super) fn count_variables(kernel: &mut Kernel, used: RegisterUse) -> Result<()> {
+pub(super) fn count_variables(kernel: &mut Kernel, used: RegisterUse, counts_vcc: bool) -> Result<()> {
     kernel.usage.sgprs = kernel.usage.sgprs.max(used.sgprs);
     kernel.usage.vgprs = kernel.usage.vgprs.max(used.vgprs);
-    // A stated scalar count includes `vcc`.
-    let sgprs = if used.sgprs > 0 { used.sgprs + 2 } else { 0 };
+    let sgprs = if used.sgprs > 0 && (counts_vcc || kernel.hsa.is_some()) { used.sgprs + 2 } else { used.sgprs };
     for (key, needed, kind) in [(Key::Sgprs, sgprs, "scalar"), (Key::Vgprs, used.vgprs, "vector")] {
         let stated = kernel.config.iter().chain(&kernel.hsa).filter_map(|config| config.get(key)).min();
         if let Some(stated) = stated.filter(|stated| *stated < needed.into()) {

@@ -9,9 +9,6 @@ use super::Context;
 use super::binary::{Binary, Slot};
 use super::symbol_order::in_table_order;
 
-/// The policy from which `.sgprsnum` counts VCC and its kin in every format.
-const UNIFIED_SGPR_COUNT: u32 = 200;
-
 impl Binary {
     pub fn gather<'a>(&self, cx: &'a Context) -> Result<Module<'a>> {
         let settings = &cx.settings;
@@ -19,7 +16,7 @@ impl Binary {
         module.gpu = settings.gpu;
         module.wide = settings.bits64;
         module.llvm_version = settings.llvm_version;
-        module.unified_sgpr_count = settings.policy >= UNIFIED_SGPR_COUNT;
+        module.unified_sgpr_count = cx.unifies_sgpr_count();
         module.driver_version = self.driver_version(cx);
         for (&slot, &id) in &self.ids {
             let section = cx.asm.section(id);

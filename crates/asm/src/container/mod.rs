@@ -70,7 +70,7 @@ pub(crate) trait Container {
     }
 
     /// Adds the registers that variables were given to the counts of `kernels`.
-    fn count_variables(&mut self, _kernels: &[usize], _used: RegisterUse) -> Result<()> {
+    fn count_variables(&mut self, _cx: &Context, _kernels: &[usize], _used: RegisterUse) -> Result<()> {
         Ok(())
     }
 
@@ -121,6 +121,11 @@ fn store<T>(place: &mut T, value: T) -> Result<()> {
 }
 
 impl Context<'_> {
+    /// Whether `.sgprsnum` counts VCC and its kin in every format.
+    fn unifies_sgpr_count(&self) -> bool {
+        self.settings.policy >= 200
+    }
+
     /// Reads the name of a symbol and assigns a number to it.
     fn define(&mut self, args: &mut Cursor, number: u32) -> Result<()> {
         self.define_place(args, Value::absolute(number.into()))

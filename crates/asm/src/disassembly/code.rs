@@ -5,6 +5,9 @@ use lanesmith_gcn::{Listing, Target};
 
 use super::writer::Writer;
 
+/// Keeps a listing in proportion to the number of symbols.
+const MAX_REPEATED_LABELS: usize = 64;
+
 /// The label that a listing gives to the start of a part that relocations refer to.
 pub(super) fn label_of(part: Part) -> &'static str {
     match part {
@@ -33,7 +36,8 @@ struct Region<'a> {
 enum Contents<'a> {
     Kernel(&'a Kernel<'a>),
     Function,
-    Data,
+    /// Of this size, or 0 if the symbol gives none.
+    Data(usize),
 }
 
 fn regions<'a>(module: &'a Module) -> Vec<Region<'a>> {
@@ -42,7 +46,7 @@ fn regions<'a>(module: &'a Module) -> Vec<Region<'a>> {
         module.kernels.iter().map(|it| region(it.offset, &it.name, Contents::Kernel(it))).collect();
     for symbol in module.symbols.iter().filter(|symbol| symbol.place == Place::Part(Owner::Main, Part::Code)) {
         if !symbol.is_function() {
-            regions.push(region(symbol.value, &symbol.name, Contents::Data));
+            regions.push(region(symbol.value, &symbol.name, Contents::Data(symbol.size as usize)));
         } else if module.rocm.is_from_compiler() {
             regions.push(region(symbol.value, &symbol.name, Contents::Function));
         }
@@ -100,22 +104,27 @@ impl Writer {
         listing.scan(preamble, 0);
         for (region, body) in &pieces {
             listing.name(region.start, region.name);
-            if !matches!(region.contents, Contents::Data) {
+            if !matches!(region.contents, Contents::Data(_)) {
                 listing.scan(&code[body.clone()], body.start);
             }
         }
         self.line(0, ".text");
         listing.set_wave32(self.options.wave32 || module.kernels.iter().any(|it| is_wave32(module, it) == Some(true)));
         listing.write_code(&mut self.text, preamble, 0);
+        let (mut hidden, mut code_end) = (Vec::new(), Some(preamble.len()).filter(|&end| end > 0));
         for (region, body) in pieces {
+            self.repeat_labels(&hidden, region.start);
             listing.write_labels_to(&mut self.text, region.start);
             match region.contents {
-                Contents::Data if self.options.data => {
+                Contents::Data(_) if self.options.data => {
                     self.line(0, format_args!(".global {}", region.name));
                     self.bytes(2, &code[body]);
                     continue;
                 }
-                Contents::Data => continue,
+                Contents::Data(_) => {
+                    hidden.extend((Some(region.start) > code_end).then_some(region));
+                    continue;
+                }
                 Contents::Kernel(kernel) => {
                     is_wave32(module, kernel).into_iter().for_each(|wave32| listing.set_wave32(wave32));
                     self.header(&code[region.start..body.start]);
@@ -123,8 +132,20 @@ impl Writer {
                 Contents::Function => {}
             }
             listing.write_code(&mut self.text, &code[body.clone()], body.start);
+            (hidden, code_end) = (Vec::new(), Some(body.end));
+        }
+        if let Some(&Region { start, contents: Contents::Data(size), .. }) = regions.last() {
+            let end = if size == 0 { code.len() } else { start.saturating_add(size).min(code.len()) };
+            self.repeat_labels(&hidden, end);
         }
         listing.write_remaining_labels(&mut self.text, code.len());
+    }
+
+    /// Where data is left out, clrxdisasm gives its labels again, by their distance from each later `position`.
+    fn repeat_labels(&mut self, hidden: &[&Region], position: usize) {
+        for region in &hidden[hidden.len().saturating_sub(MAX_REPEATED_LABELS)..] {
+            self.line(0, format_args!("{}=.-{}", region.name, position - region.start));
+        }
     }
 
     fn header(&mut self, header: &[u8]) {

@@ -2,6 +2,9 @@ use super::*;
 use crate::bytes::{Cursor, c_string, round_up, slice, text};
 use crate::error::{Result, ensure, error};
 
+/// Symbols may share the bytes of their names, but not so often that copies of them would dwarf the file.
+const MAX_NAME_SHARING: usize = 16;
+
 /// An ELF file whose headers, sections and segments all lie within it.
 pub(crate) struct Elf<'a> {
     pub bytes: &'a [u8],
@@ -134,11 +137,15 @@ impl<'a> Elf<'a> {
 
     pub fn symbols_in(&self, table: &Section<'a>) -> Result<Vec<Symbol<'a>>> {
         let strings = self.linked(table)?.data;
+        let mut room = self.bytes.len().saturating_mul(MAX_NAME_SHARING);
         let symbol = |(index, row): (usize, [u64; 8])| {
             let [name, value32, size32, info, other, section, value64, size64] = row;
             let name = string(strings, name).ok_or_else(|| {
                 error!("the name of symbol {index} of `{}` lies outside the string table", text(table.name))
             })?;
+            room = room
+                .checked_sub(name.len())
+                .ok_or_else(|| error!("the names of the symbols of `{}` overlap", text(table.name)))?;
             let (info, other, section) = (info as u8, other as u8, section as u16);
             Ok(Symbol { name, info, other, section, value: value32 | value64, size: size32 | size64 })
         };

@@ -239,7 +239,8 @@ fn arg_record(module: &Module, arg: &ClArg, resource: u32, next_offset: &mut u64
     let space = SPACES.iter().find(|row| Some(row.1) == arg.pointer).map_or(0, |row| row.0);
     let is_signed = matches!(arg.ty, ClType::Number(scalar, 1) if scalar.catalyst.starts_with('i'));
     let [class, count, ty, align, pointee, space, access] = match arg.value_type() {
-        None => [POINTER, 1, TYPE_POINTER, size.next_power_of_two(), code, space, usage],
+        // clrxasm aligns a structure of no size to 2.
+        None => [POINTER, 1, TYPE_POINTER, if size == 0 { 2 } else { size.next_power_of_two() }, code, space, usage],
         Some(ClType::Event) => [POINTER, 1, code, 4, TYPE_OPAQUE, 4, usage],
         Some(ClType::Pipe) => [POINTER, 1, code, 256, TYPE_STRUCTURE, 4, if arg.is_used() { 3 } else { 1 }],
         Some(ClType::Queue) => [QUEUE, 1, code, if driver >= CRIMSON_15 { 4 } else { 2 }, 0, 0, 0],
@@ -323,7 +324,7 @@ fn read_arg(record: [u64; 18], type_name: &[u8]) -> Result<ClArg> {
         return Ok(ClArg { ty, access, struct_size: count as u32, resource: Some(count as u32), ..arg });
     }
     if pipe != 0 {
-        return Ok(ClArg { ty: ClType::Pipe, usage: if access == 3 { Access::Both } else { Access::Unused }, ..arg });
+        return Ok(ClArg { ty: ClType::Pipe, usage: if access == 3 { Access::Read } else { Access::Unused }, ..arg });
     }
     arg.usage = ACCESSES[access.min(3) as usize];
     if pointee == TYPE_OPAQUE && !type_name.is_empty() && !type_name.contains(&b'*') {
