@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use lanesmith_diag::{Diagnostic, Place};
 
-use crate::Fault;
+use crate::{Fault, Finding};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -16,6 +16,7 @@ pub struct Error {
     kind: ErrorKind,
     messages: Vec<Message>,
     fault: Option<Box<Fault>>,
+    findings: Vec<Finding>,
 }
 
 /// The sort of an [`Error`].
@@ -30,6 +31,8 @@ pub enum ErrorKind {
     Launch,
     /// The code ran, and did not finish. [`Error::fault`] says why and where.
     Fault,
+    /// The kernel ran to its end, and a check found something wrong. [`Error::findings`] says what.
+    Check,
 }
 
 impl Error {
@@ -47,6 +50,18 @@ impl Error {
         Self { kind, ..self }
     }
 
+    /// The failure of a launch that had nothing else wrong with it.
+    pub(crate) fn found(findings: Vec<Finding>) -> Self {
+        Self::from(Vec::new()).of_kind(ErrorKind::Check).after(findings)
+    }
+
+    /// Puts first what the checks found on the way to this error.
+    pub(crate) fn after(mut self, findings: Vec<Finding>) -> Self {
+        self.messages.splice(..0, findings.iter().map(Finding::to_message));
+        self.findings.splice(..0, findings);
+        self
+    }
+
     /// What sort of failure it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -61,11 +76,17 @@ impl Error {
     pub fn fault(&self) -> Option<&Fault> {
         self.fault.as_deref()
     }
+
+    /// What the launch's [checks](crate::Launch::check) found, up to its end or its fault.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
 }
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self { kind: ErrorKind::Fault, messages: vec![Message(fault.diagnostic())], fault: Some(Box::new(fault)) }
+        let error = Self::from(fault.diagnostic());
+        Self { kind: ErrorKind::Fault, fault: Some(Box::new(fault)), ..error }
     }
 }
 
@@ -79,7 +100,8 @@ impl From<Diagnostic> for Error {
 #[doc(hidden)]
 impl From<Vec<Diagnostic>> for Error {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { kind: ErrorKind::Input, messages: diagnostics.into_iter().map(Message).collect(), fault: None }
+        let messages = diagnostics.into_iter().map(Message).collect();
+        Self { kind: ErrorKind::Input, messages, fault: None, findings: Vec::new() }
     }
 }
 

@@ -41,6 +41,7 @@
 //! | run a few instructions on given registers | [`Snippet`] |
 //! | assemble GCN | [`Assembler`] |
 //! | find out what went wrong | [`Error`], [`Message`], [`Fault`] |
+//! | look for races, unwritten values, missing waits and NaNs | [`Launch::check`], [`Finding`] |
 //!
 //! The packed arithmetic is a crate of its own, `lanesmith-simd`.
 //!
@@ -57,6 +58,7 @@ pub mod cli;
 mod disassemble;
 mod error;
 mod fault;
+mod finding;
 mod launch;
 mod load;
 mod module;
@@ -68,6 +70,7 @@ pub use assemble::{Assembler, Binary};
 pub use disassemble::Disassembler;
 pub use error::{Error, ErrorKind, Message, Result};
 pub use fault::{Fault, FaultKind};
+pub use finding::{Check, Finding, FindingKind, Side, Silence};
 #[doc(inline)]
 pub use lanesmith_simd as simd;
 pub use launch::{Arg, Engine, Launch, Progress, Report};

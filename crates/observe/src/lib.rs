@@ -2,6 +2,7 @@
 //!
 //! Internal to lanesmith: this crate has no stable interface.
 
+pub mod check;
 mod several;
 
 pub use several::Several;

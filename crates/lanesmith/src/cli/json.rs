@@ -4,11 +4,14 @@ use lanesmith_values::Scalar;
 use serde_json::{Value, json};
 
 use super::output;
-use crate::{Error, ErrorKind, Fault, Kernel, Message, Param, Report, Result};
+use crate::{Error, ErrorKind, Fault, Finding, Kernel, Message, Param, Report, Result, Side};
 
 /// If `wanted`, an error also goes to standard output as an object. It is passed on either way.
 pub(super) fn report_error<T>(wanted: bool, outcome: Result<T>) -> Result<T> {
-    if let (true, Err(failure)) = (wanted, &outcome) {
+    // A launch that fails only its checks has printed its own record.
+    if let (true, Err(failure)) = (wanted, &outcome)
+        && failure.kind() != ErrorKind::Check
+    {
         // The error itself matters more than a failure to repeat it.
         let _ = output::stdout(|out| writeln!(out, "{}", error(failure)));
     }
@@ -22,12 +25,14 @@ pub fn error(error: &Error) -> Value {
         ErrorKind::Input => "input",
         ErrorKind::Launch => "launch",
         ErrorKind::Fault => "fault",
+        ErrorKind::Check => "check",
     };
     json!({
         "error": error.to_string(),
         "kind": kind,
         "messages": error.messages().iter().map(message).collect::<Value>(),
         "fault": error.fault().map(fault),
+        "findings": findings(error.findings()),
     })
 }
 
@@ -50,9 +55,40 @@ fn fault(fault: &Fault) -> Value {
     })
 }
 
+fn findings(findings: &[Finding]) -> Value {
+    let record = |finding: &Finding| {
+        json!({
+            "kind": finding.kind().to_string(),
+            "is_error": finding.is_error(),
+            "message": finding.message(),
+            "count": finding.count(),
+            "reached_output": finding.reached_output(),
+            "help": finding.help(),
+            "sides": finding.sides().map(side).collect::<Value>(),
+            "text": finding.to_string(),
+        })
+    };
+    findings.iter().map(record).collect()
+}
+
+fn side(side: Side) -> Value {
+    json!({
+        "action": side.action(),
+        "instruction": side.instruction(),
+        "file": side.file(),
+        "line": side.line(),
+        "address": side.address(),
+        "group": side.group(),
+        "work_item": side.work_item(),
+        "wave": side.wave(),
+        "lane": side.lane(),
+        "values": side.values().collect::<Value>(),
+    })
+}
+
 /// A finished launch.
 pub fn report(report: &Report) -> Value {
-    json!({ "kernel_seconds": report.elapsed().as_secs_f64() })
+    json!({ "kernel_seconds": report.elapsed().as_secs_f64(), "findings": findings(report.findings()) })
 }
 
 /// A kernel's signature and needs.

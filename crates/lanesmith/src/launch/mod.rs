@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use lanesmith_engine::{self as engine, Observer};
 use lanesmith_observe::Several;
+use lanesmith_observe::check::Checker;
 
 pub use self::arg::Arg;
 pub(crate) use self::check::Given;
 pub use self::settings::{Engine, Launch};
 use crate::watch::watched;
-use crate::{ErrorKind, Fault, FaultKind, Kernel, Message, Result};
+use crate::{Error, ErrorKind, Fault, FaultKind, Finding, Kernel, Message, Result};
 
 pub(crate) type Watcher<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
 pub(crate) type Observers<'a> = Vec<&'a mut (dyn Observer + Send)>;
@@ -36,6 +37,7 @@ pub struct Progress {
 pub struct Report {
     elapsed: Duration,
     warnings: Vec<Message>,
+    findings: Vec<Finding>,
 }
 
 impl Report {
@@ -48,14 +50,24 @@ impl Report {
     pub fn warnings(&self) -> &[Message] {
         &self.warnings
     }
+
+    /// What the [checks](Launch::check) found: only warnings, unless [findings are allowed](Launch::allow_findings).
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// The failure that the findings amount to, if they do.
+    pub(crate) fn verdict(&self) -> Result<()> {
+        if self.findings.iter().any(Finding::is_error) { Err(Error::found(self.findings.clone())) } else { Ok(()) }
+    }
 }
 
 impl Kernel {
     /// Runs the kernel to its end.
     ///
     /// # Errors
-    /// If the launch does not suit the kernel, in which case no array has changed; or if the kernel faults, in which
-    /// case the arrays hold whatever it had written.
+    /// If the launch does not suit the kernel, in which case no array has changed; or if the kernel faults or a check
+    /// finds an error, in which case the arrays hold whatever it had written.
     pub fn launch<'a>(&self, launch: &Launch, args: impl IntoIterator<Item = Arg<'a>>) -> Result<Report> {
         self.run(launch, args.into_iter().collect(), None, Vec::new())
     }
@@ -85,13 +97,15 @@ impl Kernel {
         let given: Vec<_> = args.into_iter().map(|arg| arg.given).collect();
         let (checked, warnings) = self.check(launch, &given)?;
         let options = launch.engine_options();
+        let mut checker = launch.checks.any().then(|| Checker::new(&launch.checks));
         let work = || -> Result<Duration> {
             let start = Instant::now();
             let prepared = self
                 .prepare(&checked)
                 .and_then(check::shared_memory)
                 .map_err(|error| error.of_kind(ErrorKind::Launch))?;
-            let mut observers = Several(observers);
+            let checker = checker.iter_mut().map(|checker| checker as _);
+            let mut observers = Several(checker.chain(observers.into_iter().map(|other| other as _)).collect());
             let outcome = match &mut observers.0[..] {
                 [] => engine::run(&prepared, &checked, &buffers, &options),
                 [only] => engine::run_observed(&prepared, &checked, &buffers, &options, *only),
@@ -112,7 +126,15 @@ impl Kernel {
             };
             Some((kind, format!("the kernel {why}, with {finished_groups} of {total_groups} work-groups finished")))
         };
-        let elapsed = if is_watched { watched(&options.control, tick, work) } else { work() }?;
-        Ok(Report { elapsed, warnings })
+        let elapsed = if is_watched { watched(&options.control, tick, work) } else { work() };
+        let findings = checker.iter().flat_map(Checker::findings).cloned().map(Finding).collect();
+        let report = match elapsed {
+            Ok(elapsed) => Report { elapsed, warnings, findings },
+            Err(error) => return Err(error.after(findings)),
+        };
+        if !launch.allow_findings {
+            report.verdict()?;
+        }
+        Ok(report)
     }
 }

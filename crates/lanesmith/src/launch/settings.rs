@@ -5,8 +5,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use lanesmith_engine::{Options, Tier};
+use lanesmith_observe::check;
 
-use crate::Error;
+use crate::{Check, Error, Silence};
 
 /// More would only exhaust the system.
 const MAX_THREADS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
@@ -23,6 +24,8 @@ pub struct Launch {
     pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) engine: Engine,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) checks: check::Settings,
+    pub(crate) allow_findings: bool,
 }
 
 impl Launch {
@@ -41,6 +44,8 @@ impl Launch {
             threads: None,
             engine: Engine::default(),
             timeout: None,
+            checks: check::Settings::default(),
+            allow_findings: false,
         }
     }
 
@@ -72,6 +77,23 @@ impl Launch {
     /// Stops the kernel after this long, with a [fault](crate::FaultKind::Timeout) that says where it was.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Adds a check. A launch with checks runs on one thread, and fails after its last work-group if they found an error.
+    pub fn check(mut self, check: Check) -> Self {
+        check.enable(&mut self.checks);
+        self
+    }
+
+    /// Drops the findings that have a side at this place.
+    pub fn silence(mut self, place: Silence) -> Self {
+        self.checks.silences.push(place.0);
+        self
+    }
+
+    /// Lets the launch succeed whatever the checks find. [`Report::findings`](crate::Report::findings) has it all.
+    pub fn allow_findings(self, allow_findings: bool) -> Self {
+        Self { allow_findings, ..self }
     }
 
     pub(crate) fn groups(&self) -> u64 {

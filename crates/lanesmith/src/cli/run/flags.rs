@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::argument::Argument;
 use crate::cli::program::ProgramArgs;
-use crate::{Engine, Kernel, Launch, Result};
+use crate::{Check, Engine, Kernel, Launch, Result, Silence};
 
 #[derive(clap::Args)]
 pub struct LaunchArgs {
@@ -33,6 +33,14 @@ pub struct LaunchArgs {
     /// The kernel's next argument, in one of the forms below
     #[arg(long = "arg", short, value_name = "ARG")]
     pub arguments: Vec<Argument>,
+
+    /// Look for faults; `all` is race, uninit and wait
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = checks(), help_heading = "Checks")]
+    check: Vec<Check>,
+
+    /// Drop the findings at FILE:LINE, LINE or 0xADDRESS
+    #[arg(long, value_name = "[CHECK@]PLACE", value_parser = parse_silence, help_heading = "Checks")]
+    silence: Vec<Silence>,
 
     /// Host threads; with 1, the order of work-groups is fixed [default: all cores]
     #[arg(long, value_name = "N", help_heading = "Execution")]
@@ -70,8 +78,18 @@ impl LaunchArgs {
             .engine(self.engine);
         launch.threads = self.threads;
         launch.timeout = self.timeout;
-        launch
+        let launch = self.check.iter().copied().fold(launch, Launch::check);
+        // The command saves its outputs before it fails.
+        self.silence.iter().cloned().fold(launch, Launch::silence).allow_findings(true)
     }
+}
+
+fn checks() -> impl TypedValueParser<Value = Check> {
+    PossibleValuesParser::new(["race", "uninit", "wait", "nan", "all"]).try_map(|name| name.parse::<Check>())
+}
+
+fn parse_silence(text: &str) -> Result<Silence, String> {
+    text.parse().map(Silence)
 }
 
 fn engines() -> impl TypedValueParser<Value = Engine> {

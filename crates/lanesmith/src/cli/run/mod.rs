@@ -12,7 +12,7 @@ use self::flags::LaunchArgs;
 pub use self::flags::parse_seconds;
 use self::watch::Watch;
 use super::{json, output};
-use crate::Result;
+use crate::{Finding, Kernel, Launch, Report, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,10 +43,14 @@ fn launch(args: &Args) -> Result<()> {
     let report = kernel.launch_watched(&launch, bound.args(), |progress| watch.update(progress))?;
     bound.save()?;
     drop(watch);
-    if !args.json {
-        return output::stdout(|out| bound.print(out));
-    }
-    let mut record = json::report(&report);
+    if args.json { print_json(&kernel, &launch, &report, &bound) } else { output::stdout(|out| bound.print(out)) }?;
+    report.verdict()?;
+    super::report::messages(&report.findings().iter().map(Finding::to_message).collect::<Vec<_>>());
+    Ok(())
+}
+
+fn print_json(kernel: &Kernel, launch: &Launch, report: &Report, bound: &Bound) -> Result<()> {
+    let mut record = json::report(report);
     record["kernel"] = json!(kernel.name());
     record["target"] = json!(kernel.module().target());
     record["grid"] = json!(launch.grid);
