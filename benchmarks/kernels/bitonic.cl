@@ -1,6 +1,6 @@
 // Sorts 256 keys for each work-group in shared memory.
-kernel void bitonic(global const uint *keys, global uint *sorted) {
-    local uint list[256];
+KERNEL void bitonic(GLOBAL const uint *keys, GLOBAL uint *sorted) {
+    LOCAL uint list[256];
     list[LOCAL_X] = keys[ITEM];
     for (int run = 2; run <= 256; run *= 2) {
         for (int gap = run / 2; gap; gap /= 2) {

@@ -1,5 +1,5 @@
 // A 3 x 3 binomial filter on bytes, clamped at the edges.
-kernel void blur(global const uchar *image, global uchar *blurred, int size) {
+KERNEL void blur(GLOBAL const uchar *image, GLOBAL uchar *blurred, int size) {
     int sum = 8;
     for (int down = -1; down <= 1; down++) {
         for (int across = -1; across <= 1; across++) {

@@ -1,6 +1,6 @@
 // The CRC of a column of words for each work-item, by a table in shared memory.
-kernel void crc32(global const uint *words, global uint *sums, int length, int n) {
-    local uint table[256];
+KERNEL void crc32(GLOBAL const uint *words, GLOBAL uint *sums, int length, int n) {
+    LOCAL uint table[256];
     uint entry = LOCAL_X, crc = ~0u;
     for (int bit = 0; bit < 8; bit++) entry = entry >> 1 ^ (entry & 1 ? 0xedb88320u : 0);
     table[LOCAL_X] = entry;

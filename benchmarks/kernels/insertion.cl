@@ -1,5 +1,5 @@
 // The median of 32 keys for each work-item, by insertion into a private array.
-kernel void insertion(global const int *keys, global int *medians, int n) {
+KERNEL void insertion(GLOBAL const int *keys, GLOBAL int *medians, int n) {
     int sorted[32];
 #pragma unroll 1
     for (int i = 0; i < 32; i++) {

@@ -1,6 +1,6 @@
 // The sum of the squares of 256 values for each work-group, as a tree in shared memory.
-kernel void lds_reduce(global const float *x, global float *sums, int mask) {
-    local float tree[256];
+KERNEL void lds_reduce(GLOBAL const float *x, GLOBAL float *sums, int mask) {
+    LOCAL float tree[256];
     float value = x[(ITEM + (ITEM >> 20)) & mask];
     tree[LOCAL_X] = value * value;
     for (int reach = 128; reach; reach /= 2) {

@@ -1,5 +1,5 @@
 // The pull of all bodies on each, with exact roots and quotients.
-kernel void nbody(global const float4 *bodies, global float4 *pulls, int n) {
+KERNEL void nbody(GLOBAL const float4 *bodies, GLOBAL float4 *pulls, int n) {
     float4 me = bodies[ITEM], pull = {0, 0, 0, 0};
     for (int i = 0; i < n; i++) {
         float4 other = bodies[i];

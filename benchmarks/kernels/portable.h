@@ -3,9 +3,9 @@
 typedef unsigned char uchar;
 typedef unsigned int uint;
 typedef unsigned long ulong;
-#define kernel extern "C" __global__
-#define global
-#define local __shared__
+#define KERNEL extern "C" __global__
+#define GLOBAL
+#define LOCAL __shared__
 #define INLINE static __device__ __forceinline__
 #define LOCAL_X ((int)threadIdx.x)
 #define LOCAL_Y ((int)threadIdx.y)
@@ -19,6 +19,9 @@ typedef unsigned long ulong;
 #else
 #pragma OPENCL FP_CONTRACT OFF
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define KERNEL kernel
+#define GLOBAL global
+#define LOCAL local
 #define INLINE static inline __attribute__((always_inline))
 #define FMAF __builtin_fmaf
 #define FMA __builtin_fma

@@ -1,6 +1,6 @@
 // c = a b, through 16 x 16 tiles in shared memory.
-kernel void sgemm(global const float *a, global const float *b, global float *c, int n, int k) {
-    local float left[256], right[256];
+KERNEL void sgemm(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *c, int n, int k) {
+    LOCAL float left[256], right[256];
     int mine = 16 * LOCAL_Y + LOCAL_X;
     float dot = 0;
     for (int first = 0; first < k; first += 16) {

@@ -15,7 +15,7 @@ INLINE void compress(uint *s, uint *w, int t, uint k) {
 #define TWO(t, a, b) compress(s, w, t, a), compress(s, w, t + 1, b)
 #define EIGHT(t, a, b, c, d, e, f, g, h) TWO(t, a, b), TWO(t + 2, c, d), TWO(t + 4, e, f), TWO(t + 6, g, h)
 
-kernel void sha256(global const uint *blocks, global uint *digests, int rounds) {
+KERNEL void sha256(GLOBAL const uint *blocks, GLOBAL uint *digests, int rounds) {
     uint w[16], s[8];
     uint state[8] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
     for (int i = 0; i < 16; i++) w[i] = blocks[16 * ITEM + i];

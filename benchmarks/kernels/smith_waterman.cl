@@ -13,7 +13,7 @@ typedef short2 pair;
 #define SCORE(a, b) (BOTH(5) + __builtin_elementwise_min((a) ^ (b), BOTH(1)) * BOTH(-9))
 #endif
 
-kernel void smith_waterman(global const pair *query, global const pair *subjects, global pair *scores, int length,
+KERNEL void smith_waterman(GLOBAL const pair *query, GLOBAL const pair *subjects, GLOBAL pair *scores, int length,
                            int n) {
     pair letters[16], above[16], down[16], top = BOTH(0);
     for (int j = 0; j < 16; j++) letters[j] = query[j], above[j] = down[j] = BOTH(0);

@@ -1,5 +1,5 @@
 // Sums the outputs of SplitMix64: 64-bit products and shifts.
-kernel void splitmix(global ulong *sums, int n) {
+KERNEL void splitmix(GLOBAL ulong *sums, int n) {
     ulong state = ITEM, sum = 0;
     for (int i = 0; i < n; i++) {
         ulong z = state += 0x9e3779b97f4a7c15ul;
