@@ -106,7 +106,9 @@ def check_batch(options: argparse.Namespace, seeds: range) -> Iterator[bool]:
     for gpu, level in itertools.product(options.gpus, options.levels):
         binary = compile_for(options.clang, program, gpu, level)
         for (seed, expected), engine in itertools.product(zip(seeds, np.load(reference), strict=True), options.engines):
-            problem = difference([options.lanesmith, "run", "--engine", engine], binary, seed, expected)
+            problem = difference(
+                [options.lanesmith, "run", "--threads=1", f"--engine={engine}"], binary, seed, expected
+            )
             if problem:
                 print(f"{binary} k{seed} ({engine}): {problem}", flush=True)
             yield problem is None
@@ -121,7 +123,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=500, help="how many kernels")
     parser.add_argument("--gpus", nargs="+", default=["gfx700", "gfx803", "gfx906", "gfx1010"])
     parser.add_argument("--levels", nargs="+", default=["0", "3"], help="of optimisation")
-    parser.add_argument("--engines", nargs="*", default=["interpreter", "compiled"], help="none, to compile only")
+    parser.add_argument("--engines", nargs="*", default=["stepper", "compiled"], help="none, to compile only")
     options = parser.parse_args()
     end = options.first + options.count
     batches = (range(first, min(first + BATCH, end)) for first in range(options.first, end, BATCH))
