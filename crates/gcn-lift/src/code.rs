@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use lanesmith_diag::Place;
-use lanesmith_gcn::{Inst, decode};
+use lanesmith_gcn::{Encoding, Inst, Operand, Regs, Slot, decode, sreg};
 use lanesmith_ir::{Builder, CodeReader, Description, Divergence, Location, Machine, Reg, Written};
 
+use crate::mode::Mode;
 use crate::registers;
 use crate::semantics::{self, Wave};
 use crate::snippet::results;
@@ -33,9 +34,22 @@ impl Code {
         }
     }
 
+    /// Scalar loads issue faster than they return, and some kernels count on it: where loads from one base follow
+    /// each other, all see that base as it was, even if one of them overwrites it.
     pub fn lift(&self, at: Location, memory: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
         let (inst, length) = self.fetch(at.address, memory)?;
-        semantics::lift(&inst, length, at, &self.wave, b)
+        let is_held = Mode(at.state).has(Mode::BASE_HELD);
+        let holds = scalar_load_base(&inst).filter(|&base| {
+            let next = || self.fetch(at.address.wrapping_add(length as u64), memory);
+            (is_held || overwrites(&inst, base)) && next().is_ok_and(|(next, _)| scalar_load_base(&next) == Some(base))
+        });
+        if let Some(base) = holds.filter(|_| !is_held) {
+            for (word, number) in (0..).zip(base.range()) {
+                b.write(registers::HELD_BASE.offset(word), b.read(Reg::Scalar(number as u32)));
+            }
+        }
+        let next = semantics::lift(&inst, length, at, &self.wave, b)?;
+        Ok(Location { state: Mode(next.state).with(Mode::BASE_HELD, holds.is_some()).0, ..next })
     }
 
     pub fn describe(&self, at: Location, memory: &dyn CodeReader, places: Option<&Places>) -> Description {
@@ -66,4 +80,16 @@ impl Code {
             length => decode(&bytes[..length], self.wave.target).map_err(|error| error.to_string()),
         }
     }
+}
+
+fn scalar_load_base(inst: &Inst) -> Option<Regs> {
+    let is_load = inst.row.encoding == Encoding::Smem && inst.row.name.contains("_load_");
+    match inst[Slot::BASE] {
+        Operand::Scalar(base) if is_load && base.range().end <= sreg::M0.into() => Some(base),
+        _ => None,
+    }
+}
+
+fn overwrites(inst: &Inst, base: Regs) -> bool {
+    inst[Slot::Dst].regs().is_some_and(|loaded| loaded.range().any(|number| base.range().contains(&number)))
 }

@@ -12,6 +12,8 @@ impl Mode {
     pub const IEEE: u32 = 1 << 9;
     /// Reserved in hardware. Here: the instruction has changed `exec`, and has yet to jump.
     pub const JUMP_PENDING: u32 = 1 << 21;
+    /// Reserved in hardware. Here: the instruction is a scalar load whose base an earlier one is overwriting.
+    pub const BASE_HELD: u32 = 1 << 22;
     /// A half that overflows becomes the largest finite one.
     pub const FP16_OVFL: u32 = 1 << 23;
     /// `m0` offsets the vector ALU's registers.

@@ -4,7 +4,7 @@ use lanesmith_gcn::{Generation, Target, sreg};
 use lanesmith_ir::{Binding, Reg};
 
 pub const VECTOR_COUNT: u32 = 256;
-pub const SCALAR_COUNT: u32 = 134;
+pub const SCALAR_COUNT: u32 = 138;
 
 pub const VCC: Reg = Reg::Scalar(sreg::VCC as u32);
 pub const M0: Reg = Reg::Scalar(sreg::M0 as u32);
@@ -14,6 +14,8 @@ pub const SCC: Reg = Reg::Scalar(128);
 pub const PENDING_JUMP: Reg = Reg::Scalar(129);
 /// GCN 1.5's `flat_scratch`, which is a pair of hardware registers.
 pub const FLAT_SCRATCH: Reg = Reg::Scalar(132);
+/// Up to four words: the base of a run of scalar loads, as the first found it.
+pub const HELD_BASE: Reg = Reg::Scalar(134);
 
 /// Whether the scalar register is a part of the engine's mask. In a wave of 32, `exec_hi` is a plain register.
 pub fn is_mask(number: u8, target: Target) -> bool {

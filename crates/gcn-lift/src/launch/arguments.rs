@@ -73,16 +73,39 @@ fn natural_layout(given: &[Arg]) -> Vec<formats::Arg> {
     given.iter().map(place).collect()
 }
 
-/// Catalyst: a buffer that is reached through the descriptor with this number.
-#[derive(Clone, Copy)]
-pub struct Resource {
-    pub number: u32,
-    pub base: u64,
+/// Catalyst: the descriptor through which a buffer is reached.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Resource {
+    Uav(u32),
+    ConstantBuffer(u32),
+}
+
+impl Resource {
+    fn of(arg: &formats::Arg, entry: &Entry) -> Option<Self> {
+        // The drivers that give the program's constants no UAV give none to constant arguments either.
+        let is_constant_buffer = arg.kind == ArgKind::Constant && entry.constants.is_none();
+        arg.resource.map(if is_constant_buffer { Self::ConstantBuffer } else { Self::Uav })
+    }
+
+    pub fn number(self) -> u32 {
+        let (Self::Uav(number) | Self::ConstantBuffer(number)) = self;
+        number
+    }
+}
+
+/// Whether the argument is an offset from a descriptor of its own, rather than an address.
+///
+/// A long pointer to a UAV may be used flat too, so there the descriptor's base is zero.
+pub fn is_offset(arg: &formats::Arg, entry: &Entry) -> bool {
+    let Some(resource) = Resource::of(arg, entry) else { return false };
+    let users = entry.args.iter().flatten().filter(|other| Resource::of(other, entry) == Some(resource));
+    users.count() == 1 && (arg.size < 8 || matches!(resource, Resource::ConstantBuffer(_)))
 }
 
 pub struct Arguments {
     pub block: Vec<u8>,
-    pub resources: Vec<Resource>,
+    /// With the base of each.
+    pub resources: Vec<(Resource, u64)>,
 }
 
 impl Arguments {
@@ -107,7 +130,7 @@ impl Arguments {
                     return Err(Diagnostic::error(message));
                 }
                 (Arg::Value(bytes), _) => this.put_value(arg, bytes),
-                (&Arg::Buffer(bytes), _) => this.put_pointer(arg, layout.add_buffer(index, bytes)?),
+                (&Arg::Buffer(bytes), _) => this.put_pointer(arg, entry, layout.add_buffer(index, bytes)?),
                 (&Arg::Local(bytes), kind) => {
                     let alignment = if let ArgKind::Local(alignment) = kind { alignment.max(GRANULE) } else { GRANULE };
                     lds = lds.next_multiple_of(alignment.into());
@@ -152,10 +175,9 @@ impl Arguments {
         self.put(arg, &bytes.chunks(size).flat_map(widen).collect::<Vec<_>>());
     }
 
-    /// A pointer with a descriptor is an offset from its base. A long one may be used flat too, so its base is zero.
-    fn put_pointer(&mut self, arg: &formats::Arg, address: u64) {
-        let base = if arg.resource.is_some() && arg.size < 8 { address } else { 0 };
-        self.resources.extend(arg.resource.map(|number| Resource { number, base }));
+    fn put_pointer(&mut self, arg: &formats::Arg, entry: &Entry, address: u64) {
+        let base = if is_offset(arg, entry) { address } else { 0 };
+        self.resources.extend(Resource::of(arg, entry).map(|resource| (resource, base)));
         self.put(arg, &(address - base).to_le_bytes());
     }
 }

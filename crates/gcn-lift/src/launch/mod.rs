@@ -66,7 +66,7 @@ pub fn prepare<'a>(
 /// Catalyst's short pointers are offsets into a descriptor's buffer, which may lie anywhere.
 fn address_width(entry: &Entry) -> AddressWidth {
     let is_short = |arg: &formats::Arg| {
-        matches!(arg.kind, ArgKind::Global | ArgKind::Constant) && arg.size < 8 && arg.resource.is_none()
+        matches!(arg.kind, ArgKind::Global | ArgKind::Constant) && arg.size < 8 && !arguments::is_offset(arg, entry)
     };
     if entry.args.iter().flatten().any(is_short) { AddressWidth::Bits32 } else { AddressWidth::Bits64 }
 }

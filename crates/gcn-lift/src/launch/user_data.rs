@@ -9,8 +9,12 @@ use super::MAX_USER_SGPRS;
 use super::arguments::{Arguments, Grid, Resource};
 use crate::semantics::{PRIVATE_APERTURE, SHARED_APERTURE};
 
-/// Catalyst: the constant buffer with the program's constants, unless they have a place in the table of buffers.
+/// Catalyst: the constant buffer in which drivers before 13.12 put the program's constants.
 const CONSTANTS_BUFFER: u32 = 2;
+/// Catalyst: their UAV in later drivers, unless the binary names another.
+const CONSTANTS_UAV: u32 = 10;
+/// Catalyst: a constant buffer is an array of vectors of four words.
+const CONSTANT_STRIDE: u32 = 16;
 /// Catalyst numbers no more resources than this.
 const MAX_RESOURCES: u32 = 1024;
 
@@ -22,7 +26,7 @@ pub struct Driver<'a> {
     scratch: u64,
     queue: u64,
     arguments: u64,
-    resources: Vec<Resource>,
+    resources: Vec<(Resource, u64)>,
     /// The address of the program's constants, if it has any.
     constants: Option<u64>,
 }
@@ -131,15 +135,19 @@ impl<'a> Driver<'a> {
     }
 
     fn table_length(&self) -> u32 {
-        let numbers = self.resources.iter().map(|resource| resource.number).chain(self.entry.constants);
-        numbers.fold(CONSTANTS_BUFFER, u32::max).min(MAX_RESOURCES) + 1
+        let numbers = self.resources.iter().map(|(resource, _)| resource.number()).chain(self.entry.constants);
+        numbers.fold(CONSTANTS_UAV, u32::max).min(MAX_RESOURCES) + 1
+    }
+
+    fn base_of(&self, wanted: Resource) -> Option<u64> {
+        self.resources.iter().find(|(resource, _)| *resource == wanted).map(|&(_, base)| base)
     }
 
     /// A number that no buffer has gives a descriptor at address zero, where any access is a fault.
     fn uav(&self, number: u32) -> [u32; 4] {
-        let argument = self.resources.iter().find(|resource| resource.number == number).map(|resource| resource.base);
-        let constants = self.constants.filter(|_| Some(number) == self.entry.constants && !self.has_long_pointers());
-        self.descriptor(argument.or(constants).unwrap_or(0))
+        let holds_constants = number == self.entry.constants.unwrap_or(CONSTANTS_UAV) && !self.has_long_pointers();
+        let constants = self.constants.filter(|_| holds_constants);
+        self.descriptor(self.base_of(Resource::Uav(number)).or(constants).unwrap_or(0))
     }
 
     fn has_long_pointers(&self) -> bool {
@@ -154,12 +162,13 @@ impl<'a> Driver<'a> {
         let base = match number {
             0 => self.catalyst_grid()?,
             1 => self.arguments,
-            CONSTANTS_BUFFER if self.entry.constants.is_none() && self.constants.is_some() => {
-                self.constants.unwrap_or(0)
+            _ => {
+                let constants = self.constants.filter(|_| number == CONSTANTS_BUFFER);
+                self.base_of(Resource::ConstantBuffer(number)).or(constants).unwrap_or(0)
             }
-            _ => return Ok(self.uav(number)),
         };
-        Ok(self.descriptor(base))
+        let [low, high, records, flags] = self.descriptor(base);
+        Ok([low, high | CONSTANT_STRIDE << 16, records, flags])
     }
 
     /// Catalyst's constant buffer 0. What is left zero are the global offsets.

@@ -5,7 +5,7 @@ use lanesmith_ir::{Access, Builtin, Inst, Int, IntOp, Reg, RegRange, Space, Valu
 
 use super::{Lifted, Lifter, PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::mode::Mode;
-use crate::registers::{self, M0, SCC, VCC};
+use crate::registers::{self, HELD_BASE, M0, SCC, VCC};
 
 impl Lifter<'_> {
     /// Refuses what the encodings can say but no register file holds, so that reading and writing cannot fail.
@@ -82,6 +82,11 @@ impl Lifter<'_> {
         let half = |bits: u64| Value::Const(bits.checked_shr(32 * u32::from(word)).unwrap_or(0) as u32);
         match self.inst[slot] {
             Operand::Scalar(regs) if self.is_null(regs.first) || word >= regs.count => Value::ZERO,
+            Operand::Scalar(regs) if slot == Slot::BASE && self.mode.has(Mode::BASE_HELD) => {
+                // Nothing guarantees the old value, so observers are shown the read that the instruction names.
+                self.read_scalar(regs.first + word);
+                self.b.read(HELD_BASE.offset(word.into()))
+            }
             Operand::Scalar(regs) => self.read_scalar(regs.first + word),
             Operand::Vector(regs) if word >= regs.count => Value::ZERO,
             Operand::Vector(regs) => match self.gpr_index(slot) {

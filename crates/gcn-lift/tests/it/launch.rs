@@ -63,6 +63,44 @@ fn catalyst_widens_short_arguments_and_describes_its_buffers() {
 }
 
 #[test]
+fn early_catalyst_has_constant_buffers_of_vectors() {
+    for bits in ["32bit", "64bit"] {
+        let source = format!(
+            ".amd\n .gpu pitcairn\n .{bits}\n .driver_version 101600\n .kernel k\n .config\n .dims xy
+            .arg table, uint4*, constant, const, 64, 3\n .userdata imm_const_buffer, 3, 0, 4\n .text
+            s_mov_b64 s[20:21], s[0:1]\n s_bitset0_b32 s21, 20\n {DESCRIBE}
+            v_mov_b32 v2, 55\n buffer_store_dword v2, v0, s[20:23], 0 offset:52
+            v_mov_b32 v2, 3\n buffer_load_dword v3, v2, s[0:3], 0 idxen offset:4\n {}",
+            show("v3")
+        );
+        assert_eq!(launch(&source, &[]).unwrap()[0], 55);
+    }
+}
+
+#[test]
+fn catalyst_constants_have_their_usual_places_whatever_the_driver() {
+    let source = format!(
+        ".amd\n .gpu pitcairn\n .globaldata\n .int 77\n .kernel k\n .config\n .dims xy\n .uavid 11\n .useconstdata
+        .arg out, uint*, global\n .userdata ptr_uav_table, 0, 2, 2\n .userdata imm_const_buffer, 2, 4, 4\n .text
+        s_load_dwordx4 s[20:23], s[2:3], 12*8\n s_load_dwordx4 s[24:27], s[2:3], 10*8
+        s_buffer_load_dword s16, s[24:27], 0\n s_buffer_load_dword s17, s[4:7], 0\n {}",
+        show("s16 s17")
+    );
+    assert_eq!(launch(&source, &[]).unwrap()[..2], [77, 77]);
+}
+
+#[test]
+fn scalar_loads_in_a_row_see_their_base_as_the_first_did() {
+    let code = format!(
+        "s_load_dword s7, s[6:7], 8\n s_load_dword s6, s[6:7], 12\n s_load_dwordx2 s[20:21], s[6:7], 0
+        s_waitcnt 0\n s_load_dwordx2 s[4:5], s[4:5], 40\n s_waitcnt 0\n s_load_dword s16, s[4:5], 8\n {DESCRIBE}\n {}",
+        show("s7 s6 s16")
+    );
+    let source = rocm("fiji", ".arg pair, \"uint2\", 8, 8, value, u32", &code);
+    assert_eq!(launch(&source, &[Arg::Value(vec![1, 0, 0, 0, 2, 0, 0, 0])]).unwrap()[..3], [1, 2, 1]);
+}
+
+#[test]
 fn opencl_2_puts_six_setup_arguments_first() {
     for (bits, load, size) in [("64bit", "x2 s[20:21]", 8), ("32bit", " s20", 4)] {
         let source = format!(

@@ -34,7 +34,8 @@ impl Lifter<'_> {
         let aligned = |address: Wide| Wide { lo: b.and(address.lo, !3), ..address };
         if let Some(action) = action.strip_prefix("buffer_") {
             let descriptor = self.descriptor();
-            let size = b.mul(descriptor.records, bits::max(b, Int::U32, descriptor.stride, 1));
+            let size = b.mul_full(descriptor.records, bits::max(b, Int::U32, descriptor.stride, 1), false);
+            let size = b.or(size.lo, b.ne(size.hi, 0));
             let start = b.add(b.and(register, !3), constant as u32);
             let base = b.add_wide(aligned(descriptor.base), start);
             let site = |at: u32, _| Site {

@@ -85,7 +85,7 @@ impl Lifter<'_> {
     fn set_register(&self, field: &Field, bits: Value) -> Lifted {
         let b = self.b;
         match field.id {
-            MODE => self.change_mode(field.mask & !Mode::JUMP_PENDING, field.first, bits),
+            MODE => self.change_mode(field.mask & !(Mode::JUMP_PENDING | Mode::BASE_HELD), field.first, bits),
             FLAT_SCR_LO | FLAT_SCR_HI if self.generation >= Generation::Gcn1_5 => {
                 let reg = FLAT_SCRATCH.offset(field.id - FLAT_SCR_LO);
                 b.write(reg, b.merge_bits(field.mask, b.shl(bits, field.first), b.read(reg)));
