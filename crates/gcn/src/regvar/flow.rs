@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::jumps::Targets;
 use super::{Run, Variable};
 use crate::{Form, Inst, Operand, Position, Slot, Target, Traits, VariableUse, decode, sreg};
 
@@ -40,6 +41,10 @@ pub(super) struct Node {
 impl Node {
     pub(super) fn place(&self, slot: Slot) -> Option<&Place> {
         self.places.iter().find(|place| place.slot == slot)
+    }
+
+    pub(super) fn is_call(&self) -> bool {
+        matches!(self.inst.row.name, "s_call_b64" | "s_swappc_b64")
     }
 
     pub(super) fn writes_exec(&self) -> bool {
@@ -90,9 +95,9 @@ impl Graph {
                     }
                 };
                 // Only the bytes hold what fix-ups have filled in.
-                let imm = decode(&code[offset..], run.target).map_or(inst.imm, |(decoded, _)| decoded.imm);
-                let places = places(&inst, uses, variables);
-                graph.nodes.push(Node { offset, inst: Inst { imm, ..inst }, target: run.target, places, block: 0 });
+                let Inst { imm, literal, .. } = decode(&code[offset..], run.target).map_or(inst, |decoded| decoded.0);
+                let (places, inst) = (places(&inst, uses, variables), Inst { imm, literal, ..inst });
+                graph.nodes.push(Node { offset, inst, target: run.target, places, block: 0 });
                 offset += len;
             }
         }
@@ -100,32 +105,11 @@ impl Graph {
         graph
     }
 
-    /// The instructions, other than the next, that may follow `node`; `None` if that cannot be told.
-    fn jumps(&self, node: &Node, code_len: usize) -> Option<Vec<usize>> {
-        match (node.inst.row.name, node.inst.branch_distance()) {
-            ("s_swappc_b64" | "s_cbranch_g_fork" | "s_cbranch_i_fork" | "s_cbranch_join", _) => None,
-            ("s_setpc_b64", _) => self.return_sites(node.place(Slot::Src0)?),
-            (_, Some(distance)) => match node.offset.checked_add_signed(distance as isize)? {
-                target if target >= code_len => Some(Vec::new()),
-                target => Some(vec![self.nodes.binary_search_by_key(&target, |node| node.offset).ok()?]),
-            },
-            (_, None) => Some(Vec::new()),
-        }
-    }
-
-    /// Where a jump to `address` goes, if only calls write it.
-    fn return_sites(&self, address: &Place) -> Option<Vec<usize>> {
-        let writes = |node: &Node| node.places.iter().any(|place| place.is_written() && place.overlaps(&address.units));
-        let writers = self.nodes.iter().enumerate().filter(|(_, node)| writes(node));
-        let sites: Option<Vec<_>> =
-            writers.map(|(index, node)| (node.inst.row.name == "s_call_b64").then_some(index + 1)).collect();
-        sites.filter(|sites| sites.last().is_some_and(|last| *last < self.nodes.len()))
-    }
-
     fn connect(&mut self, code_len: usize) {
         let (mut starts, mut edges) = (BTreeSet::from([0, self.nodes.len()]), Vec::new());
+        let mut targets = Targets::new(&self.nodes, code_len);
         for (index, node) in self.nodes.iter().enumerate() {
-            let Some(jumps) = self.jumps(node, code_len) else {
+            let Some(jumps) = targets.of(node) else {
                 (self.lost_at, starts) = (Some(index), BTreeSet::from([0, self.nodes.len()]));
                 edges.clear();
                 break;
@@ -141,7 +125,7 @@ impl Graph {
             self.blocks.push(Block { nodes: start..end, ..Block::default() });
             // A call comes back by the jump that returns.
             let last = &self.nodes[end - 1];
-            if end < self.nodes.len() && last.inst.falls_through() && last.inst.row.name != "s_call_b64" {
+            if end < self.nodes.len() && last.inst.falls_through() && !last.is_call() {
                 edges.push((end - 1, end));
             }
         }

@@ -1,7 +1,7 @@
 //! Register variables: giving each one registers that nothing else needs while it is live.
 //!
 //! Instructions are assembled at once, as if each variable started at register zero; no choice of encoding depends on a
-//! register's number. When a section is complete, its code is read back as a graph (`flow`), `exec` is traced through it
+//! register's number. When a section is complete, its code is read back as a graph (`flow`, `jumps`), `exec` is traced through it
 //! (`masks`), each register of each variable gets the stretches in which it is needed (`access`, `liveness`, `flight`), and
 //! variables are packed into the registers that the source does not name (`assign`).
 
@@ -9,6 +9,7 @@ mod access;
 mod assign;
 mod flight;
 mod flow;
+mod jumps;
 mod liveness;
 mod masks;
 
