@@ -6,6 +6,7 @@ use super::{Anatomy, Formula, Mapping, Mark, Padding, size_of};
 use crate::bytes::{Record, text};
 use crate::elf::*;
 use crate::error::{Result, ensure};
+use crate::hsa::ENTRY_FIELD;
 
 /// The dynamic tags whose values are addresses.
 const ADDRESS_TAGS: [u64; 12] = [3, 4, 5, 6, 7, 12, 13, 17, 23, 25, 26, 0x6fff_fef5];
@@ -31,9 +32,11 @@ impl<'a> Dissection<'a, '_> {
         }
         self.header();
         self.segments();
+        for table in elf.sections.iter().filter(|section| matches!(section.kind, SHT_SYMTAB | SHT_DYNSYM)) {
+            self.symbols(table)?;
+        }
         for section in &elf.sections {
             match section.kind {
-                SHT_SYMTAB | SHT_DYNSYM => self.symbols(section)?,
                 SHT_REL | SHT_RELA => self.relocations(section)?,
                 SHT_DYNAMIC => self.dynamic(section),
                 _ => {}
@@ -168,13 +171,14 @@ impl<'a> Dissection<'a, '_> {
                 Some(section) => self.place(section, relocation.offset),
                 None => self.anatomy.at_address(relocation.offset).map(|mark| (mark, self.position(Some(mark)))),
             };
-            self.anatomy.relocated.extend(place.map(|(mark, _)| mark.offset));
-            let is_address = relocation.kind == R_AMDGPU_RELATIVE64;
-            let addend = if is_address { self.address(relocation.addend) } else { Formula::Constant };
-            let section = elf.sections.get(usize::from(relocation.symbol.section));
-            if relocation.symbol.kind() == STT_SECTION && section.is_some_and(|it| it.flags & SHF_EXECINSTR != 0) {
-                self.anatomy.rigid.get_or_insert_with(|| "a relocation refers to a place in it by number".into());
+            // A linker may keep the relocations that it has carried out.
+            if elf.kind != ET_DYN || table.flags & SHF_ALLOC != 0 {
+                self.anatomy.relocated.extend(place.map(|(mark, _)| mark.offset));
             }
+            let addend = self.addend(table, &relocation).unwrap_or_else(|| {
+                self.anatomy.rigid.get_or_insert_with(|| "a relocation refers to a place in it by number".into());
+                Formula::Constant
+            });
             let formulas = [("r_offset", place.map_or(Formula::Constant, |place| place.1)), ("r_addend", addend)];
             let row = match table.kind {
                 SHT_RELA => self.row(&RELA, table.data, index, &formulas),
@@ -183,6 +187,29 @@ impl<'a> Dissection<'a, '_> {
             self.anatomy.title(row, format!("relocation {index} {}", brief(relocation.symbol.name)));
         }
         Ok(())
+    }
+
+    /// `None` if it depends on the code in a way that is not known.
+    fn addend(&self, table: &Section, relocation: &Relocation) -> Option<Formula> {
+        if relocation.kind == R_AMDGPU_RELATIVE64 {
+            return Some(self.address(relocation.addend));
+        }
+        let section = self.elf.sections.get(usize::from(relocation.symbol.section));
+        let Some(code) = section.filter(|it| relocation.symbol.kind() == STT_SECTION && it.flags & SHF_EXECINSTR != 0)
+        else {
+            return Some(Formula::Constant);
+        };
+        // A local function goes by its offset, plus the relocation's own from the `s_getpc_b64` or the descriptor's start.
+        let bias = match relocation.kind {
+            _ if table.kind != SHT_RELA => return None,
+            R_AMDGPU_REL32_LO => 4,
+            R_AMDGPU_REL32_HI => 12,
+            R_AMDGPU_REL64 => ENTRY_FIELD,
+            _ => 0,
+        };
+        let (extent, offset) = (self.extent(code), relocation.addend.checked_sub(bias)?);
+        let function = Mark::within(&extent, extent.start.checked_add(offset)?)?;
+        self.anatomy.names.contains_key(&function).then_some(Formula::Distance(Mark::start(extent.start), function))
     }
 
     fn dynamic(&mut self, table: &Section<'a>) {

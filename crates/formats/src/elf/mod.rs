@@ -112,6 +112,9 @@ pub(crate) const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 pub(crate) const R_AMDGPU_ABS32_LO: u64 = 1;
 pub(crate) const R_AMDGPU_ABS32_HI: u64 = 2;
 pub(crate) const R_AMDGPU_ABS64: u64 = 3;
+pub(crate) const R_AMDGPU_REL64: u64 = 5;
+pub(crate) const R_AMDGPU_REL32_LO: u64 = 10;
+pub(crate) const R_AMDGPU_REL32_HI: u64 = 11;
 pub(crate) const R_AMDGPU_RELATIVE64: u64 = 13;
 
 /// The `st_info` of a global symbol.

@@ -3,6 +3,7 @@
 //! Code is instructions, and every offset, size and address is a distance between labels. Where something depends on a
 //! distance in a way that is not understood, the source checks that distance and refuses the edit.
 
+mod guards;
 mod labels;
 mod pieces;
 mod print;
@@ -22,13 +23,7 @@ pub fn disassemble_exactly(bytes: &[u8], options: &Disassembly) -> Result<String
     } else {
         Anatomy::of(bytes, &options.read).map_err(refusal)?
     };
-    let pieces = pieces::cut(&anatomy);
-    for table in references::find(&anatomy, &pieces).tables(&pieces) {
-        anatomy.start_data(table);
-    }
-    let pieces = pieces::cut(&anatomy);
-    let references = references::find(&anatomy, &pieces);
-    let source = print::source(&anatomy, &pieces, &references);
+    let source = source(&mut anatomy);
 
     let assembly =
         crate::assemble(vec![Input::new("<exact listing>", source.clone())], Settings::default(), Options::default());
@@ -37,4 +32,17 @@ pub fn disassemble_exactly(bytes: &[u8], options: &Disassembly) -> Result<String
     }
     let causes = assembly.messages.diagnostics.iter().take(1).map(ToString::to_string);
     Err(causes.fold(Diagnostic::error("no listing was found that assembles to the same bytes"), Diagnostic::note))
+}
+
+/// Tables within the code are known only once that has been read, and then it is read again without them.
+fn source(anatomy: &mut Anatomy) -> String {
+    let pieces = pieces::cut(anatomy);
+    let references = references::find(anatomy, &pieces);
+    let tables = references.tables(&pieces);
+    if tables.is_empty() {
+        return print::source(anatomy, &pieces, &references);
+    }
+    tables.into_iter().for_each(|table| anatomy.start_data(table));
+    let pieces = pieces::cut(anatomy);
+    print::source(anatomy, &pieces, &references::find(anatomy, &pieces))
 }

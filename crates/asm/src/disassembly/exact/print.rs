@@ -9,6 +9,7 @@ use lanesmith_gcn::{Generation, Inst, RegisterUse, Target, exact_text};
 
 use super::super::Disassembly;
 use super::super::writer::{Writer, joined, number};
+use super::guards::Guards;
 use super::labels::{Labels, Names, plus};
 use super::pieces::{Kind, Piece, runs};
 use super::references::{Distance, Reference, References};
@@ -39,29 +40,8 @@ struct Printer<'a> {
     wave32: bool,
 }
 
-fn extent(run: &[Piece]) -> Distance {
-    let (start, end) = (run[0].range.start, run[run.len() - 1].range.end);
-    Distance { from: Mark::start(start), to: Mark::end(end), value: (end - start).cast_signed() }
-}
-
-/// The distances that must stay as they are, and why.
-fn guards(pieces: &[Piece], references: &References) -> Vec<(Distance, String)> {
-    let inline = "an inline constant after s_getpc_b64 holds this distance; write it as an expression of these labels";
-    let mut guards: Vec<_> = references.fixed.iter().map(|&distance| (distance, inline.to_owned())).collect();
-    if let Some(cause) = &references.rigid {
-        guards
-            .extend(runs(pieces).map(|(_, run)| (extent(run), format!("the code cannot change its length: {cause}"))));
-    }
-    guards
-}
-
 /// Every mark that the source refers to, or that the file has a name for.
-fn marks(
-    anatomy: &Anatomy,
-    pieces: &[Piece],
-    references: &References,
-    guards: &[(Distance, String)],
-) -> BTreeSet<Mark> {
+fn marks(anatomy: &Anatomy, pieces: &[Piece], references: &References, guards: &Guards) -> BTreeSet<Mark> {
     let mut marks: BTreeSet<_> = anatomy.names.keys().copied().filter(|mark| mark.is_start).collect();
     for piece in pieces {
         match piece.kind {
@@ -76,12 +56,12 @@ fn marks(
             Reference::Low(distance) | Reference::High(distance) => marks.extend([distance.from, distance.to]),
         }
     }
-    marks.extend(guards.iter().flat_map(|(distance, _)| [distance.from, distance.to]));
+    marks.extend(guards.marks());
     marks
 }
 
 pub(super) fn source(anatomy: &Anatomy, pieces: &[Piece], references: &References) -> String {
-    let (guards, mut names) = (guards(pieces, references), Names::default());
+    let (guards, mut names) = (Guards::new(pieces, references), Names::default());
     let labels = Labels::new(marks(anatomy, pieces, references, &guards), &anatomy.names, &mut names);
     let counts =
         anatomy.kernels.iter().map(|it| ["sgprs", "vgprs"].map(|file| names.take(&format!("{}.{file}", it.name))));
@@ -94,13 +74,7 @@ pub(super) fn source(anatomy: &Anatomy, pieces: &[Piece], references: &Reference
         printer.piece(piece, run);
     }
     printer.labels_at(anatomy.bytes.len() as u64, true);
-    for (Distance { from, to, value }, cause) in guards {
-        let distance = printer.labels.distance(from, to, value);
-        printer.out.line(
-            0,
-            format_args!("\n.if ({distance}) != {value}\n    .error \"{}\"\n.endif", escape(cause.as_bytes())),
-        );
-    }
+    guards.write(&printer.labels, &mut printer.out);
     printer.out.text
 }
 
@@ -158,7 +132,11 @@ impl Printer<'_> {
             Kind::Instruction(inst) => self.instruction(inst, range),
         };
         let labels = if range.is_empty() { String::new() } else { self.inner_labels(range) };
-        self.out.line(1, format_args!("{labels}{statement}"));
+        // The label of the program counter shares the line too, so that nothing comes between them.
+        let reads_counter = piece.instruction().is_some_and(|inst| inst.row.name == "s_getpc_b64");
+        let counter = reads_counter.then(|| self.labels.next_up_to(Mark::end(range.end))).flatten();
+        let counter = counter.map_or(String::new(), |mark| format!("; {}:", self.labels.name(mark)));
+        self.out.line(1, format_args!("{labels}{statement}{counter}"));
     }
 
     fn bytes(&self, range: &Range<u64>) -> &[u8] {

@@ -9,6 +9,8 @@ use super::pieces::{Kind, Piece, runs};
 
 /// How far after `s_getpc_b64` its result is followed.
 const MAX_INSTRUCTIONS: usize = 256;
+/// How far after the addition to its low half that to its high half is looked for.
+const MAX_CARRY_DELAY: usize = 4;
 
 /// A distance that the code holds. It grows as that between the two marks does.
 #[derive(Clone, Copy)]
@@ -26,12 +28,24 @@ pub(super) enum Reference {
     High(Distance),
 }
 
+/// Why a distance may not change.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Hold {
+    /// It is an inline constant, which has no room to grow.
+    Inline,
+    /// It is part of a relocation's addend.
+    Relocated,
+    /// Only its low half follows the labels, so it must keep its sign.
+    Sign,
+    /// It is the length of code that is rigid.
+    Length,
+}
+
 #[derive(Default)]
 pub(super) struct References {
     /// By the offset of the instruction.
     pub operands: BTreeMap<u64, Reference>,
-    /// The distances that are inline constants, which have no room to grow.
-    pub fixed: Vec<Distance>,
+    pub held: Vec<(Hold, Distance)>,
     /// The offsets whose addresses the code works out from the program counter.
     addresses: BTreeSet<u64>,
     /// The instructions that do so.
@@ -69,15 +83,29 @@ fn covers(operand: Operand, register: usize) -> bool {
     matches!(operand, Operand::Scalar(regs) if regs.range().contains(&register))
 }
 
-/// The constant that an instruction with one of these names joins with `register`, and whether it is a literal.
-fn constant(inst: &Inst, names: &[&str], register: usize) -> Option<(u32, bool)> {
-    let other = match [Slot::Src0, Slot::Src1].map(|slot| covers(inst[slot], register)) {
-        _ if !names.contains(&inst.row.name) => return None,
-        [true, false] => Slot::Src1,
-        [false, true] if inst.row.name.starts_with("s_add") => Slot::Src0,
-        _ => return None,
-    };
-    Some((inst.constant(other)? as u32, inst[other] == Operand::Literal))
+/// A constant that an instruction adds to a register, or takes from it.
+#[derive(Clone, Copy)]
+struct Term {
+    /// Of the instruction.
+    offset: u64,
+    value: i32,
+    subtracts: bool,
+    /// Its offset, unless it is an inline constant.
+    literal: Option<u64>,
+}
+
+impl Term {
+    fn of(piece: &Piece, names: &[&str], register: usize) -> Option<Self> {
+        let inst = piece.instruction().filter(|inst| names.contains(&inst.row.name))?;
+        let subtracts = inst.row.name.starts_with("s_sub");
+        let other = match [Slot::Src0, Slot::Src1].map(|slot| covers(inst[slot], register)) {
+            [true, false] => Slot::Src1,
+            [false, true] if !subtracts => Slot::Src0,
+            _ => return None,
+        };
+        let literal = (inst[other] == Operand::Literal).then(|| piece.range.end - 4);
+        Some(Self { offset: piece.range.start, value: inst.constant(other)? as i32, subtracts, literal })
+    }
 }
 
 impl References {
@@ -106,30 +134,15 @@ impl References {
     /// Follows the low half of the result of the `s_getpc_b64` that `pieces` start with, until it is overwritten or the
     /// program ends. Gives `None` if anything but the addition of a constant uses it.
     fn follow(&mut self, anatomy: &Anatomy, code: &Code, pieces: &[Piece]) -> Option<()> {
-        let mut instructions =
-            pieces.iter().take(MAX_INSTRUCTIONS).map_while(|piece| Some((piece.range.clone(), piece.instruction()?)));
-        let (getpc, inst) = instructions.next()?;
-        let Operand::Scalar(result) = inst[Slot::Dst] else { return None };
-        let (low, high) = (usize::from(result.first), usize::from(result.first) + 1);
-        while let Some((range, inst)) = instructions.next() {
+        let Operand::Scalar(result) = pieces[0].instruction()?[Slot::Dst] else { return None };
+        let (counter, low) = (Mark::end(pieces[0].range.end), usize::from(result.first));
+        for (index, piece) in pieces.iter().enumerate().take(MAX_INSTRUCTIONS).skip(1) {
+            let inst = piece.instruction()?;
             if Slot::SOURCES.iter().any(|&slot| covers(inst[slot], low)) {
-                let (value, is_literal) = constant(inst, &["s_add_u32", "s_add_i32", "s_sub_u32", "s_sub_i32"], low)?;
-                let (value, subtracts) = (i64::from(value.cast_signed()), inst.row.name.starts_with("s_sub"));
-                let is_relocated = is_literal && anatomy.relocated.binary_search(&(range.end - 4)).is_ok();
-                self.additions.insert(range.start);
-                if !is_relocated {
-                    let marks =
-                        (Mark::end(getpc.end), anatomy.reach(code, getpc.end, if subtracts { -value } else { value })?);
-                    self.addresses.insert(marks.1.offset);
-                    let (from, to) = if subtracts { (marks.1, marks.0) } else { marks };
-                    let distance = Distance { from, to, value };
-                    if is_literal {
-                        self.operands.insert(range.start, Reference::Low(distance));
-                        self.carry(instructions.clone(), high, distance);
-                    } else {
-                        self.fixed.push(distance);
-                    }
-                }
+                let sum = Term::of(piece, &["s_add_u32", "s_add_i32", "s_sub_u32", "s_sub_i32"], low)?;
+                let mut next = pieces[index + 1..].iter().take(MAX_CARRY_DELAY);
+                let carry = next.find_map(|piece| Term::of(piece, &["s_addc_u32", "s_subb_u32"], low + 1));
+                self.add_address(anatomy, code, counter, sum, carry)?;
             }
             if covers(inst[Slot::Dst], low) || covers(inst[Slot::Sdst], low) || inst.row.name == "s_endpgm" {
                 return Some(());
@@ -138,19 +151,37 @@ impl References {
         None
     }
 
-    /// The high half of a distance changes if its target moves to the other side of the instruction.
-    fn carry<'a>(
+    /// Notes what `sum` and `carry` add to the program counter. Gives `None` if that leads nowhere.
+    fn add_address(
         &mut self,
-        rest: impl Iterator<Item = (std::ops::Range<u64>, &'a Inst)>,
-        high: usize,
-        distance: Distance,
-    ) {
-        let carry =
-            rest.take(4).find_map(|(range, inst)| Some((range, constant(inst, &["s_addc_u32", "s_subb_u32"], high)?)));
-        if let Some((range, (value, true))) = carry
-            && value == (distance.value >> 32) as u32
-        {
-            self.operands.insert(range.start, Reference::High(distance));
+        anatomy: &Anatomy,
+        code: &Code,
+        counter: Mark,
+        sum: Term,
+        carry: Option<Term>,
+    ) -> Option<()> {
+        self.additions.insert(sum.offset);
+        if sum.literal.is_some_and(|literal| anatomy.relocated.binary_search(&literal).is_ok()) {
+            for literal in sum.literal.into_iter().chain(carry.and_then(|carry| carry.literal)) {
+                let value = (literal - counter.offset).cast_signed();
+                self.held.push((Hold::Relocated, Distance { from: counter, to: Mark::start(literal), value }));
+            }
+            return Some(());
         }
+        let value = i64::from(sum.value);
+        let target = anatomy.reach(code, counter.offset, if sum.subtracts { -value } else { value })?;
+        self.addresses.insert(target.offset);
+        let (from, to) = if sum.subtracts { (target, counter) } else { (counter, target) };
+        let distance = Distance { from, to, value };
+        if sum.literal.is_none() {
+            self.held.push((Hold::Inline, distance));
+            return Some(());
+        }
+        self.operands.insert(sum.offset, Reference::Low(distance));
+        match carry.filter(|carry| carry.literal.is_some() && carry.value == sum.value >> 31) {
+            Some(carry) => _ = self.operands.insert(carry.offset, Reference::High(distance)),
+            None => self.held.push((Hold::Sign, distance)),
+        }
+        Some(())
     }
 }
