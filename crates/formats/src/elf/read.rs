@@ -166,7 +166,12 @@ impl<'a> Elf<'a> {
     }
 
     pub fn relocations_in(&self, table: &Section<'a>) -> Result<Vec<Relocation<'a>>> {
-        let symbols = if table.link == 0 { vec![Symbol::default()] } else { self.symbols_in(self.linked(table)?)? };
+        let symbols = match self.linked(table)? {
+            _ if table.link == 0 => vec![Symbol::default()],
+            linked if matches!(linked.kind, SHT_SYMTAB | SHT_DYNSYM) => self.symbols_in(linked)?,
+            // The drivers ignore the link, and clrxasm can get it wrong.
+            _ => self.symbols()?,
+        };
         let relocation = |[offset, kind, index, addend]: [u64; 4]| {
             let symbol = *symbols.get(index as usize).ok_or_else(|| {
                 error!("a relocation in `{}` refers to symbol {index}, which does not exist", text(table.name))

@@ -239,7 +239,7 @@ fn arg_record(module: &Module, arg: &ClArg, resource: u32, next_offset: &mut u64
     let space = SPACES.iter().find(|row| Some(row.1) == arg.pointer).map_or(0, |row| row.0);
     let is_signed = matches!(arg.ty, ClType::Number(scalar, 1) if scalar.catalyst.starts_with('i'));
     let [class, count, ty, align, pointee, space, access] = match arg.value_type() {
-        // clrxasm aligns a structure of no size to 2.
+        // For a structure of no size, clrxasm's alignment is left to chance. Most often it is 2.
         None => [POINTER, 1, TYPE_POINTER, if size == 0 { 2 } else { size.next_power_of_two() }, code, space, usage],
         Some(ClType::Event) => [POINTER, 1, code, 4, TYPE_OPAQUE, 4, usage],
         Some(ClType::Pipe) => [POINTER, 1, code, 256, TYPE_STRUCTURE, 4, if arg.is_used() { 3 } else { 1 }],

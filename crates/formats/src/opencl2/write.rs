@@ -264,8 +264,10 @@ impl<'a> Inner<'a> {
     }
 
     fn add_relocation_sections(&mut self) {
+        // For the first layout clrxasm counts on relocations of the code. Without any, its link is one section too far.
+        let is_miscounted = self.module.driver_version < CRIMSON_16 && self.relocations.is_empty();
         let table = |elf: &Builder, name, target| NewSection {
-            link: ".symtab",
+            link: if is_miscounted { ".shstrtab" } else { ".symtab" },
             info: elf.index(target).into(),
             entry_size: RELA.size(true),
             ..NewSection::empty(name, SHT_RELA, 0, 8)

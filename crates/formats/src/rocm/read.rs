@@ -45,6 +45,9 @@ fn read_device(elf: &Elf, options: &ReadOptions, module: &mut Module) -> Result<
             module.gpu = hsa::device_of(version).ok_or_else(unknown)?;
             version
         }
+        (None, _) if elf.bytes[7] > elf::ELFOSABI_AMDGPU_HSA => {
+            return Err(error!("the ELF header names the ABI of PAL or Mesa; compile for `amdgcn-amd-amdhsa`"));
+        }
         (None, _) if elf.abi_version == 0 => return Err(error!("the note that names the device is missing")),
         (None, Some(gpu)) => {
             module.gpu = gpu;
@@ -81,7 +84,7 @@ fn device_of_flags(elf: &Elf) -> Result<Gpu> {
         0x2f => Gfx906,
         0x33 | 0x42 | 0x52 => Gfx1010,
         0x34 | 0x35 => Gfx1011,
-        _ => return Err(error!("the ELF header names device {machine:#x}, which is none of GCN 1.0 to 1.5.1")),
+        _ => return Err(error!("the ELF header names device {machine:#x}, which is not of GCN or RDNA 1")),
     })
 }
 

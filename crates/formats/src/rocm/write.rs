@@ -137,6 +137,9 @@ fn embed_descriptors(module: &Module, settings: Vec<Option<Config>>, elf: &mut B
                 hsa::embed(&hsa::DESCRIPTOR_V3.write(&config), section, ".rodata", offset)?;
             }
             hsa::DESCRIPTOR.at(section, offset)?;
+            if kernel.is_function {
+                return Ok(());
+            }
             let distance = code.wrapping_add(kernel.offset).wrapping_sub(constants + offset);
             hsa::embed(&distance.to_le_bytes(), section, ".rodata", offset + hsa::ENTRY_FIELD)
         };

@@ -105,7 +105,11 @@ impl<'a> Parser<'a> {
         while let Some(key) = (self.token() == Some(column)).then(|| self.key()).flatten() {
             self.take_while(|byte| byte != b':');
             self.at += 1;
-            entries.push((key.to_vec(), self.value(Some(column), depth + 1)?));
+            self.skip_spaces();
+            // No map or list of items starts on the line of its key, and clrxasm does not quote what looks like one.
+            let is_text = self.sees("-") || self.key().is_some();
+            let value = if is_text { self.scalar(b"\n#")? } else { self.value(Some(column), depth + 1)? };
+            entries.push((key.to_vec(), value));
         }
         match self.rest().first() {
             _ if !entries.is_empty() => Ok(Node::Map(entries)),
