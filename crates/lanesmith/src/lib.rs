@@ -42,8 +42,7 @@
 //! | assemble GCN | [`Assembler`] |
 //! | find out what went wrong | [`Error`], [`Message`], [`Fault`] |
 //! | look for races, unwritten values, missing waits and NaNs | [`Launch::check`], [`Finding`] |
-//!
-//! The packed arithmetic is a crate of its own, `lanesmith-simd`.
+//! | compute what a GPU's packed instructions give, on the host | [`simd`], which is also the crate `lanesmith-simd` |
 //!
 //! # Features
 //!

@@ -68,7 +68,7 @@ impl<'a> AddressMap<'a> {
         }
         for slot in &layout.buffers {
             if let Some(&(_, buffer)) = buffers.iter().find(|(argument, _)| *argument == slot.argument) {
-                let name = format!("the buffer of argument {}", slot.argument);
+                let name = format!("the buffer of argument {}", slot.argument + 1);
                 regions.push(Region { name, start: slot.address, buffer, constant: false });
             }
         }

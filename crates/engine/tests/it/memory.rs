@@ -58,15 +58,15 @@ fn the_first_lane_past_the_end_is_blamed() {
         (fault.kind, fault.group, fault.wave, fault.lane, fault.local_id),
         (FaultKind::OutOfBounds, [3, 0, 0], 1, 5, [37, 0, 0])
     );
-    assert_eq!(fault.message, "out-of-bounds 4-byte store at offset 916 of the buffer of argument 1 (916 bytes)");
+    assert_eq!(fault.message, "out-of-bounds 4-byte store at offset 916 of the buffer of argument 2 (916 bytes)");
 }
 
 #[test]
 fn each_bad_access_has_its_own_fault() {
     let cases = [
-        (Space::Global, INPUT, FaultKind::ReadOnly, "of the buffer of argument 0 (128 bytes), which is read-only"),
+        (Space::Global, INPUT, FaultKind::ReadOnly, "of the buffer of argument 1 (128 bytes), which is read-only"),
         (Space::Global, OUTPUT + 2, FaultKind::Misaligned, "must be aligned to 4 bytes"),
-        (Space::Global, OUTPUT - 4, FaultKind::OutOfBounds, "at offset -4 of the buffer of argument 1"),
+        (Space::Global, OUTPUT - 4, FaultKind::OutOfBounds, "at offset -4 of the buffer of argument 2"),
         (Space::Global, 0, FaultKind::OutOfBounds, "at address 0x0, which is in no buffer"),
         (Space::Global, SHARED_WINDOW, FaultKind::OutOfBounds, "in no buffer"),
         (Space::Shared, SHARED_BYTES.into(), FaultKind::OutOfBounds, "at offset 4096 of shared memory (4096 bytes)"),

@@ -24,9 +24,17 @@ use clap::{Parser, Subcommand};
 
 use crate::Result;
 
+const EXAMPLES: &str = "\
+Examples:
+  lanesmith eval --target sm_90 'HADD2 R0, R1, R2' R1=f16x2:1,2 R2=f16x2:3,4
+  lanesmith info saxpy.hsaco
+  lanesmith run saxpy.hsaco --grid 4 --block 64 --arg in:x.npy --arg inout:y.npy --arg f32:2 --arg u32:256
+
+`lanesmith COMMAND --help` has the flags of a command, and more examples.";
+
 /// Assemble, run and debug GPU machine code for AMD, NVIDIA and Intel on any CPU.
 #[derive(Parser)]
-#[command(name = "lanesmith", bin_name = "lanesmith", version)]
+#[command(name = "lanesmith", bin_name = "lanesmith", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

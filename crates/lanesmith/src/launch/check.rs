@@ -95,8 +95,7 @@ fn check_args(params: &[Param], args: &[Given]) -> Result<Vec<Message>, String> 
         if !suits(param, arg) {
             return Err(mismatch());
         }
-        if has_default_width(param, arg) {
-            let note = "NumPy makes 64-bit arrays unless it is given a dtype";
+        if let Some(note) = suspicion(param, arg) {
             warnings.push(Message(Diagnostic::warning(mismatch()).note(note)));
         }
     }
@@ -121,10 +120,16 @@ fn suits(param: &Param, arg: &Given) -> bool {
     }
 }
 
-/// Kernels may view memory as they like, but 64-bit elements for a narrower float or `int` are nearly always a slip.
-fn has_default_width(param: &Param, arg: &Given) -> bool {
-    matches!(arg, Given::Array(_, Some(Scalar::F64 | Scalar::I64)))
-        && matches!(param.scalar(), Some(Scalar::F16 | Scalar::F32 | Scalar::I32 | Scalar::U32))
+/// Kernels may view bits as they like, but these are nearly always slips.
+fn suspicion(param: &Param, arg: &Given) -> Option<&'static str> {
+    use Scalar::*;
+    match (arg, param.scalar()?) {
+        (Given::Array(_, Some(F64 | I64)), F16 | F32 | I32 | U32) => {
+            Some("NumPy makes 64-bit arrays unless it is given a dtype")
+        }
+        (Given::Value(_, Some(U32 | U64)), F32 | F64) => Some("its bits are passed as they are, not converted"),
+        _ => None,
+    }
 }
 
 fn describe(arg: &Given) -> String {
@@ -165,5 +170,12 @@ mod tests {
         assert_eq!(check_args(&params, &[Given::Array(8, Some(Scalar::U8))]), Ok(Vec::new()));
         let warnings = check_args(&params, &[Given::Array(8, Some(Scalar::F64))]).unwrap();
         assert_eq!(warnings[0].text(), "argument 1 is an array of f64, but the kernel takes `x: float*`");
+    }
+
+    #[test]
+    fn an_unsigned_integer_for_a_float_gets_a_warning() {
+        let params = [param(ir::ParamKind::Value, "float", 4)];
+        let warnings = |scalar| check_args(&params, &[value(scalar, 1)]).unwrap().len();
+        assert_eq!([Scalar::F32, Scalar::U32].map(warnings), [0, 1]);
     }
 }

@@ -35,5 +35,5 @@ fn text(input: Input, options: &LoadOptions, warnings: &mut Vec<Diagnostic>) -> 
 }
 
 pub fn snippet(target: &str, code: &str) -> Result<Box<dyn Snippet>> {
-    Ok(Box::new(lanesmith_sass::snippet(target, Source::new("code", code))?))
+    Ok(Box::new(lanesmith_sass::snippet(target, Source::new("<code>", code))?))
 }
