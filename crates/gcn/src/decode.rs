@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::Generation::{self, *};
 use crate::layout::{self, Codec, Field};
+use crate::starts::Starts;
 use crate::{Encoding, Form, Inst, Modifier, Operand, Row, Slot, Target, Type, sreg, table};
 
 /// Why bytes are no instruction.
@@ -95,27 +96,17 @@ fn scatter(inst: &mut Inst, addresses: &[u8]) {
     }
 }
 
+#[inline]
 fn encoding_of(word: u32, generation: Generation) -> Option<Encoding> {
     use Encoding::*;
-    // A longer prefix comes before any that it begins with.
-    let candidates: &[Encoding] = match word >> 30 {
-        0 | 1 => &[Vopc, Vop1, Vop2],
-        2 => &[Sopp, Sopc, Sop1, Sopk, Sop2],
-        _ if generation >= Gcn1_4 => &[Vop3p, Vop3, Smem, Ds, Flat, Mubuf, Mtbuf, Mimg, Exp, Vintrp],
-        _ => &[Vop3, Smem, Ds, Flat, Mubuf, Mtbuf, Mimg, Exp, Vintrp],
-    };
-    let encoding = candidates.iter().copied().find(|encoding| {
-        let header = layout::header(*encoding, generation);
-        (word ^ header.prefix) >> (32 - header.prefix_bits) == 0
-    })?;
-    match encoding {
-        Flat if generation == Gcn1_0 => None,
+    match Starts::of(generation).encoding(word)? {
         Flat if generation >= Gcn1_4 => [Flat, Scratch, Global].get(word as usize >> 14 & 3).copied(),
-        _ => Some(encoding),
+        encoding => Some(encoding),
     }
 }
 
 /// The form that a short vector instruction's first source announces.
+#[inline]
 fn extension(word: u32, encoding: Encoding, generation: Generation) -> Option<Form> {
     match word & 0x1ff {
         _ if !matches!(encoding, Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc) || generation < Gcn1_2 => None,
@@ -126,17 +117,24 @@ fn extension(word: u32, encoding: Encoding, generation: Generation) -> Option<Fo
     }
 }
 
+#[inline]
 fn find_row(encoding: Encoding, opcode: u16, extension: Option<Form>, generation: Generation) -> (&'static Row, Form) {
-    let find = |encoding, opcode, form| {
-        let row = table::by_opcode(generation, encoding, opcode)?;
-        row.has_form(form, generation).then_some((row, form))
-    };
-    let promoted = |short| find(short, opcode.checked_sub(layout::vop3_base(short, generation))?, Form::Vop3);
     let form = extension.unwrap_or(Form::Plain);
-    let shorts = [Encoding::Vopc, Encoding::Vop2, Encoding::Vop1, Encoding::Vintrp];
-    find(encoding, opcode, form)
-        .or_else(|| shorts.into_iter().filter(|_| encoding == Encoding::Vop3).find_map(promoted))
-        .unwrap_or((table::stand_in(encoding), form))
+    match table::by_opcode(generation, encoding, opcode) {
+        Some(row) if form == Form::Plain || row.has_form(form, generation) => (row, form),
+        None if encoding == Encoding::Vop3 => {
+            promoted_row(opcode, generation).map_or((table::stand_in(encoding), form), |row| (row, Form::Vop3))
+        }
+        _ => (table::stand_in(encoding), form),
+    }
+}
+
+/// The row of a short encoding whose long form has `opcode`.
+fn promoted_row(opcode: u16, generation: Generation) -> Option<&'static Row> {
+    [Encoding::Vopc, Encoding::Vop2, Encoding::Vop1, Encoding::Vintrp].into_iter().find_map(|short| {
+        let row = table::by_opcode(generation, short, opcode.checked_sub(layout::vop3_base(short, generation))?)?;
+        row.has_form(Form::Vop3, generation).then_some(row)
+    })
 }
 
 struct Decoder {
@@ -147,16 +145,19 @@ struct Decoder {
 }
 
 impl Decoder {
+    #[inline(always)]
     fn take(&self, at: u32, bits: u32) -> u32 {
         (self.bits >> at & ((1 << bits) - 1)) as u32
     }
 }
 
 impl Codec for Decoder {
+    #[inline(always)]
     fn inst(&self) -> &Inst {
         &self.inst
     }
 
+    #[inline(always)]
     fn operand(&mut self, slot: Slot, at: u32, field: Field) {
         let value = self.take(at, field.bits()) as u16;
         let width = self.inst.width(slot, self.target);
@@ -174,22 +175,27 @@ impl Codec for Decoder {
         };
     }
 
+    #[inline(always)]
     fn part(&mut self, modifier: Modifier, from: u32, count: u32, at: u32) {
         let value = self.inst.modifiers.get(modifier) | self.take(at, count) << from;
         self.inst.modifiers.set(modifier, value);
     }
 
+    #[inline(always)]
     fn imm(&mut self, at: u32, bits: u32, signed: bool) {
         let value = self.take(at, bits) as i32;
         self.inst.imm = if signed { value << (32 - bits) >> (32 - bits) } else { value };
     }
 
+    #[inline(always)]
     fn switch(&mut self, at: u32, _implied: bool) -> bool {
         self.take(at, 1) != 0
     }
 
+    #[inline(always)]
     fn constant(&mut self, _at: u32, _value: u32) {}
 
+    #[inline(always)]
     fn vcc(&mut self, slot: Slot) {
         if self.inst.row.ty(slot) == Type::Mask {
             self.inst[slot] = Operand::scalar(sreg::VCC, self.target.mask_width());

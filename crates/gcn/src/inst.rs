@@ -162,8 +162,11 @@ impl Inst {
     }
 
     /// Where a branch goes, in bytes from its own start.
+    #[inline]
     pub fn branch_distance(&self) -> Option<i32> {
-        self.row.types.contains(&Type::Label).then(|| 4 + 4 * self.imm)
+        let is_branch =
+            matches!(self.row.encoding, Encoding::Sopp | Encoding::Sopk) && self.row.types.contains(&Type::Label);
+        is_branch.then(|| 4 + 4 * self.imm)
     }
 
     /// Whether the instruction after this one may run next.
@@ -211,7 +214,7 @@ impl Inst {
     /// How many registers `slot` takes, given the row and the modifiers; zero if it is not used.
     ///
     /// An image address may be longer: before GCN 1.5 only the descriptor tells.
-    #[inline]
+    #[inline(always)]
     pub fn width(&self, slot: Slot, target: Target) -> u8 {
         let width = self.row.ty(slot).width(target.mask_width());
         let is_result = slot == Slot::Dst;
@@ -247,6 +250,7 @@ impl Inst {
     }
 
     /// Fills in the result of an atomic operation that returns it in its data registers.
+    #[inline(always)]
     pub(crate) fn return_in_place(&mut self, target: Target) {
         if self.row.returns_in_place() {
             self[Slot::Dst] = match self.width(Slot::Dst, target) {
@@ -284,6 +288,7 @@ impl Inst {
     }
 
     /// The width of a buffer or image instruction's data.
+    #[inline]
     pub(crate) fn data_width(&self, slot: Slot, generation: Generation) -> u8 {
         let elements = match self.row.encoding {
             Encoding::Mimg if !self.row.is(Traits::GATHER) => {
@@ -295,6 +300,7 @@ impl Inst {
         (if packed { elements.div_ceil(2) } else { elements }) + u8::from(self.has(Modifier::TFE))
     }
 
+    #[inline]
     fn image_address_width(&self, generation: Generation) -> u8 {
         let dimension = if generation >= Generation::Gcn1_5 { self.modifiers.get(Modifier::DIM) } else { 0 };
         let (_, coordinates, derivatives) = DIMENSIONS[dimension as usize];

@@ -89,7 +89,21 @@ pub(crate) const VOP3P_BASE: u16 = 0x380;
 
 #[inline]
 pub(crate) fn header(encoding: Encoding, generation: Generation) -> Header {
-    let (old, middle) = (generation < Gcn1_2, generation.is_gfx8_or_9());
+    static HEADERS: [[Header; Encoding::ALL.len()]; Generation::ALL.len()] = {
+        let mut table = [[describe(Encoding::Sop2, Gcn1_0); Encoding::ALL.len()]; Generation::ALL.len()];
+        let mut index = 0;
+        while index < Generation::ALL.len() * Encoding::ALL.len() {
+            let (generation, encoding) = (index / Encoding::ALL.len(), index % Encoding::ALL.len());
+            table[generation][encoding] = describe(Encoding::ALL[encoding], Generation::ALL[generation]);
+            index += 1;
+        }
+        table
+    };
+    HEADERS[generation as usize][encoding as usize]
+}
+
+const fn describe(encoding: Encoding, generation: Generation) -> Header {
+    let (old, middle) = (matches!(generation, Gcn1_0 | Gcn1_1), generation.is_gfx8_or_9());
     let (prefix, prefix_bits, opcode_at, opcode_bits, words) = match encoding {
         Encoding::Sop2 => (0x8000_0000, 2, 23, 7, 1),
         Encoding::Sopk => (0xb000_0000, 4, 23, 5, 1),
@@ -103,7 +117,7 @@ pub(crate) fn header(encoding: Encoding, generation: Generation) -> Header {
         Encoding::Vopc => (0x7c00_0000, 7, 17, 8, 1),
         Encoding::Vop3 if old => (0xd000_0000, 6, 17, 9, 2),
         Encoding::Vop3 => (if middle { 0xd000_0000 } else { 0xd400_0000 }, 6, 16, 10, 2),
-        Encoding::Vop3p if middle => (0xd000_0000 | u32::from(VOP3P_BASE) << 16, 9, 16, 7, 2),
+        Encoding::Vop3p if middle => (0xd000_0000 | (VOP3P_BASE as u32) << 16, 9, 16, 7, 2),
         Encoding::Vop3p => (0xcc00_0000, 8, 16, 7, 2),
         Encoding::Vintrp => (if middle { 0xd400_0000 } else { 0xc800_0000 }, 6, 16, 2, 1),
         Encoding::Ds => (0xd800_0000, 6, if middle { 17 } else { 18 }, 8, 2),
@@ -192,6 +206,7 @@ pub(crate) fn fields(codec: &mut impl Codec, generation: Generation) {
     }
 }
 
+#[inline(always)]
 fn scalar(codec: &mut impl Codec, row: &Row) {
     codec.operand(Slot::Src0, 0, Field::Source(8));
     if row.ty(Slot::Src1) == Type::Imm {
@@ -204,6 +219,7 @@ fn scalar(codec: &mut impl Codec, row: &Row) {
     }
 }
 
+#[inline(always)]
 fn smrd(codec: &mut impl Codec, generation: Generation) {
     codec.modifier(M::IMM, 8);
     codec.operand(Slot::Dst, 15, SCALAR);
@@ -215,6 +231,7 @@ fn smrd(codec: &mut impl Codec, generation: Generation) {
     }
 }
 
+#[inline(always)]
 fn smem(codec: &mut impl Codec, row: &Row, generation: Generation) {
     let (bits, signed) = offset_bits(Encoding::Smem, generation);
     codec.modifier(M::GLC, 16);
@@ -254,6 +271,7 @@ fn result_field(row: &Row) -> Field {
     if matches!(row.ty(Slot::Dst), Type::Mask | Type::Uniform) { Field::Inline(8) } else { Field::Vector }
 }
 
+#[inline(always)]
 fn short_vector(codec: &mut impl Codec, row: &Row, generation: Generation) {
     let form = codec.inst().form;
     let mut second = if row.ty(Slot::Src1) == Type::Uniform { Field::Source(8) } else { Field::Vector };
@@ -288,6 +306,7 @@ fn short_vector(codec: &mut impl Codec, row: &Row, generation: Generation) {
     codec.vcc(Slot::Src2);
 }
 
+#[inline(always)]
 fn sdwa_modifiers(codec: &mut impl Codec, row: &Row, generation: Generation) {
     codec.constant(0, SDWA);
     if row.encoding != Encoding::Vopc || generation < Gcn1_4 {
@@ -305,6 +324,7 @@ fn sdwa_modifiers(codec: &mut impl Codec, row: &Row, generation: Generation) {
     codec.pair(M::ABS, 53, 8);
 }
 
+#[inline(always)]
 fn dpp(codec: &mut impl Codec, generation: Generation) {
     codec.operand(Slot::Src0, 32, Field::Vector);
     if codec.inst().form == Form::Dpp8 {
@@ -325,6 +345,7 @@ fn dpp(codec: &mut impl Codec, generation: Generation) {
     codec.modifier(M::ROW_MASK, 60);
 }
 
+#[inline(always)]
 fn long_vector(codec: &mut impl Codec, row: &Row, generation: Generation) {
     let carries = row.ty(Slot::Sdst) == Type::Mask;
     codec.modifier(M::NEG, 61);
@@ -365,6 +386,7 @@ fn long_vector(codec: &mut impl Codec, row: &Row, generation: Generation) {
     codec.operand(Slot::Src2, 50, source);
 }
 
+#[inline(always)]
 fn data_share(codec: &mut impl Codec, generation: Generation) {
     codec.imm(0, 16, false);
     codec.modifier(M::GDS, if generation.is_gfx8_or_9() { 16 } else { 17 });
@@ -374,6 +396,7 @@ fn data_share(codec: &mut impl Codec, generation: Generation) {
     codec.operand(Slot::Dst, 56, Field::Vector);
 }
 
+#[inline(always)]
 fn buffer(codec: &mut impl Codec, row: &Row, generation: Generation) {
     let typed = row.encoding == Encoding::Mtbuf;
     codec.imm(0, 12, false);
@@ -402,6 +425,7 @@ fn descriptor_access(codec: &mut impl Codec) {
     codec.operand(Slot::BASE, 48, Field::Aligned(4));
 }
 
+#[inline(always)]
 fn image(codec: &mut impl Codec, generation: Generation) {
     if generation >= Gcn1_5 {
         codec.modifier(M::DIM, 3);
@@ -423,6 +447,7 @@ fn image(codec: &mut impl Codec, generation: Generation) {
     codec.operand(Slot::SAMPLER, 53, Field::Aligned(4));
 }
 
+#[inline(always)]
 fn export(codec: &mut impl Codec) {
     codec.modifier(M::ENABLE, 0);
     codec.imm(4, 6, false);
@@ -439,6 +464,7 @@ fn export(codec: &mut impl Codec) {
     }
 }
 
+#[inline(always)]
 fn flat(codec: &mut impl Codec, row: &Row, generation: Generation) {
     codec.modifier(M::GLC, 16);
     codec.modifier(M::SLC, 17);

@@ -23,6 +23,7 @@ mod plain;
 mod print;
 pub mod regvar;
 mod row;
+mod starts;
 mod table;
 mod usage;
 

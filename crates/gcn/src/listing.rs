@@ -1,11 +1,15 @@
 //! Code as clrxdisasm lists it: an instruction to a line, with labels at branch targets.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use crate::decode::{Decoded, decode_any};
-use crate::print::{Printer, Style};
+use crate::print::{Printer, Style, Text};
+use crate::starts::Starts;
 use crate::{DecodeError, Encoding, Generation, Operand, Target};
+
+/// Text is passed on once there is this much of it.
+const CHUNK: usize = 128 << 10;
 
 /// What a listing shows beside the instructions.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,56 +26,27 @@ pub struct ListingOptions {
 
 /// The labels and relocations of one section, which is written piece by piece, in order.
 ///
-/// Give it the names and relocations and [`scan`](Self::scan) every piece before writing any.
+/// Give it the names and relocations and [`scan`](Self::scan) every piece before writing any. Errors of the writer are
+/// the writer's to remember.
 #[derive(Debug)]
 pub struct Listing {
     target: Target,
     options: ListingOptions,
     section: usize,
     /// The labels not yet written: a position, and none for a branch target or the index of a name.
-    pending: BTreeSet<(usize, Option<usize>)>,
+    pending: Vec<(usize, Option<usize>)>,
+    /// Whether `pending` is in order, with the next label last.
+    is_sorted: bool,
     names: Vec<String>,
     first_names: BTreeMap<usize, usize>,
     relocations: BTreeMap<usize, String>,
-}
-
-/// One line's worth of code.
-enum Item {
-    Instruction(Decoded),
-    Zeros(usize),
-    Word(u32),
-}
-
-impl Item {
-    fn len(&self) -> usize {
-        match self {
-            Self::Instruction(decoded) => decoded.len,
-            Self::Zeros(words) => 4 * words,
-            Self::Word(_) => 4,
-        }
-    }
-}
-
-/// The items of `code`, each with its offset.
-fn items(code: &[u8], target: Target) -> impl Iterator<Item = (usize, Item)> {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        let words = code[offset..].as_chunks().0;
-        let item = match u32::from_le_bytes(*words.first()?) {
-            0 => Item::Zeros(words.iter().take_while(|word| **word == [0; 4]).count()),
-            word => decode_any(&code[offset..], target).map_or(Item::Word(word), Item::Instruction),
-        };
-        let start = offset;
-        offset += item.len();
-        Some((start, item))
-    })
 }
 
 impl Listing {
     /// `section` makes the labels of branch targets, `.L<position>_<section>`, unique.
     pub fn new(target: Target, options: ListingOptions, section: usize) -> Self {
         let (pending, names, first_names, relocations) = Default::default();
-        Self { target, options, section, pending, names, first_names, relocations }
+        Self { target, options, section, pending, is_sorted: false, names, first_names, relocations }
     }
 
     /// Reads the code that follows as that of waves of 32 or of 64 lanes.
@@ -81,7 +56,7 @@ impl Listing {
 
     /// Gives a position a name, which branches to it then use.
     pub fn name(&mut self, position: usize, name: impl Into<String>) {
-        self.pending.insert((position, Some(self.names.len())));
+        self.pending.push((position, Some(self.names.len())));
         self.first_names.entry(position).or_insert(self.names.len());
         self.names.push(name.into());
     }
@@ -93,58 +68,62 @@ impl Listing {
 
     /// Notes the branch targets of `code`, which lies at `start`.
     pub fn scan(&mut self, code: &[u8], start: usize) {
-        for (offset, item) in items(code, self.target) {
-            if let Item::Instruction(decoded) = item
-                && let Some(target) = branch_target(&decoded, start + offset)
-            {
-                self.pending.insert((target, None));
-            }
+        let (starts, mut offset) = (Starts::of(self.target.generation), 0);
+        while let Some(&word) = code[offset..].first_chunk() {
+            let plain = starts.plain_length(u32::from_le_bytes(word)).filter(|len| offset + len <= code.len());
+            offset += plain.unwrap_or_else(|| {
+                let Ok(decoded) = decode_any(&code[offset..], self.target) else { return 4 };
+                self.pending.extend(branch_target(&decoded, start + offset).map(|target| (target, None)));
+                decoded.len
+            });
         }
     }
 
     /// Appends `code`, which lies at `start`, with all labels up to its end that are not yet written.
-    pub fn write_code(&mut self, out: &mut String, code: &[u8], start: usize) {
-        let (words, tail) = code.as_chunks::<4>();
-        for (offset, item) in items(code, self.target) {
-            self.write_labels_to(out, start + offset);
-            if !matches!(item, Item::Zeros(_)) {
-                self.write_margin(out, start + offset, &words[offset / 4..][..item.len() / 4]);
+    pub fn write_code(&mut self, out: &mut dyn Write, code: &[u8], start: usize) {
+        let (mut text, mut offset) = (Text::default(), 0);
+        while code.len() - offset >= 4 {
+            self.labels_to(&mut text, start + offset);
+            offset += self.line(&mut text, &code[offset..], start + offset);
+            text.push("\n");
+            if text.len() >= CHUNK {
+                _ = out.write_str(text.as_str());
+                text.truncate(0);
             }
-            match item {
-                Item::Zeros(count) => _ = write!(out, ".fill {count}, 4, 0"),
-                Item::Word(word) => {
-                    _ = write!(out, ".int {word:#x}");
-                    if matches!(decode_any(&code[offset..], self.target), Err(DecodeError::Truncated)) {
-                        out.push_str(" /* WARNING: Unfinished instruction at end! */");
-                    }
-                }
-                Item::Instruction(decoded) => self.write_instruction(out, &decoded, start + offset),
-            }
-            out.push('\n');
         }
-        self.write_labels_to(out, start + 4 * words.len());
-        for byte in tail {
-            _ = writeln!(out, "        .byte {byte:#04x} /* WARNING: Code size is not aligned to 4-byte word! */");
+        self.labels_to(&mut text, start + offset);
+        for byte in &code[offset..] {
+            writeln!(text, "        .byte {byte:#04x} /* WARNING: Code size is not aligned to 4-byte word! */");
         }
+        _ = out.write_str(text.as_str());
     }
 
     /// Appends the labels up to `position`, where the listing now stands.
-    pub fn write_labels_to(&mut self, out: &mut String, position: usize) {
-        while let Some(&(label, name)) = self.pending.first()
-            && label <= position
-        {
-            self.pending.pop_first();
-            out.push_str(&self.label(label, name));
-            if label == position { out.push_str(":\n") } else { _ = writeln!(out, "=.-{}", position - label) }
-        }
+    pub fn write_labels_to(&mut self, out: &mut dyn Write, position: usize) {
+        let mut text = Text::default();
+        self.labels_to(&mut text, position);
+        _ = out.write_str(text.as_str());
     }
 
     /// Appends the labels that lie at or past `end`, where the code stops.
-    pub fn write_remaining_labels(&mut self, out: &mut String, end: usize) {
+    pub fn write_remaining_labels(&mut self, out: &mut dyn Write, end: usize) {
         self.write_labels_to(out, end);
-        while let Some(&(label, _)) = self.pending.first() {
+        while let Some(&(label, _)) = self.pending.last() {
             _ = writeln!(out, ".org {label:#x}");
             self.write_labels_to(out, label);
+        }
+    }
+
+    #[inline]
+    fn labels_to(&mut self, text: &mut Text, position: usize) {
+        if !self.is_sorted {
+            self.pending.sort_unstable_by(|a, b| b.cmp(a));
+            self.pending.dedup();
+            self.is_sorted = true;
+        }
+        while let Some((label, name)) = self.pending.pop_if(|next| next.0 <= position) {
+            text.push(&self.label(label, name));
+            if label == position { text.push(":\n") } else { writeln!(text, "=.-{}", position - label) }
         }
     }
 
@@ -152,23 +131,54 @@ impl Listing {
         name.map_or_else(|| format!(".L{position}_{}", self.section), |name| self.names[name].clone())
     }
 
-    fn write_margin(&self, out: &mut String, position: usize, words: &[[u8; 4]]) {
-        let ListingOptions { hex_code, code_position, .. } = self.options;
-        if !hex_code && !code_position {
-            return out.push_str("        ");
+    /// Writes the line for what `code` starts with, which is a word at least, and returns the length of that.
+    #[inline]
+    fn line(&self, text: &mut Text, code: &[u8], position: usize) -> usize {
+        let words = code.as_chunks::<4>().0;
+        if words[0] == [0; 4] {
+            let count = words.iter().take_while(|word| **word == [0; 4]).count();
+            write!(text, ".fill {count}, 4, 0");
+            return 4 * count;
         }
-        out.push_str("/*");
-        if code_position {
-            _ = write!(out, "{position:012x}{}", if hex_code { ": " } else { "" });
+        let decoded = decode_any(code, self.target);
+        let len = decoded.as_ref().map_or(4, |decoded| decoded.len);
+        self.margin(text, position, &words[..len / 4]);
+        match &decoded {
+            Ok(decoded) => self.instruction(text, decoded, position),
+            Err(error) => {
+                write!(text, ".int {:#x}", u32::from_le_bytes(words[0]));
+                if *error == DecodeError::Truncated {
+                    text.push(" /* WARNING: Unfinished instruction at end! */");
+                }
+            }
         }
-        if hex_code {
-            let words: Vec<_> = words.iter().map(|word| format!("{:08x}", u32::from_le_bytes(*word))).collect();
-            _ = write!(out, "{:17}", words.join(" "));
-        }
-        out.push_str("*/ ");
+        len
     }
 
-    fn write_instruction(&self, out: &mut String, decoded: &Decoded, position: usize) {
+    #[inline]
+    fn margin(&self, text: &mut Text, position: usize, words: &[[u8; 4]]) {
+        let ListingOptions { hex_code, code_position, .. } = self.options;
+        if !hex_code && !code_position {
+            return text.spaces(8);
+        }
+        text.push("/*");
+        if code_position {
+            text.hex_digits((position as u64 >> 32) as u32, 4);
+            text.hex_digits(position as u32, 8);
+        }
+        if hex_code {
+            text.push(if code_position { ": " } else { "" });
+            for (index, word) in words.iter().enumerate() {
+                text.spaces(usize::from(index > 0));
+                text.hex_digits(u32::from_le_bytes(*word), 8);
+            }
+            text.spaces(if words.len() == 1 { 9 } else { 0 });
+        }
+        text.push("*/ ");
+    }
+
+    #[inline]
+    fn instruction(&self, out: &mut Text, decoded: &Decoded, position: usize) {
         let inst = &decoded.inst;
         let label =
             branch_target(decoded, position).map(|target| self.label(target, self.first_names.get(&target).copied()));
@@ -191,6 +201,7 @@ impl Listing {
 }
 
 /// None for a branch to before the section, which no label can name.
+#[inline]
 fn branch_target(decoded: &Decoded, position: usize) -> Option<usize> {
     position.checked_add_signed(decoded.inst.branch_distance()? as isize)
 }

@@ -1,7 +1,7 @@
 //! The names of numbers in operands and modifiers, for the parser and the printer alike. A name's index is its value.
 
 use crate::Generation::{self, *};
-use crate::{Encoding, Modifier as M, Row, Slot, Traits, Type};
+use crate::{Encoding, Modifier as M};
 
 /// The SDWA selection of a whole register.
 pub(crate) const DWORD: u32 = 6;
@@ -85,6 +85,7 @@ const DLC: Flag = ("dlc", M::DLC, Gcn1_5, Gcn1_5_1);
 const NV: Flag = ("nv", M::NV, Gcn1_4, Gcn1_4_1);
 
 /// The flags of a memory instruction, in the order in which they are printed.
+#[inline]
 pub(crate) fn flags(encoding: Encoding) -> &'static [Flag] {
     const OFFEN: Flag = always("offen", M::OFFEN);
     const IDXEN: Flag = always("idxen", M::IDXEN);
@@ -116,18 +117,4 @@ pub(crate) fn flags(encoding: Encoding) -> &'static [Flag] {
         Encoding::Scratch | Encoding::Global => &[("lds", M::LDS, Gcn1_4, Gcn1_5_1), DLC, GLC, SLC, NV],
         _ => &[],
     }
-}
-
-/// The order in which an instruction's operands are written. Those of type [`Type::Void`] are left out.
-#[inline]
-pub(crate) fn operand_order(row: &Row) -> impl Iterator<Item = Slot> {
-    use Slot::*;
-    let order: &[Slot] = match row.encoding {
-        Encoding::Sopk if row.ty(Src1) == Type::HwReg => &[Src1, Src0],
-        _ if row.interpolates() => &[Dst, Src1, Src0, Src2],
-        Encoding::Smem | Encoding::Mubuf | Encoding::Mimg if row.is(Traits::ATOMIC) => &[Src1, Src0, Src2, Src3],
-        Encoding::Mubuf | Encoding::Mtbuf | Encoding::Mimg => &[Dst, Src1, Src0, Src2, Src3],
-        _ => &Slot::ALL,
-    };
-    order.iter().copied().filter(|slot| row.ty(*slot) != Type::Void)
 }

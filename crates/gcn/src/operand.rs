@@ -237,17 +237,23 @@ impl Operand {
     }
 
     /// What the nine-bit source number `code` means for an operand of `count` registers.
+    #[inline]
     pub fn from_code(code: u16, count: u8, generation: Generation) -> Self {
-        let low = code as u8;
         match code {
-            0..128 => Self::scalar(low, count),
+            256.. => Self::vector(code as u8, count),
+            0..128 => Self::scalar(code as u8, count),
+            _ => Self::other_than_registers(code as u8, generation),
+        }
+    }
+
+    fn other_than_registers(low: u8, generation: Generation) -> Self {
+        match low {
             128..=192 => Self::Int((low - 128) as i8),
             193..=208 => Self::Int(-((low - 192) as i8)),
             240..=248 => {
                 InlineFloat::all(generation).nth(usize::from(low - 240)).map_or(Self::Reserved(low), Self::Float)
             }
-            Self::LITERAL => Self::Literal,
-            256.. => Self::vector(low, count),
+            255 => Self::Literal,
             _ => Special::all(generation)
                 .find(|it| it.0 as u8 == low)
                 .map_or(Self::Reserved(low), |it| Self::Special(it.0)),
@@ -257,10 +263,12 @@ impl Operand {
     /// The nine-bit source number; zero for nothing.
     #[inline]
     pub const fn code(self) -> u16 {
+        // Registers are told apart without a jump, which would be hard to predict.
+        if let Self::Scalar(regs) | Self::Vector(regs) = self {
+            return 256 * self.is_vector() as u16 + regs.first as u16;
+        }
         match self {
-            Self::None => 0,
-            Self::Scalar(regs) => regs.first as u16,
-            Self::Vector(regs) => 256 + regs.first as u16,
+            Self::None | Self::Scalar(_) | Self::Vector(_) => 0,
             Self::Int(value @ 0..) => 128 + value as u16,
             Self::Int(value) => 192 + value.unsigned_abs() as u16,
             Self::Float(value) => 240 + value.0 as u16,

@@ -2,7 +2,7 @@
 
 use lanesmith_diag::Severity;
 
-use crate::print::{Printer, Style};
+use crate::print::{Printer, Style, Text};
 use crate::{Host, Need, Parsed, Parser, Problem, Register, Reported, Target, Value, decode};
 
 /// A host that knows no expression but `.`, `.+N` and `.-N`. The parser reads lone numbers itself.
@@ -54,9 +54,9 @@ pub fn assemble_line(line: &str, target: Target) -> Result<(Parsed, Vec<Problem>
 pub fn exact_text(code: &[u8], target: Target, symbol: Option<&str>) -> Option<String> {
     let (inst, len) = decode(code, target).ok()?;
     let print = |symbol| {
-        let (mut text, style) = (String::new(), Style { lossless: true, symbol, ..Style::default() });
+        let (mut text, style) = (Text::default(), Style { lossless: true, symbol, ..Style::default() });
         Printer { inst: &inst, target, style, out: &mut text }.print(inst.row.name);
-        text
+        text.as_str().to_owned()
     };
     let text = print(None);
     let (parsed, _) = assemble_line(&text, target).ok()?;

@@ -48,6 +48,15 @@ pub enum Encoding {
 }
 
 impl Encoding {
+    /// In the order of their discriminants.
+    pub(crate) const ALL: [Self; 20] = {
+        use Encoding::*;
+        [
+            Sop2, Sop1, Sopk, Sopc, Sopp, Smem, Vop2, Vop1, Vopc, Vop3, Vop3p, Vintrp, Ds, Mubuf, Mtbuf, Mimg, Exp,
+            Flat, Scratch, Global,
+        ]
+    };
+
     /// Whether the vector ALU runs it.
     pub const fn is_valu(self) -> bool {
         matches!(self, Self::Vop2 | Self::Vop1 | Self::Vopc | Self::Vop3 | Self::Vop3p | Self::Vintrp)
@@ -106,16 +115,17 @@ impl Type {
     #[inline]
     pub const fn width(self, mask_width: u8) -> u8 {
         use Type::*;
-        match self {
-            Void | Imm | Label | HwReg | Counters | Message | Parameter | Attribute | Probe => 0,
+        // With constants alone, this compiles to a table.
+        let width = match self {
+            Void | Imm | Label | HwReg | Counters | Message | Parameter | Attribute | Probe | Mask => 0,
             B16 | I16 | U16 | F16 | B32 | I32 | U32 | F32 | I16x2 | U16x2 | F16x2 | Uniform => 1,
             B64 | I64 | U64 | F64 => 2,
             B96 => 3,
             B128 => 4,
             B256 => 8,
             B512 => 16,
-            Mask => mask_width,
-        }
+        };
+        if matches!(self, Mask) { mask_width } else { width }
     }
 
     /// Whether its elements have 16 bits.
@@ -193,6 +203,9 @@ pub struct Row {
     /// The words of an image address that are neither coordinates nor derivatives: bias, offset and the like.
     pub(crate) address_extras: u8,
     pub(crate) opcodes: [u16; 7],
+    /// The first `operand_count` of these are written, in this order.
+    pub(crate) order: [Slot; 5],
+    pub(crate) operand_count: u8,
 }
 
 impl Row {
@@ -200,6 +213,12 @@ impl Row {
     #[inline]
     pub const fn ty(&self, slot: Slot) -> Type {
         self.types[slot as usize]
+    }
+
+    /// Its operands, in the order in which they are written.
+    #[inline]
+    pub(crate) fn operands(&self) -> &[Slot] {
+        &self.order[..self.operand_count.into()]
     }
 
     /// Whether any of `traits` holds.
@@ -242,6 +261,7 @@ impl Row {
 
     /// Whether CLRX writes `slot` as a pair, though the hardware reads only its first register: so with the classes of
     /// `v_cmp_class_f64`.
+    #[inline]
     pub(crate) fn has_padded_source(&self, slot: Slot) -> bool {
         self.encoding == Encoding::Vopc
             && slot == Slot::Src1
@@ -250,6 +270,7 @@ impl Row {
     }
 
     /// How many sources a vector instruction has, not counting a lane mask.
+    #[inline]
     pub(crate) fn sources(&self) -> usize {
         Slot::SOURCES.iter().filter(|slot| !matches!(self.ty(**slot), Type::Void | Type::Mask)).count()
     }

@@ -1,5 +1,7 @@
 //! Disassembling a binary.
 
+use std::fmt::Write;
+
 use lanesmith_asm::{Disassembly, Settings};
 use lanesmith_diag::Diagnostic;
 
@@ -59,13 +61,16 @@ impl Disassembler {
     /// # Errors
     /// If the binary is damaged or of no known format, or the target is unknown.
     pub fn disassemble(&self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<String> {
-        self.list(&Input { name: name.into(), path: None, bytes: bytes.into() }, &mut Vec::new())
+        let mut text = String::new();
+        self.list(&Input { name: name.into(), path: None, bytes: bytes.into() }, &mut text, &mut Vec::new())?;
+        Ok(text)
     }
 
-    pub(crate) fn list(&self, input: &Input, warnings: &mut Vec<Diagnostic>) -> Result<String> {
+    /// Writes nothing if it fails. Errors of `text` are its own to remember.
+    pub(crate) fn list(&self, input: &Input, text: &mut dyn Write, warnings: &mut Vec<Diagnostic>) -> Result<()> {
         let name = &input.name;
         match if self.options.raw { Kind::GcnBinary } else { Kind::of(input, self.target.as_deref())? } {
-            Kind::GcnBinary => self.list_gcn(input),
+            Kind::GcnBinary => self.list_gcn(input, text),
             Kind::GcnSource | Kind::Pisa | Kind::Sass => {
                 let error = Diagnostic::error(format!("{name} is not a binary of any known format"));
                 Err(error.help("for GCN instructions alone, add `--raw` and name the device with `-g`").into())
@@ -73,18 +78,22 @@ impl Disassembler {
             kind if self.exact => Err(Error::new(format!("{name} is {kind}, but only GCN has exact listings"))),
             kind => {
                 let options = LoadOptions { target: self.target.clone(), ..LoadOptions::default() };
-                nvidia::listing(input, kind, &options, warnings)
+                nvidia::listing(input, kind, &options, warnings).map(|listing| _ = text.write_str(&listing))
             }
         }
     }
 
-    fn list_gcn(&self, input: &Input) -> Result<String> {
+    fn list_gcn(&self, input: &Input, text: &mut dyn Write) -> Result<()> {
         let mut options = self.options;
         if let Some(target) = &self.target {
             options.read.gpu = Some(Settings::gpu_named(target).map_err(Diagnostic::from)?);
         }
-        let list = if self.exact { lanesmith_asm::disassemble_exactly } else { lanesmith_asm::disassemble };
+        let listed = if self.exact {
+            lanesmith_asm::disassemble_exactly(&input.bytes, &options).map(|listing| _ = text.write_str(&listing))
+        } else {
+            lanesmith_asm::disassemble(&input.bytes, &options, text)
+        };
         let named = |error: Diagnostic| Diagnostic { message: format!("{}: {}", input.name, error.message), ..error };
-        Ok(list(&input.bytes, &options).map_err(named)?)
+        Ok(listed.map_err(named)?)
     }
 }

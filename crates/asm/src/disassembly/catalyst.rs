@@ -100,7 +100,7 @@ fn note(out: &mut Writer, kind: u32, bytes: &[u8]) {
     out.bytes(2, &bytes[4 * shown..]);
 }
 
-impl Writer {
+impl Writer<'_> {
     /// `.arg`, as Catalyst or as OpenCL 2.0 has it.
     pub fn cl_arg(&mut self, arg: &ClArg, catalyst: bool) {
         let star = if arg.pointer.is_some() { "*" } else { "" };

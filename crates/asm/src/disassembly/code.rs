@@ -63,7 +63,7 @@ fn is_wave32(module: &Module, kernel: &Kernel) -> Option<bool> {
     kernel.hsa.as_ref().map(|header| header.flag(Key::UseWave32)).filter(|&wave32| wave32)
 }
 
-impl Writer {
+impl Writer<'_> {
     fn listing(&self, relocations: &[Fixup], section: usize) -> Listing {
         let mut listing = Listing::new(Target::new(self.generation, self.options.wave32), self.options.code, section);
         relocations.iter().for_each(|fixup| listing.relocation(fixup.offset as usize, expression(fixup)));
@@ -74,8 +74,8 @@ impl Writer {
     pub fn own_code(&mut self, code: &[u8], relocations: &[Fixup], section: usize) {
         let mut listing = self.listing(relocations, section);
         listing.scan(code, 0);
-        listing.write_code(&mut self.text, code, 0);
-        listing.write_remaining_labels(&mut self.text, code.len());
+        listing.write_code(self.text, code, 0);
+        listing.write_remaining_labels(self.text, code.len());
     }
 
     /// A kernel's `.text`, if it has code. `sections` counts those written.
@@ -110,11 +110,11 @@ impl Writer {
         }
         self.line(0, ".text");
         listing.set_wave32(self.options.wave32 || module.kernels.iter().any(|it| is_wave32(module, it) == Some(true)));
-        listing.write_code(&mut self.text, preamble, 0);
+        listing.write_code(self.text, preamble, 0);
         let (mut hidden, mut code_end) = (Vec::new(), Some(preamble.len()).filter(|&end| end > 0));
         for (region, body) in pieces {
             self.repeat_labels(&hidden, region.start);
-            listing.write_labels_to(&mut self.text, region.start);
+            listing.write_labels_to(self.text, region.start);
             match region.contents {
                 Contents::Data(_) if self.options.data => {
                     self.line(0, format_args!(".global {}", region.name));
@@ -131,14 +131,14 @@ impl Writer {
                 }
                 Contents::Function => {}
             }
-            listing.write_code(&mut self.text, &code[body.clone()], body.start);
+            listing.write_code(self.text, &code[body.clone()], body.start);
             (hidden, code_end) = (Vec::new(), Some(body.end));
         }
         if let Some(&Region { start, contents: Contents::Data(size), .. }) = regions.last() {
             let end = if size == 0 { code.len() } else { start.saturating_add(size).min(code.len()) };
             self.repeat_labels(&hidden, end);
         }
-        listing.write_remaining_labels(&mut self.text, code.len());
+        listing.write_remaining_labels(self.text, code.len());
     }
 
     /// Where data is left out, clrxdisasm gives its labels again, by their distance from each later `position`.

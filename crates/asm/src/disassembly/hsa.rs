@@ -83,7 +83,7 @@ fn misread_exceptions(registers: &mut Config) {
     registers.set(Exceptions, registers.word(Rsrc1) >> 24 & 0x7f);
 }
 
-impl Writer {
+impl Writer<'_> {
     fn registers_of(&self, config: &Config) -> Config {
         Config::from_registers(self.generation, config.word(Rsrc1), config.word(Rsrc2))
     }

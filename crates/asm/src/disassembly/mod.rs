@@ -9,6 +9,8 @@ mod opencl2;
 mod rocm;
 mod writer;
 
+use std::fmt::Write;
+
 use lanesmith_diag::Diagnostic;
 use lanesmith_formats::{Format, Module, ReadOptions};
 use lanesmith_gcn::{Gpu, ListingOptions};
@@ -43,13 +45,14 @@ pub struct Disassembly {
     pub code: ListingOptions,
 }
 
-/// The listing of a binary, as clrxdisasm prints it.
-pub fn disassemble(bytes: &[u8], options: &Disassembly) -> Result<String, Diagnostic> {
+/// Writes the listing of a binary, as clrxdisasm prints it. If the binary is refused, nothing is written. Errors of
+/// `text` are its own to remember.
+pub fn disassemble(bytes: &[u8], options: &Disassembly, text: &mut dyn Write) -> Result<(), Diagnostic> {
     if options.raw {
-        let mut out = begin(options, "rawcode", options.read.gpu.unwrap_or_default());
+        let mut out = begin(text, options, "rawcode", options.read.gpu.unwrap_or_default());
         out.line(0, ".text");
         out.own_code(bytes, &[], 0);
-        return Ok(out.text);
+        return Ok(());
     }
     let mut module = Module::read(bytes, &options.read).map_err(refusal)?;
     // No listing of clrxdisasm's has to be matched for the newer code objects, so these always show their settings.
@@ -57,7 +60,7 @@ pub fn disassemble(bytes: &[u8], options: &Disassembly) -> Result<String, Diagno
     if options.config {
         module.describe().map_err(refusal)?;
     }
-    let mut out = begin(options, module.format.name(), module.gpu);
+    let mut out = begin(text, options, module.format.name(), module.gpu);
     if module.format != Format::Rocm {
         out.line(0, if module.wide { ".64bit" } else { ".32bit" });
     }
@@ -67,11 +70,11 @@ pub fn disassemble(bytes: &[u8], options: &Disassembly) -> Result<String, Diagno
         Format::Gallium => gallium::list(&mut out, &module),
         Format::Rocm => rocm::list(&mut out, &module),
     }
-    Ok(out.text)
+    Ok(())
 }
 
-fn begin(options: &Disassembly, format: &str, gpu: Gpu) -> Writer {
-    let mut out = Writer::new(*options, gpu);
+fn begin<'a>(text: &'a mut dyn Write, options: &Disassembly, format: &str, gpu: Gpu) -> Writer<'a> {
+    let mut out = Writer::new(text, *options, gpu);
     out.line(0, format_args!(".{format}\n.gpu {gpu}"));
     if options.wave32 {
         out.line(0, ".wave32");

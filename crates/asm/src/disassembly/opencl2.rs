@@ -109,7 +109,7 @@ fn raw_parts(out: &mut Writer, kernel: &Kernel, shared: bool) {
     }
 }
 
-impl Writer {
+impl Writer<'_> {
     pub fn device_version(&mut self, module: &Module) {
         self.line(0, format_args!(".arch_minor {}", module.arch_minor.unwrap_or(0)));
         self.line(0, format_args!(".arch_stepping {}", module.arch_stepping.unwrap_or(0)));

@@ -7,8 +7,8 @@ use lanesmith_gcn::{Generation, Gpu};
 
 use super::Disassembly;
 
-pub(super) struct Writer {
-    pub text: String,
+pub(super) struct Writer<'a> {
+    pub text: &'a mut dyn Write,
     pub options: Disassembly,
     pub generation: Generation,
 }
@@ -69,9 +69,9 @@ fn operands(syntax: Syntax, value: Value) -> String {
     }
 }
 
-impl Writer {
-    pub fn new(options: Disassembly, gpu: Gpu) -> Self {
-        Self { text: String::new(), options, generation: gpu.generation() }
+impl<'a> Writer<'a> {
+    pub fn new(text: &'a mut dyn Write, options: Disassembly, gpu: Gpu) -> Self {
+        Self { text, options, generation: gpu.generation() }
     }
 
     pub fn line(&mut self, depth: usize, line: impl Display) {

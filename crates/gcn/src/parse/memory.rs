@@ -62,7 +62,7 @@ impl Statement<'_> {
                 _ => {}
             }
         }
-        (written + 1 == names::operand_order(row).count()).then_some(optional)
+        (written + 1 == row.operands().len()).then_some(optional)
     }
 
     fn memory_operand(&mut self, slot: Slot) -> Result {

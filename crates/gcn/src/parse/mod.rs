@@ -18,7 +18,6 @@ pub use register::is_register_name;
 use crate::table::{self, Names};
 use crate::{
     Code, Encoding, Fixup, Form, Host, Inst, Modifiers, Operand, Register, Reported, Slot, Target, Traits, Type, Value,
-    names,
 };
 
 type Result<T = ()> = std::result::Result<T, Reported>;
@@ -173,7 +172,7 @@ impl Statement<'_> {
     #[inline(always)]
     fn operands(&mut self, omitted: Option<Slot>, read: impl Fn(&mut Self, Slot) -> Result) -> Result {
         let mut first = true;
-        for slot in names::operand_order(self.out.inst.row).filter(|slot| Some(*slot) != omitted) {
+        for &slot in self.out.inst.row.operands().iter().filter(|slot| Some(**slot) != omitted) {
             if !std::mem::take(&mut first) && !self.eat(b',') {
                 return Err(self.missing_operand());
             }
@@ -188,7 +187,7 @@ impl Statement<'_> {
     #[cold]
     fn missing_operand(&mut self) -> Reported {
         let row = self.out.inst.row;
-        let count = names::operand_order(row).count() + usize::from(row.encoding == Encoding::Exp);
+        let count = row.operands().len() + usize::from(row.encoding == Encoding::Exp);
         let help = format!("`{}` takes {count} operands on {}", row.name, self.target.generation);
         let found = self.next_token();
         self.error_with_help(found, "expected `,` and another operand", Some(help))

@@ -2,13 +2,19 @@
 
 mod modifiers;
 mod operands;
+mod text;
 
-use std::fmt::{self, Write};
+use std::fmt;
 
-use crate::{Encoding, Inst, Target, names};
+pub(crate) use text::Text;
+
+use crate::{Encoding, Inst, Modifier, Modifiers, Target};
 
 /// Operands start in this column, counted from the mnemonic.
 const OPERAND_COLUMN: usize = 16;
+
+/// The modifiers that are written around a source.
+const SOURCE_MODIFIERS: Modifiers = Modifiers::of(&[Modifier::SEXT, Modifier::NEG, Modifier::ABS]);
 
 /// The choices that a listing makes.
 #[derive(Clone, Copy, Default)]
@@ -27,29 +33,26 @@ pub(crate) struct Printer<'a> {
     pub(crate) inst: &'a Inst,
     pub(crate) target: Target,
     pub(crate) style: Style<'a>,
-    pub(crate) out: &'a mut String,
+    pub(crate) out: &'a mut Text,
 }
 
 impl Printer<'_> {
     /// Appends the instruction, with `name` as its mnemonic.
     pub(crate) fn print(&mut self, name: &str) {
-        self.out.push_str(name);
+        self.out.push(name);
         let name_end = self.out.len();
-        self.out.extend(std::iter::repeat_n(' ', OPERAND_COLUMN.saturating_sub(name.len()).max(1)));
+        self.out.spaces(OPERAND_COLUMN.saturating_sub(name.len()).max(1));
         let start = self.out.len();
         if self.inst.row.encoding == Encoding::Exp {
             self.export_target();
+            self.out.push(", ");
         }
-        for slot in names::operand_order(self.inst.row) {
-            if self.out.len() > start {
-                self.out.push_str(", ");
-            }
+        for &slot in self.inst.row.operands() {
             self.operand(slot);
+            self.out.push(", ");
         }
-        if self.out.len() == start {
-            // Each modifier brings its own space.
-            self.out.pop();
-        }
+        // Each modifier brings its own space.
+        self.out.truncate(self.out.len() - if self.out.len() == start { 1 } else { 2 });
         self.modifiers();
         if self.out.len() < start {
             self.out.truncate(name_end);
@@ -58,19 +61,19 @@ impl Printer<'_> {
 
     /// Lets `write!` append with no result to check.
     fn write_fmt(&mut self, arguments: fmt::Arguments) {
-        self.out.write_fmt(arguments).expect("a string takes any text");
+        self.out.write_fmt(arguments);
     }
 }
 
 impl Inst {
     /// As text that assembles to the same instruction. A branch's target is relative to `.`.
     pub fn display(&self, target: Target) -> String {
-        let mut out = String::new();
+        let mut out = Text::default();
         Printer { inst: self, target, style: Style { lossless: true, ..Style::default() }, out: &mut out }
             .print(self.row.name);
-        match out.split_once(' ') {
+        match out.as_str().split_once(' ') {
             Some((name, rest)) => format!("{name} {}", rest.trim_start()),
-            None => out,
+            None => out.as_str().into(),
         }
     }
 }

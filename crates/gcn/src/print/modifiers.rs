@@ -1,11 +1,21 @@
 //! What follows the operands.
 
-use super::Printer;
+use super::{Printer, SOURCE_MODIFIERS};
 use crate::inst::DIMENSIONS;
 use crate::{Encoding, Form, Generation, Modifier as M, Modifiers, Shuffle, Slot, Traits, Type, layout, names};
 
 impl Printer<'_> {
+    #[inline]
     pub(super) fn modifiers(&mut self) {
+        let inst = self.inst;
+        let is_bare = inst.form == Form::Plain && inst.modifiers == Modifiers::default() && inst.imm == 0;
+        let is_short_alu = !inst.is_long() && names::flags(inst.row.encoding).is_empty();
+        if !(is_bare && is_short_alu && inst.ignored == [0; 6]) {
+            self.any_modifiers();
+        }
+    }
+
+    fn any_modifiers(&mut self) {
         let inst = self.inst;
         match inst.form {
             _ if inst.is_long() => self.long_modifiers(),
@@ -29,28 +39,43 @@ impl Printer<'_> {
         };
         let promoted = inst.form == Form::Vop3 || inst.is_long() && was_short;
         if promoted && !inst.outgrows_short_form(false) && !inst.modifiers.any(only_long) && !clamps {
-            self.out.push_str(" vop3");
+            self.out.push(" vop3");
         }
     }
 
+    #[inline(always)]
     fn flag(&mut self, modifier: M, name: &str) {
         if self.inst.has(modifier) {
-            write!(self, " {name}");
+            self.out.push(" ");
+            self.out.push(name);
         }
+    }
+
+    /// What comes before a modifier's value.
+    #[inline(always)]
+    fn key(&mut self, name: &str) {
+        self.out.push(" ");
+        self.out.push(name);
+        self.out.push(":");
     }
 
     fn list(&mut self, name: &str, values: impl IntoIterator<Item = u8>) {
-        write!(self, " {name}:");
+        self.key(name);
         for (index, value) in values.into_iter().enumerate() {
-            write!(self, "{}{value}", if index == 0 { '[' } else { ',' });
+            self.out.push(if index == 0 { "[" } else { "," });
+            self.out.small(value);
         }
-        self.out.push(']');
+        self.out.push("]");
     }
 
     /// A bit for each of `indexes`, unless all are `usual`.
+    #[inline(always)]
     fn bit_list(&mut self, name: &str, modifier: M, indexes: impl Iterator<Item = usize> + Clone, usual: Option<bool>) {
-        let modifiers = self.inst.modifiers;
-        let bits = indexes.map(|index| modifiers.bit(modifier, index));
+        let value = self.inst.modifiers.get(modifier);
+        if value == 0 && usual == Some(false) {
+            return;
+        }
+        let bits = indexes.map(|index| value >> index & 1 != 0);
         if bits.clone().any(|bit| Some(bit) != usual) {
             self.list(name, bits.map(u8::from));
         }
@@ -86,7 +111,8 @@ impl Printer<'_> {
         let mut choice = |name, modifier, slot, names: &[&str], usual| {
             let value = inst.modifiers.get(modifier);
             if value != usual && (slot == Slot::Dst || inst.row.ty(slot) != Type::Void) {
-                write!(self, " {name}:{}", names[value as usize]);
+                self.key(name);
+                self.out.push(names[value as usize]);
             }
         };
         choice("dst_sel", M::DST_SEL, Slot::Dst, &names::SELECTS, names::DWORD);
@@ -94,7 +120,7 @@ impl Printer<'_> {
         choice("src0_sel", M::SRC0_SEL, Slot::Src0, &names::SELECTS, names::DWORD);
         choice("src1_sel", M::SRC1_SEL, Slot::Src1, &names::SELECTS, names::DWORD);
         if self.out.len() == start && !inst.has(M::SEXT) {
-            self.out.push_str(" sdwa");
+            self.out.push(" sdwa");
         }
     }
 
@@ -107,17 +133,13 @@ impl Printer<'_> {
             (Some(Shuffle::Dpp8(lanes)), ..) => self.list("dpp8", lanes),
             (Some(Shuffle::QuadPerm(lanes)), ..) => self.list("quad_perm", lanes),
             (_, Some((name, _)), _) => write!(self, " {name}"),
-            (Some(_), _, Some((name, ..))) => write!(self, " {name}:{}", control & 15),
+            (Some(_), _, Some((name, ..))) => self.number(name, control as i32 & 15, -1),
             _ => write!(self, " dppctrl:{control:#x}"),
         }
         if inst.form == Form::Dpp {
             self.flag(M::BOUND_CTRL, "bound_ctrl");
-            write!(
-                self,
-                " bank_mask:{} row_mask:{}",
-                inst.modifiers.get(M::BANK_MASK),
-                inst.modifiers.get(M::ROW_MASK)
-            );
+            self.number("bank_mask", inst.modifiers.get(M::BANK_MASK) as i32, -1);
+            self.number("row_mask", inst.modifiers.get(M::ROW_MASK) as i32, -1);
         }
         self.flag(M::FI, "fi");
     }
@@ -148,7 +170,7 @@ impl Printer<'_> {
         match encoding {
             Encoding::Mtbuf => self.format(),
             Encoding::Smem if !inst[Slot::OFFSET].is_none() && (inst.has(M::IMM) || inst.imm != 0) => {
-                self.out.push_str(" offset:");
+                self.out.push(" offset:");
                 self.scalar_offset();
             }
             _ => {}
@@ -156,6 +178,9 @@ impl Printer<'_> {
     }
 
     fn flags(&mut self, flags: &[names::Flag]) {
+        if self.inst.modifiers == Modifiers::default() {
+            return;
+        }
         for (name, modifier, first, last) in flags {
             if (*first..=*last).contains(&self.target.generation) {
                 self.flag(*modifier, name);
@@ -163,9 +188,11 @@ impl Printer<'_> {
         }
     }
 
+    #[inline(always)]
     fn number(&mut self, name: &str, value: i32, usual: i32) {
         if value != usual {
-            write!(self, " {name}:{value}");
+            self.key(name);
+            self.out.decimal(value);
         }
     }
 
@@ -184,13 +211,14 @@ impl Printer<'_> {
     /// Shows the fields of operands that the instruction lacks, where they are not zero.
     fn ignored_fields(&mut self) {
         let inst = self.inst;
-        for (slot, name) in layout::field_names(inst, self.target.generation) {
+        let fields = if inst.ignored == [0; 6] { &[] } else { layout::field_names(inst, self.target.generation) };
+        for (slot, name) in fields {
             let value = inst.ignored[*slot as usize];
             if value != 0 && (inst.row.ty(*slot) == Type::Void || inst.row.encoding == Encoding::Exp) {
                 write!(self, " {name}={value:#x}");
             }
         }
-        if inst.row.encoding.is_valu() {
+        if inst.modifiers.any(SOURCE_MODIFIERS) {
             for index in inst.row.sources()..3 {
                 for (modifier, name) in [(M::SEXT, "sext"), (M::ABS, "abs"), (M::NEG, "neg")] {
                     if inst.modifiers.bit(modifier, index) {

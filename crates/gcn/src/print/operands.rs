@@ -1,20 +1,31 @@
 //! Registers, constants and the operands that look like calls.
 
-use super::Printer;
+use super::{Printer, SOURCE_MODIFIERS};
 use crate::{Counters, Encoding, Form, Generation, Modifier as M, Operand, Regs, Slot, Type, layout, names, sreg};
 
 impl Printer<'_> {
+    #[inline(always)]
     pub(super) fn operand(&mut self, slot: Slot) {
+        let inst = self.inst;
+        let is_plain = !inst.modifiers.any(SOURCE_MODIFIERS) && inst.row.encoding != Encoding::Mimg;
+        match inst[slot] {
+            Operand::Vector(regs) if is_plain && !inst.row.has_padded_source(slot) => self.range("v", regs),
+            Operand::Scalar(regs) if is_plain && !inst.row.has_padded_source(slot) => self.scalar(regs),
+            _ => self.any_operand(slot),
+        }
+    }
+
+    fn any_operand(&mut self, slot: Slot) {
         let (inst, imm) = (self.inst, self.inst.imm);
         match inst.row.ty(slot) {
-            Type::Imm => write!(self, "{imm:#x}"),
+            Type::Imm => self.out.hex(imm as u32),
             Type::Probe => write!(self, "{:#x}", inst.modifiers.get(M::PROBE)),
             Type::Label => match self.style.symbol {
-                Some(label) => self.out.push_str(label),
+                Some(label) => self.out.push(label),
                 None => write!(self, ".{:+}", 4 + 4 * imm),
             },
             Type::HwReg => {
-                self.out.push_str("hwreg(");
+                self.out.push("hwreg(");
                 self.name_or_number(names::hardware_registers(self.target.generation), imm & 63);
                 write!(self, ", {}, {})", imm >> 6 & 31, (imm >> 11) + 1);
             }
@@ -25,12 +36,13 @@ impl Printer<'_> {
                 write!(self, "attr{}.{}", attribute / 4, names::CHANNELS[attribute % 4]);
             }
             Type::Parameter => match names::PARAMETERS.get(imm as usize) {
-                Some(name) => self.out.push_str(name),
+                Some(name) => self.out.push(name),
                 None => write!(self, "invalid_{imm}"),
             },
             _ if inst[slot].is_none() => self.absent(slot),
             _ if inst.row.encoding == Encoding::Mimg && slot == Slot::ADDRESS => self.image_address(),
-            _ => self.modified(slot),
+            _ if inst.modifiers.any(SOURCE_MODIFIERS) => self.modified(slot),
+            _ => self.bare(inst[slot], slot),
         }
     }
 
@@ -43,7 +55,7 @@ impl Printer<'_> {
                 let count = inst.written_width(slot, self.target.generation);
                 self.range("v", Regs { first: inst.ignored[slot as usize] as u8, count });
             }
-            _ => self.out.push_str("off"),
+            _ => self.out.push("off"),
         }
     }
 
@@ -51,7 +63,7 @@ impl Printer<'_> {
         let (bits, _) = layout::offset_bits(Encoding::Smem, self.target.generation);
         match self.inst.imm {
             offset @ ..0 if self.target.generation >= Generation::Gcn1_5 => write!(self, "-{:#x}", -offset),
-            offset => write!(self, "{:#x}", offset & ((1 << bits) - 1)),
+            offset => self.out.hex(offset as u32 & ((1 << bits) - 1)),
         }
     }
 
@@ -66,7 +78,7 @@ impl Printer<'_> {
             for register in &self.inst.addresses[..usize::from(regs.count - 1)] {
                 write!(self, ",v{register}");
             }
-            return self.out.push(']');
+            return self.out.push("]");
         }
         if self.target.generation < Generation::Gcn1_5 {
             // The true length depends on the descriptor.
@@ -89,12 +101,12 @@ impl Printer<'_> {
             [(has(M::SEXT), "sext("), (has(M::NEG), if call_neg { "neg(" } else { "-" }), (has(M::ABS), "abs(")]
         {
             if present {
-                self.out.push_str(text);
+                self.out.push(text);
                 open += usize::from(text.ends_with('('));
             }
         }
         self.bare(operand, slot);
-        self.out.extend(std::iter::repeat_n(')', open));
+        (0..open).for_each(|_| self.out.push(")"));
     }
 
     fn bare(&mut self, operand: Operand, slot: Slot) {
@@ -103,16 +115,16 @@ impl Printer<'_> {
             Operand::None => {}
             Operand::Vector(regs) => self.range("v", self.as_clrx_counts(regs, slot)),
             Operand::Scalar(regs) => self.scalar(self.as_clrx_counts(regs, slot)),
-            Operand::Int(value) => write!(self, "{value}"),
+            Operand::Int(value) => self.out.decimal(value.into()),
             Operand::Float(value) => {
-                self.out.push_str(value.text());
+                self.out.push(value.text());
                 if self.style.buggy_fp_lit && row.ty(slot) == Type::F16 {
-                    self.out.push('s');
+                    self.out.push("s");
                 }
             }
             Operand::Literal => self.literal(slot),
-            Operand::Special(special) => self.out.push_str(special.name()),
-            Operand::Reserved(255) => self.out.push_str("0x0"),
+            Operand::Special(special) => self.out.push(special.name()),
+            Operand::Reserved(255) => self.out.push("0x0"),
             Operand::Reserved(code) => write!(self, "ill_{code:03}"),
         }
     }
@@ -121,31 +133,40 @@ impl Printer<'_> {
         if self.inst.row.has_padded_source(slot) && !self.style.lossless { Regs { count: 2, ..regs } } else { regs }
     }
 
+    #[inline(always)]
     fn range(&mut self, prefix: &str, Regs { first, count }: Regs) {
-        match count {
-            1 => write!(self, "{prefix}{first}"),
-            _ => write!(self, "{prefix}[{first}:{}]", first.wrapping_add(count - 1)),
+        self.out.push(prefix);
+        if count == 1 {
+            return self.out.small(first);
         }
+        self.out.push("[");
+        self.out.small(first);
+        self.out.push(":");
+        self.out.small(first.wrapping_add(count - 1));
+        self.out.push("]");
     }
 
+    #[inline(always)]
     fn scalar(&mut self, regs: Regs) {
-        let (Regs { first, count }, generation) = (regs, self.target.generation);
-        if first < generation.sgprs() {
-            self.range("s", regs);
-        } else if let Some((name, low)) = sreg::pairs(generation).find(|pair| pair.1 == first & !1) {
+        if regs.first < self.target.generation.sgprs() { self.range("s", regs) } else { self.named_scalar(regs) }
+    }
+
+    fn named_scalar(&mut self, Regs { first, count }: Regs) {
+        let generation = self.target.generation;
+        if let Some((name, low)) = sreg::pairs(generation).find(|pair| pair.1 == first & !1) {
             let half = match (count, first == low) {
                 (1, true) => "_lo",
                 (1, false) => "_hi",
                 (_, true) => "",
                 (_, false) => "_u!",
             };
-            write!(self, "{name}{half}{}", if count > 2 { "&ill!" } else { "" });
+            [name, half, if count > 2 { "&ill!" } else { "" }].into_iter().for_each(|part| self.out.push(part));
         } else if (sreg::ttmp(generation)..sreg::M0).contains(&first) {
             self.range("ttmp", Regs { first: first - sreg::ttmp(generation), count });
         } else if first == sreg::M0 {
-            self.out.push_str(if count > 1 { "m0&ill!" } else { "m0" });
+            self.out.push(if count > 1 { "m0&ill!" } else { "m0" });
         } else if first == sreg::NULL && generation >= Generation::Gcn1_5 {
-            self.out.push_str("null");
+            self.out.push("null");
         } else {
             write!(self, "ill_{first:03}");
         }
@@ -154,7 +175,7 @@ impl Printer<'_> {
     fn literal(&mut self, slot: Slot) {
         let (row, value) = (self.inst.row, self.inst.literal);
         if let Some(symbol) = self.style.symbol {
-            return self.out.push_str(symbol);
+            return self.out.push(symbol);
         }
         let would_shrink = match row.encoding {
             Encoding::Smem => value <= 0xff,
@@ -163,7 +184,7 @@ impl Printer<'_> {
         if would_shrink {
             write!(self, "lit({})", value as i32)
         } else {
-            write!(self, "{value:#x}")
+            self.out.hex(value)
         }
         match row.ty(slot) {
             _ if !self.style.float_literals || !row.encoding.is_valu() => {}
@@ -175,7 +196,7 @@ impl Printer<'_> {
 
     fn name_or_number(&mut self, names: &[&str], number: i32) {
         match names.get(number as usize) {
-            Some(name) if !name.is_empty() => self.out.push_str(name),
+            Some(name) if !name.is_empty() => self.out.push(name),
             _ => write!(self, "@{number}"),
         }
     }
@@ -190,7 +211,11 @@ impl Printer<'_> {
         let all =
             [("vmcnt", counters.vm, max.vm), ("expcnt", counters.exp, max.exp), ("lgkmcnt", counters.lgkm, max.lgkm)];
         for (index, (name, count, _)) in all.iter().filter(|it| it.1 != it.2 || counters == max).enumerate() {
-            write!(self, "{}{name}({count})", if index > 0 { " & " } else { "" });
+            self.out.push(if index > 0 { " & " } else { "" });
+            self.out.push(name);
+            self.out.push("(");
+            self.out.small(*count);
+            self.out.push(")");
         }
         if has_stray_bits {
             write!(self, " :{imm:#x}");
@@ -207,7 +232,7 @@ impl Printer<'_> {
         if has_stray_bits && self.style.lossless {
             return write!(self, "{imm:#x}");
         }
-        self.out.push_str("sendmsg(");
+        self.out.push("sendmsg(");
         self.name_or_number(&names, message);
         if shows_operation {
             write!(self, ", {}", names::GS_OPERATIONS[operation as usize]);
@@ -215,7 +240,7 @@ impl Printer<'_> {
         if operation != 0 || stream != 0 {
             write!(self, ", {stream}");
         }
-        self.out.push(')');
+        self.out.push(")");
         if has_stray_bits {
             write!(self, " :{imm:#x}");
         }
@@ -224,7 +249,7 @@ impl Printer<'_> {
     pub(super) fn export_target(&mut self) {
         let number = self.inst.imm;
         match names::EXPORT_TARGETS.iter().find(|(_, first, count)| (*first..first + count.max(&1)).contains(&number)) {
-            Some((name, _, 0)) => self.out.push_str(name),
+            Some((name, _, 0)) => self.out.push(name),
             Some((name, first, _)) => write!(self, "{name}{}", number - first),
             None => write!(self, "ill_{number}"),
         }

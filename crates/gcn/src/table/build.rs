@@ -31,7 +31,8 @@ pub(super) const fn row(name: &'static str, dst: Type, sources: &[Type], changes
         generation += 1;
     }
     assert!(change == changes.len(), "generations must be in order");
-    Row { name, encoding: Encoding::Sop2, types, traits: Traits::NONE, address_extras: 0, opcodes }
+    let (encoding, traits) = (Encoding::Sop2, Traits::NONE);
+    Row { name, encoding, types, traits, address_extras: 0, opcodes, order: [Slot::Dst; 5], operand_count: 0 }
 }
 
 /// Stands for the address operands that [`addressed`] fills in.
@@ -59,6 +60,26 @@ impl Row {
         Self { traits: self.traits.and(traits), ..self }
     }
 
+    /// Completes the row: its encoding decides the order in which its operands are written.
+    pub(super) const fn in_encoding(mut self, encoding: Encoding) -> Self {
+        use Slot::*;
+        let mut order: &[Slot] = match encoding {
+            Encoding::Sopk if matches!(self.ty(Src1), HwReg) => &[Src1, Src0],
+            _ if self.interpolates() => &[Dst, Src1, Src0, Src2],
+            Encoding::Smem | Encoding::Mubuf | Encoding::Mimg if self.is(ATOMIC) => &[Src1, Src0, Src2, Src3],
+            Encoding::Mubuf | Encoding::Mtbuf | Encoding::Mimg => &[Dst, Src1, Src0, Src2, Src3],
+            _ => &Slot::ALL,
+        };
+        while let [slot, rest @ ..] = order {
+            if !matches!(self.ty(*slot), Void) {
+                self.order[self.operand_count as usize] = *slot;
+                self.operand_count += 1;
+            }
+            order = rest;
+        }
+        Self { encoding, ..self }
+    }
+
     /// Also writes a lane mask.
     pub(super) const fn carry(mut self) -> Self {
         self.types[Slot::Sdst as usize] = Mask;
@@ -76,7 +97,7 @@ impl Row {
 pub(super) const fn family<const N: usize>(encoding: Encoding, mut rows: [Row; N]) -> [Row; N] {
     let mut index = 0;
     while index < N {
-        rows[index].encoding = encoding;
+        rows[index] = rows[index].in_encoding(encoding);
         index += 1;
     }
     rows

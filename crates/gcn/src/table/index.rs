@@ -6,6 +6,7 @@ use super::{FAMILIES, SYNONYMS, rows};
 use crate::{Encoding, Generation, Row, Traits};
 
 /// The row that has `opcode` in `encoding`.
+#[inline]
 pub(crate) fn by_opcode(generation: Generation, encoding: Encoding, opcode: u16) -> Option<&'static Row> {
     type Opcodes = OnceLock<Vec<Option<&'static Row>>>;
     static INDEXES: [[Opcodes; FAMILIES.len()]; 7] = [const { [const { OnceLock::new() }; FAMILIES.len()] }; 7];

@@ -62,7 +62,7 @@ pub(crate) const SYNONYMS: &[(&[&str], Generation, Generation)] = &[
 /// A nameless row with the commonest operands of `encoding`, by which a listing shows an opcode that means nothing.
 pub(crate) fn stand_in(encoding: Encoding) -> &'static Row {
     const fn nameless(encoding: Encoding, dst: Type, sources: &[Type]) -> Row {
-        Row { encoding, ..row("", dst, sources, &[]) }
+        row("", dst, sources, &[]).in_encoding(encoding)
     }
     static ROWS: [Row; 20] = [
         nameless(Encoding::Sop2, B32, &[B32, B32]),

@@ -1,5 +1,6 @@
 //! `lanesmith dis`, which takes clrxdisasm's flags.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, ValueHint};
@@ -162,16 +163,50 @@ impl Args {
     }
 }
 
-fn list(disassembler: &Disassembler, path: &Path) -> Result<String> {
+/// Passes text on to a file in large pieces, and remembers the first failure.
+struct Buffered<'a> {
+    file: &'a mut output::OutputFile,
+    text: String,
+    outcome: Result<()>,
+}
+
+impl Buffered<'_> {
+    const SIZE: usize = 64 << 10;
+
+    /// Writes what is waiting, and then `more`.
+    fn flush(&mut self, more: &str) {
+        for text in [&self.text, more] {
+            if self.outcome.is_ok() && !text.is_empty() {
+                self.outcome = self.file.write(text.as_bytes());
+            }
+        }
+        self.text.clear();
+    }
+}
+
+impl fmt::Write for Buffered<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if self.text.len() + text.len() < Self::SIZE {
+            self.text.push_str(text)
+        } else {
+            self.flush(text)
+        }
+        Ok(())
+    }
+}
+
+fn list(disassembler: &Disassembler, path: &Path, out: &mut Buffered) -> Result<()> {
     let input = if path == Path::new("-") {
         Input { name: "<stdin>".into(), path: None, bytes: read_stdin()? }
     } else {
         Input::read(path)?
     };
     let mut warnings = Vec::new();
-    let listing = disassembler.list(&input, &mut warnings)?;
+    out.text = format!("/* Disassembling '{}' */\n", input.name.replace("*/", "* /"));
+    disassembler.list(&input, out, &mut warnings)?;
+    out.flush("");
     report::diagnostics(&warnings);
-    Ok(format!("/* Disassembling '{}' */\n{listing}", input.name.replace("*/", "* /")))
+    Ok(())
 }
 
 /// A file that fails does not stop the others, but an output file is written only if all succeed.
@@ -183,8 +218,9 @@ pub fn run(args: &Args) -> Result<()> {
     let disassembler = args.disassembler()?;
     let (mut out, mut errors) = (output::OutputFile::create(&args.output)?, Vec::new());
     for path in &args.files {
-        match list(&disassembler, path) {
-            Ok(listing) => out.write(listing.as_bytes())?,
+        let mut buffered = Buffered { file: &mut out, text: String::new(), outcome: Ok(()) };
+        match list(&disassembler, path, &mut buffered) {
+            Ok(()) => buffered.outcome?,
             Err(error) => errors.extend(error.messages().iter().map(|message| message.0.clone())),
         }
     }

@@ -29,7 +29,7 @@ const PAD_MACRO: &str = "
 const RSRC1_COUNTS: u64 = 0x3ff;
 
 struct Printer<'a> {
-    out: Writer,
+    out: Writer<'a>,
     anatomy: &'a Anatomy<'a>,
     references: &'a References,
     labels: Labels,
@@ -65,7 +65,8 @@ pub(super) fn source(anatomy: &Anatomy, pieces: &[Piece], references: &Reference
     let labels = Labels::new(marks(anatomy, pieces, references, &guards), &anatomy.names, &mut names);
     let counts =
         anatomy.kernels.iter().map(|it| ["sgprs", "vgprs"].map(|file| names.take(&format!("{}.{file}", it.name))));
-    let out = Writer::new(Disassembly::default(), anatomy.gpu);
+    let mut text = String::new();
+    let out = Writer::new(&mut text, Disassembly::default(), anatomy.gpu);
     let mut printer = Printer { out, anatomy, references, labels, counts: counts.collect(), titled: 0, wave32: false };
     printer.preface();
     let mut runs = runs(pieces).peekable();
@@ -75,7 +76,7 @@ pub(super) fn source(anatomy: &Anatomy, pieces: &[Piece], references: &Reference
     }
     printer.labels_at(anatomy.bytes.len() as u64, true);
     guards.write(&printer.labels, &mut printer.out);
-    printer.out.text
+    text
 }
 
 impl Printer<'_> {
