@@ -81,6 +81,11 @@ pub trait Program: Send + Sync {
     /// The guest's name for a register, or `None` for one that only the front end uses.
     fn register_name(&self, reg: Reg) -> Option<String>;
 
+    /// Whether the code at `at` only finishes an instruction that began elsewhere, such as a call that has returned.
+    fn is_continuation(&self, _at: Location) -> bool {
+        false
+    }
+
     /// What a register's name means to the instruction at `at`. For traces and the debugger.
     fn binding_at(&self, _name: &str, _at: Location) -> Option<Binding> {
         None

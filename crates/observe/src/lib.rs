@@ -3,6 +3,7 @@
 //! Internal to lanesmith: this crate has no stable interface.
 
 pub mod check;
+pub mod see;
 mod several;
 
 pub use several::Several;

@@ -125,7 +125,8 @@ impl Scalar {
         }
     }
 
-    fn to_integer(self, bits: u64) -> i128 {
+    /// The value of `bits`, for an integer type.
+    pub fn to_integer(self, bits: u64) -> i128 {
         let unused = 64 - 8 * self.bytes();
         let top = bits << unused;
         if self.is_signed_integer() { (top as i64 >> unused).into() } else { (top >> unused).into() }

@@ -170,6 +170,10 @@ impl Program for Kernel<'_> {
         self.code.register_name(reg)
     }
 
+    fn is_continuation(&self, at: Location) -> bool {
+        Mode(at.state).has(Mode::JUMP_PENDING)
+    }
+
     fn binding_at(&self, name: &str, _: Location) -> Option<Binding> {
         registers::binding(name, self.code.wave.target)
     }

@@ -129,6 +129,10 @@ impl Program for Plan {
         Some(register.word_name(number - base - register.word))
     }
 
+    fn is_continuation(&self, at: Location) -> bool {
+        self.step(at).is_some_and(|step| step.is_resumption)
+    }
+
     fn binding_at(&self, name: &str, at: Location) -> Option<Binding> {
         let step = self.step(at)?;
         let routine = self.routine(step);
