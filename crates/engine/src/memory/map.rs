@@ -79,9 +79,14 @@ impl<'a> AddressMap<'a> {
 
     /// For each segment, a copy if it is writable. The copies are words, so that atomics on them are aligned.
     pub fn writable_copies(layout: &Layout) -> Vec<Vec<u64>> {
+        static ZEROS: [u8; 4096] = [0; 4096];
         let copy = |bytes: &[u8]| {
             let mut words = vec![0; bytes.len().div_ceil(8)];
-            bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+            // Pages of zeros stay untouched, so that a huge variable takes only the memory that the kernel uses.
+            let pages = bytemuck::cast_slice_mut(&mut words).chunks_mut(ZEROS.len()).zip(bytes.chunks(ZEROS.len()));
+            for (copy, page) in pages.filter(|(_, page)| !ZEROS.starts_with(page)) {
+                copy[..page.len()].copy_from_slice(page);
+            }
             words
         };
         layout.segments.iter().map(|segment| copy(if segment.writable { &segment.bytes } else { &[] })).collect()
