@@ -11,7 +11,7 @@ def test_the_python_blocks_are_true(repository, monkeypatch, tmp_path):
     for page in [repository / "README.md", *sorted(repository.glob("docs/*.md"))]:
         blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
         names = {}
-        exec(compile("\n".join(blocks), page.name, "exec"), names)
+        exec(compile("\n".join(blocks), page.name, "exec"), names)  # noqa: S102
         for name in [name for name in names if name.startswith("test_")]:
             names[name]()
             tests += 1
