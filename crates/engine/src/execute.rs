@@ -1,15 +1,16 @@
 //! One thread's translations of the guest's code, and the choice between the tiers.
 
-use lanesmith_lanes::Level;
+use std::rc::Rc;
 
-use crate::compile::{Compiled, compile};
+use crate::compile::{Compiled, Host, compile};
 use crate::fault::Outcome;
+use crate::frame::fixed;
 use crate::graph::{Graph, NodeId};
 use crate::interpret::interpret;
 use crate::memory::Memory;
 use crate::schedule::Wave;
 use crate::step::Stepper;
-use crate::trace::{MaskKind, Plan, Step, translate};
+use crate::trace::{Exit, Knowledge, MaskKind, Plan, translate};
 use crate::{Observer, Options, Tier};
 
 /// Compiling a trace takes about as long as interpreting it this many times.
@@ -24,11 +25,29 @@ pub enum Departure {
     Act { node: NodeId, lanes: u64 },
 }
 
+/// The exit by which a wave last left a trace, which says what is known about its registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin(u64);
+
+impl Origin {
+    pub const UNKNOWN: Self = Self(u64::MAX);
+}
+
 struct Trace {
-    plan: Plan,
+    /// It changes whenever the trace is translated or compiled. None has 0.
+    version: u32,
+    assumed: Knowledge,
+    revisions: u32,
+    plan: Rc<Plan>,
     compiled: Option<Compiled>,
     /// How many more times it is interpreted before it is compiled, if it ever is.
     countdown: Option<u32>,
+}
+
+struct Edge {
+    exit: Rc<Exit>,
+    /// The latest versions of traces that were found to assume no more than the exit knows.
+    admitted_to: [u32; 4],
 }
 
 pub struct Code<'a> {
@@ -36,56 +55,126 @@ pub struct Code<'a> {
     stepper: Stepper,
     /// By node, then by kind of mask.
     traces: Vec<Option<Box<Trace>>>,
+    /// By the exit's number.
+    edges: Vec<Edge>,
+    /// How many exits have been flushed. An [`Origin`] counts them too, so that an old one names no new exit.
+    flushed_edges: u64,
+    versions: u32,
     tier: Tier,
-    level: Level,
+    host: Host,
 }
 
 impl<'a> Code<'a> {
     pub fn new(graph: Graph<'a>, &Options { tier, level, .. }: &Options) -> Self {
-        Self { graph, stepper: Stepper::new(level), traces: Vec::new(), tier, level }
+        let (stepper, host) = (Stepper::new(level), Host::new(level));
+        Self { graph, stepper, traces: Vec::new(), edges: Vec::new(), flushed_edges: 0, versions: 0, tier, host }
     }
 
     /// Runs the wave's running lanes until the scheduler is needed.
     #[inline(always)]
     pub fn run(&mut self, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
-        let key = wave.path.node.index() * MaskKind::COUNT + MaskKind::of(wave.path.mask, &self.graph.shape) as usize;
-        if let Some(Some(trace)) = self.traces.get(key)
+        let kind = MaskKind::of(wave.path.mask, &self.graph.shape);
+        if let Some(Some(trace)) = self.traces.get(key(wave.path.node, kind))
             && let Some(compiled) = &trace.compiled
+            && self.is_admitted(wave.origin, trace)
         {
-            let exit = compiled.run(&trace.plan, &mut wave.frame, memory)?;
-            return Ok(departure(&trace.plan, exit, wave));
+            let exit = compiled.run(&self.host, &mut wave.frame, memory)?;
+            return Ok(self.depart(exit, wave));
         }
-        self.run_uncompiled(key, wave, memory)
+        self.run_slowly(kind, wave, memory)
+    }
+
+    #[inline(always)]
+    fn edge_index(&self, origin: Origin) -> usize {
+        usize::try_from(origin.0.wrapping_sub(self.flushed_edges)).unwrap_or(usize::MAX)
+    }
+
+    #[inline(always)]
+    fn is_admitted(&self, origin: Origin, trace: &Trace) -> bool {
+        match self.edges.get(self.edge_index(origin)) {
+            Some(edge) => edge.admitted_to.contains(&trace.version),
+            None => trace.assumed.iter().next().is_none(),
+        }
+    }
+
+    #[inline(always)]
+    fn depart(&self, exit: u32, wave: &mut Wave) -> Departure {
+        wave.origin = Origin(self.flushed_edges + u64::from(exit));
+        // Compiled code may have changed it on its way from trace to trace.
+        wave.path.mask = wave.frame.scalar_pair(fixed::MASK);
+        match *self.edges[exit as usize].exit {
+            Exit { departure: Departure::Act { node, .. }, ref lanes, .. } => {
+                Departure::Act { node, lanes: wave.frame.mask(lanes) }
+            }
+            Exit { departure, .. } => departure,
+        }
     }
 
     #[inline(never)]
-    fn run_uncompiled(&mut self, key: usize, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
+    fn run_slowly(&mut self, kind: MaskKind, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
         let head = wave.path.node;
         self.graph.explore(head);
         if self.tier == Tier::Stepper || self.graph[head].needs_stepper {
             return self.step(wave, memory, None);
         }
-        if self.traces.len() <= key {
-            self.traces.resize_with(key + 1, || None);
-        }
-        let trace = self.traces[key].get_or_insert_with(|| {
-            let kind = MaskKind::of(wave.path.mask, &self.graph.shape);
-            let countdown = [(Tier::Compiled, 0), (Tier::Auto, HOT)].into_iter().find(|&(tier, _)| tier == self.tier);
-            let plan = translate(&mut self.graph, head, kind, self.level);
-            Box::new(Trace { plan, compiled: None, countdown: countdown.map(|(_, runs)| runs) })
-        });
+        let key = key(head, kind);
+        self.traces.resize_with(self.traces.len().max(key + 1), || None);
+        let mut trace = match self.traces[key].take() {
+            Some(trace) if self.is_admitted(wave.origin, &trace) => trace,
+            old => self.trace_for(wave.origin, head, kind, old),
+        };
         if trace.countdown == Some(0) {
-            trace.compiled = compile(&trace.plan, head, &self.graph, self.level);
+            trace.compiled = compile(&trace.plan, &self.graph, &self.host);
+            trace.version = self.next_version();
         }
         trace.countdown = trace.countdown.and_then(|runs| runs.checked_sub(1));
+        self.admit(wave.origin, head, kind, &trace);
+        let trace = self.traces[key].insert(trace);
         let exit = match &trace.compiled {
-            Some(compiled) => compiled.run(&trace.plan, &mut wave.frame, memory)?,
-            None => {
-                wave.frame.reserve(trace.plan.rows, trace.plan.scalars);
-                interpret(&trace.plan, &mut wave.frame, memory, self.level)?
-            }
+            Some(compiled) => compiled.run(&self.host, &mut wave.frame, memory)?,
+            None => interpret(&trace.plan, &mut wave.frame, memory, self.host.level)?,
         };
-        Ok(departure(&trace.plan, exit, wave))
+        Ok(self.depart(exit, wave))
+    }
+
+    /// A trace that assumes no more than `origin` knows: the old one if it will do.
+    fn trace_for(&mut self, origin: Origin, head: NodeId, kind: MaskKind, old: Option<Box<Trace>>) -> Box<Trace> {
+        let nothing = Knowledge::default();
+        let known = self.edges.get(self.edge_index(origin)).map_or(&nothing, |edge| &edge.exit.known);
+        let (assumed, revisions) = match old {
+            None => (known.about(&self.graph.live_at(head)), 0),
+            Some(old) => match old.assumed.revised(known, old.revisions) {
+                Some(assumed) => (assumed, old.revisions + 1),
+                None => return old,
+            },
+        };
+        let plan = translate(&mut self.graph, head, kind, &assumed, self.edges.len() as u32, self.host.level);
+        self.edges.extend(plan.exits().map(|exit| Edge { exit: exit.clone(), admitted_to: [0; 4] }));
+        let countdown = match self.tier {
+            Tier::Compiled => Some(0),
+            Tier::Auto => Some(HOT),
+            Tier::Stepper | Tier::Interpreter => None,
+        };
+        let version = self.next_version();
+        Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), compiled: None, countdown })
+    }
+
+    fn next_version(&mut self) -> u32 {
+        self.versions += 1;
+        self.versions
+    }
+
+    /// Notes that the trace suits the exit, and lets compiled code go straight from the one to the other.
+    fn admit(&mut self, origin: Origin, head: NodeId, kind: MaskKind, trace: &Trace) {
+        let index = self.edge_index(origin);
+        let Some(edge) = self.edges.get_mut(index).filter(|edge| !edge.admitted_to.contains(&trace.version)) else {
+            return;
+        };
+        edge.admitted_to.rotate_right(1);
+        edge.admitted_to[0] = trace.version;
+        if let Some(compiled) = trace.compiled.as_ref().filter(|_| edge.exit.route.is_some_and(|way| way.to == head)) {
+            compiled.receive(&edge.exit.links[kind as usize]);
+        }
     }
 
     /// Runs one guest instruction.
@@ -95,6 +184,7 @@ impl<'a> Code<'a> {
         memory: &mut Memory,
         observer: Option<&mut dyn Observer>,
     ) -> Outcome<Departure> {
+        wave.origin = Origin::UNKNOWN;
         self.graph.explore(wave.path.node);
         self.stepper.step(&self.graph, wave, memory, observer)
     }
@@ -104,17 +194,13 @@ impl<'a> Code<'a> {
         if self.graph.flush() {
             self.stepper.forget();
             self.traces.clear();
+            self.flushed_edges += self.edges.drain(..).len() as u64;
+            self.versions = 0;
         }
     }
 }
 
 #[inline(always)]
-fn departure(plan: &Plan, exit: usize, wave: &Wave) -> Departure {
-    match &plan.steps[exit] {
-        Step::Exit { lanes, departure: Departure::Act { node, .. } } => {
-            Departure::Act { node: *node, lanes: wave.frame.mask(lanes) }
-        }
-        Step::Exit { departure, .. } => *departure,
-        _ => unreachable!("a trace ends at an exit"),
-    }
+fn key(node: NodeId, kind: MaskKind) -> usize {
+    node.index() * MaskKind::COUNT + kind as usize
 }

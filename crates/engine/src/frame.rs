@@ -137,6 +137,15 @@ impl Frame {
         self.scalars.resize(scalars.max(self.scalars.len()), 0);
     }
 
+    /// The wave's private memory, grown to at least `rows` rows.
+    #[inline]
+    pub fn reserve_private(&mut self, rows: usize) -> &mut [Row] {
+        if self.private.len() < rows {
+            self.private.resize(rows, Row::zeroed());
+        }
+        &mut self.private
+    }
+
     /// The lanes of the vector that starts at `row`.
     #[inline]
     pub fn vector(&self, row: u32) -> &[u32] {

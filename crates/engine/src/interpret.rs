@@ -9,14 +9,15 @@ use crate::frame::{Frame, Source, join};
 use crate::memory::Memory;
 use crate::trace::{Plan, Step};
 
-/// Runs the plan, and gives the index of the exit that it takes.
-pub fn interpret(plan: &Plan, frame: &mut Frame, memory: &mut Memory, level: Level) -> Outcome<usize> {
+/// Runs the plan, and gives the number of the exit that it takes.
+pub fn interpret(plan: &Plan, frame: &mut Frame, memory: &mut Memory, level: Level) -> Outcome<u32> {
+    frame.reserve(plan.rows, plan.scalars);
     level.dispatch(
         #[inline(always)]
         |_| {
-            for (index, step) in plan.steps.iter().enumerate() {
+            for step in &plan.steps {
                 match step {
-                    Step::Exit { lanes, .. } if frame.mask(lanes) != 0 => return Ok(index),
+                    Step::Exit(exit) if frame.mask(&exit.lanes) != 0 => return Ok(exit.number),
                     _ => run_step(step, frame, memory)?,
                 }
             }
@@ -56,13 +57,13 @@ pub fn run_step(step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome 
             frame.set_scalar(to, frame.vector(values)[frame.get(lane, 0) as usize % frame.lanes])
         }
         Step::Reduce { to, op, values, lanes } => frame.set_scalar(*to, frame.reduce(op, *values, frame.mask(lanes))),
-        Step::Memory { site, lanes } => site.run(frame, memory, frame.mask(lanes))?,
+        Step::Memory { site, lanes, .. } => site.run(frame, memory, frame.mask(lanes))?,
         Step::Fence => fence(Ordering::SeqCst),
         Step::Require { failing, message, origin } => match frame.mask(failing) {
             0 => {}
             lanes => return Err(Trap::new(FaultKind::Instruction, *message, *origin, lanes)),
         },
-        Step::Exit { .. } => {}
+        Step::Exit(_) => {}
     }
     Ok(())
 }

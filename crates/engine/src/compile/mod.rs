@@ -7,6 +7,7 @@
 
 mod access;
 mod emit;
+mod exit;
 mod float;
 mod integer;
 mod logic;
@@ -17,27 +18,28 @@ mod run;
 mod scalar;
 mod x86;
 
-use lanesmith_ir::JumpKind;
+use std::rc::Rc;
+
 use lanesmith_lanes::{Level, ROW, Row};
-pub use native::Compiled;
+pub use native::{Compiled, Host, Link};
+use native::{Image, Steps};
 use run::Run;
 use rustc_hash::FxHashMap;
 use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
 
-use crate::execute::Departure;
-use crate::frame::{Source, fixed};
-use crate::graph::{Action, Graph, NodeId};
+use crate::frame::Source;
+use crate::graph::Graph;
 use crate::trace::{Plan, Step};
 
-// What the registers that calls preserve hold throughout.
+// What the registers that calls preserve hold. The first three are the arguments, and stay from trace to trace.
 const ROWS: Gpr = Gpr::RBX;
 const SCALARS: Gpr = Gpr::RBP;
 const CONTEXT: Gpr = Gpr::R12;
 const WINDOWS: Gpr = Gpr::R13;
 const POOL: Gpr = Gpr::R14;
-const PRESERVED: [Gpr; 5] = [ROWS, SCALARS, CONTEXT, POOL, WINDOWS];
-/// The arguments that go into them.
-const ARGUMENTS: [Gpr; 5] = [Gpr::RDI, Gpr::RSI, Gpr::RDX, Gpr::RCX, Gpr::R8];
+/// The last is there to keep the stack aligned.
+const SAVED: [Gpr; 7] = [ROWS, SCALARS, CONTEXT, WINDOWS, POOL, access::BASE, Gpr::RCX];
+const ARGUMENTS: [Gpr; 3] = [Gpr::RDI, Gpr::RSI, Gpr::RDX];
 /// In a loop over chunks, the chunk's offset in bytes.
 const OFFSET: Gpr = Gpr::RCX;
 
@@ -45,23 +47,24 @@ const OFFSET: Gpr = Gpr::RCX;
 const UNROLLED: usize = 128;
 
 /// `None` if the host cannot run compiled code, or gives no executable memory.
-pub fn compile(plan: &Plan, head: NodeId, graph: &Graph, level: Level) -> Option<Compiled> {
-    if !cfg!(target_arch = "x86_64") || !level.has_avx2() {
+pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> {
+    if !cfg!(target_arch = "x86_64") || !host.level.has_avx2() {
         return None;
     }
-    let mut compiler = Compiler::new(plan, graph.shape.lanes(), level);
-    let start = compiler.prologue();
+    let steps = Steps::new(plan);
+    let mut compiler = Compiler::new(plan, &steps, graph, host.level);
+    let entry = compiler.prologue(&steps);
     let live = rows_live_after(plan, graph.shape.first_temporary_row());
-    let mut run = Run::new(level, compiler.lanes);
+    let mut run = Run::new(host.level, compiler.lanes);
     for (index, step) in plan.steps.iter().enumerate() {
         if run.must_end_before(step) || !run.add(step) {
             compiler.finish_run(&mut run, |row| index > 0 && live(index - 1, row));
             if !run.add(step) {
-                compiler.step(index, step, loops_back(step, head, graph).then_some(start));
+                compiler.step(index, step);
             }
         }
     }
-    compiler.finish(level)
+    Compiled::new(compiler.finish(entry), steps, host)
 }
 
 /// Says whether a row's contents after a step can matter. A register's always can.
@@ -77,22 +80,11 @@ fn rows_live_after(plan: &Plan, first_temporary: u32) -> impl Fn(usize, u32) -> 
     }
 }
 
-/// Whether the step is an exit to the start of its own trace.
-fn loops_back(step: &Step, head: NodeId, graph: &Graph) -> bool {
-    match *step {
-        Step::Exit { departure: Departure::Goto(node), .. } => node == head,
-        Step::Exit { departure: Departure::Act { node, .. }, .. } => {
-            graph[node].action == Action::Jump(head, JumpKind::Plain)
-        }
-        _ => false,
-    }
-}
-
 /// Which lanes of the wave a piece of code is for.
 #[derive(Clone, Copy)]
 enum Chunk {
-    /// The chunk at [`OFFSET`].
-    Looped,
+    /// The chunk this many bytes after [`OFFSET`].
+    Looped(i32),
     /// The chunk at this offset in bytes.
     At(i32),
 }
@@ -101,7 +93,7 @@ impl Chunk {
     /// This chunk of the vector at `start`.
     fn of(self, start: Mem) -> Mem {
         match self {
-            Self::Looped => Mem { index: Some(OFFSET), ..start },
+            Self::Looped(offset) => Mem { index: Some(OFFSET), ..start.plus(offset) },
             Self::At(offset) => start.plus(offset),
         }
     }
@@ -120,8 +112,11 @@ struct Compiler {
     rows: u32,
     scalars: u32,
     first_spill_row: u32,
-    /// For each access that is compiled in line, its step and how many bytes it reaches from its first address.
-    windows: Vec<(usize, u64)>,
+    /// How many accesses there have been. Each has a window.
+    windows: u32,
+    steps_address: u64,
+    /// Whether one thread runs the whole launch.
+    alone: bool,
     detours: Vec<Detour>,
     epilogue: Label,
     /// The scalar slot whose contents are also in `eax`, and the length of the code when that was last so.
@@ -129,43 +124,45 @@ struct Compiler {
 }
 
 impl Compiler {
-    fn new(plan: &Plan, lanes: u32, level: Level) -> Self {
+    fn new(plan: &Plan, steps: &Steps, graph: &Graph, level: Level) -> Self {
         let mut asm = Assembler::new(level.has_avx512());
         Self {
             epilogue: asm.label(),
             asm,
-            lanes,
+            lanes: graph.shape.lanes(),
             pool: Vec::new(),
             pooled: FxHashMap::default(),
             rows: plan.rows,
             scalars: plan.scalars,
             first_spill_row: plan.rows,
-            windows: Vec::new(),
+            windows: 0,
+            steps_address: steps.address(),
+            alone: graph.map.alone,
             detours: Vec::new(),
             in_accumulator: None,
         }
     }
 
-    /// Gives the place that a loop goes back to.
-    fn prologue(&mut self) -> Label {
-        for (register, argument) in PRESERVED.into_iter().zip(ARGUMENTS) {
-            self.asm.push(register);
-            self.asm.load(Size::Quad, register, argument);
-        }
-        self.asm.here()
+    /// Says where the body starts, and where the pool's address goes.
+    fn prologue(&mut self, steps: &Steps) -> (usize, usize) {
+        SAVED.into_iter().for_each(|register| self.asm.push(register));
+        SAVED.into_iter().zip(ARGUMENTS).for_each(|(register, argument)| self.asm.load(Size::Quad, register, argument));
+        let body = self.asm.position();
+        self.asm.load_immediate(WINDOWS, steps.windows_address());
+        (body, self.asm.load_unknown_address(POOL))
     }
 
-    fn finish(mut self, level: Level) -> Option<Compiled> {
+    fn finish(mut self, (body, pool_field): (usize, usize)) -> Image {
         while let Some(detour) = self.detours.pop() {
             detour(&mut self);
         }
         self.asm.bind(self.epilogue);
         self.asm.vzeroupper();
-        PRESERVED.into_iter().rev().for_each(|register| self.asm.pop(register));
+        SAVED.into_iter().rev().for_each(|register| self.asm.pop(register));
         self.asm.ret();
         self.pool.resize(self.pool.len().next_multiple_of(ROW), 0);
         let pool = self.pool.as_chunks().0.iter().copied().map(Row).collect();
-        Compiled::new(&self.asm.finish(), pool, &self.windows, (self.rows, self.scalars), level)
+        Image { code: self.asm.finish(), body, pool_field, pool, rows: self.rows, scalars: self.scalars }
     }
 
     fn row(&mut self, row: u32) -> Mem {
@@ -202,11 +199,16 @@ impl Compiler {
         if length * (end / step) as usize <= UNROLLED {
             return (0..end).step_by(step as usize).for_each(|offset| body(self, Chunk::At(offset)));
         }
+        self.repeat(step, |compiler| body(compiler, Chunk::Looped(0)));
+    }
+
+    /// Emits `body` once, in a loop in which [`OFFSET`] goes along a vector by `step` bytes.
+    fn repeat(&mut self, step: i32, body: impl FnOnce(&mut Self)) {
         self.asm.alu(Size::Word, Alu::Xor, OFFSET, OFFSET);
         let again = self.asm.here();
-        body(self, Chunk::Looped);
+        body(self);
         self.asm.alu_immediate(Size::Word, Alu::Add, OFFSET, step);
-        self.asm.alu_immediate(Size::Word, Alu::Compare, OFFSET, end);
+        self.asm.alu_immediate(Size::Word, Alu::Compare, OFFSET, 4 * self.lanes as i32);
         self.asm.jump_if(Condition::Below, again);
     }
 
@@ -220,56 +222,34 @@ impl Compiler {
         label
     }
 
-    /// Compiles a step that is not part of a run. `start` is given if it is an exit back to there.
-    fn step(&mut self, index: usize, step: &Step, start: Option<Label>) {
+    /// Compiles a step that is not part of a run.
+    fn step(&mut self, index: usize, step: &Step) {
         match step {
             Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs[0]) => {}
             &Step::SetScalar { to, from } => self.set_scalar(to, from),
             &Step::PickLane { to, values, lane } => self.pick_lane(to, values, lane),
-            Step::Memory { site, lanes } => self.access(index, site, *lanes),
+            Step::Memory { site, lanes, active } => self.access(index, site, *lanes, *active),
             &Step::Require { failing, .. } => {
-                let fail = self.detour(move |compiler| compiler.call_step(index, Chunk::At(0)));
+                let fail = self.detour(move |compiler| compiler.call_step(index, None));
                 self.jump_unless_zero(failing, fail);
             }
-            &Step::Exit { lanes, departure } => {
-                let by_lane = matches!(departure, Departure::Act { .. });
-                let leave = self.detour(move |compiler| compiler.leave(index, start, by_lane.then_some(lanes)));
+            Step::Exit(exit) if matches!(exit.lanes, [Source::Const(1..), _]) => self.leave(exit),
+            Step::Exit(exit) => {
+                let (lanes, exit) = (exit.lanes, exit.clone());
+                let leave = self.detour(move |compiler| compiler.leave(&exit));
                 self.jump_unless_zero(lanes, leave);
             }
-            _ => self.call_step(index, Chunk::At(0)),
+            _ => self.call_step(index, None),
         }
     }
 
-    /// Takes an exit. One that leads back to `start` goes straight there, if there is fuel and no lane stays behind.
-    fn leave(&mut self, index: usize, start: Option<Label>, lanes: Option<[Source; 2]>) {
-        if let Some(start) = start {
-            let to_scheduler = self.asm.label();
-            if let Some([lanes, _]) = lanes {
-                // Where the mask is data, the lanes of a jump are all ones, which holds every lane of the mask.
-                let mask = self.scalar(fixed::MASK);
-                self.load_word(Gpr::RAX, lanes);
-                self.asm.alu(Size::Word, Alu::And, Gpr::RAX, mask);
-                self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, mask);
-                self.asm.jump_if(Condition::NotEqual, to_scheduler);
-            }
-            let fuel = self.scalar(fixed::FUEL);
-            self.asm.alu_immediate(Size::Word, Alu::Sub, fuel, 1);
-            self.asm.jump_if(Condition::NotEqual, start);
-            self.asm.bind(to_scheduler);
-        }
-        self.asm.load_immediate(Gpr::RAX, index as u64);
-        self.asm.jump(self.epilogue);
-    }
-
-    /// Has the interpreter run a step, for the lanes from `chunk` on. A fault leaves the trace.
-    fn call_step(&mut self, index: usize, chunk: Chunk) {
+    /// Has the interpreter run a step, and move its window if it has one. A fault leaves the trace.
+    fn call_step(&mut self, index: usize, window: Option<u32>) {
         self.asm.vzeroupper();
         self.asm.load(Size::Quad, Gpr::RDI, CONTEXT);
-        self.asm.load_immediate(Gpr::RSI, index as u64);
-        match chunk {
-            Chunk::Looped => self.asm.load(Size::Word, Gpr::RDX, OFFSET),
-            Chunk::At(offset) => self.asm.load_immediate(Gpr::RDX, offset as u64),
-        }
+        self.asm.load_immediate(Gpr::RSI, self.steps_address);
+        self.asm.load_immediate(Gpr::RDX, index as u64);
+        self.asm.load_immediate(Gpr::RCX, window.unwrap_or(u32::MAX).into());
         self.asm.load_immediate(Gpr::RAX, native::step_routine());
         self.asm.call(Gpr::RAX);
         self.asm.test(Gpr::RAX, Gpr::RAX);

@@ -109,6 +109,15 @@ pub const GREATER: Opcode = op(1, 1, 0x66);
 pub const BLEND: Opcode = op(1, 3, 0x4a);
 pub const TOP_BITS: Opcode = op(0, 1, 0x50);
 pub const TEST: Opcode = op(1, 2, 0x17);
+pub const MASKED_STORE: Opcode = op(1, 2, 0x8e);
+
+// In AVX2's encoding on every host.
+pub const FROM_INTEGER: Opcode = op(1, 1, 0x6e);
+pub const BROADCAST_PAIR: Opcode = op(1, 2, 0x59);
+pub const BLEND_WORDS: Opcode = op(1, 3, 0x02);
+pub const INSERT_BYTE: Opcode = op(1, 3, 0x20);
+pub const INSERT_HALF: Opcode = op(1, 1, 0xc4);
+pub const INSERT_128: Opcode = op(1, 3, 0x38);
 
 // AVX-512 only.
 pub const LOGIC3: Opcode = op(1, 3, 0x25);
@@ -117,6 +126,5 @@ pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);
 pub const VECTOR_TO_MASK: Opcode = op(2, 2, 0x39);
-pub const MASK_FROM_INTEGER: Opcode = op(0, 1, 0x92);
 pub const MASK_TO_INTEGER: Opcode = op(0, 1, 0x93);
 pub const MASK_TEST: Opcode = op(0, 1, 0x98);

@@ -103,8 +103,7 @@ impl Run {
         match step {
             Step::Vector(step) => return self.vector(step).is_some(),
             &Step::Fill { to, from, stride } => {
-                let (base, steps) = (self.source(from), self.table(|lane| stride.wrapping_mul(lane)));
-                let value = if stride == 0 { base } else { self.op(host::ADD[2], &[base, steps]) };
+                let value = self.ramp(from, stride);
                 self.store(to, value);
             }
             &Step::LaneBit { to, mask } => {
@@ -132,6 +131,17 @@ impl Run {
         };
         step.operands.outputs.into_iter().zip(results).for_each(|(row, value)| self.store(row, value));
         Some(())
+    }
+
+    fn ramp(&mut self, base: Source, stride: u32) -> V {
+        match base {
+            _ if stride == 0 => self.source(base),
+            Source::Const(base) => self.table(|lane| base.wrapping_add(stride.wrapping_mul(lane))),
+            _ => {
+                let terms = [self.source(base), self.table(|lane| stride.wrapping_mul(lane))];
+                self.op(host::ADD[2], &terms)
+            }
+        }
     }
 
     fn lane_bit(&mut self, mask: [Source; 2]) -> V {

@@ -57,6 +57,11 @@ impl Compiler {
     }
 
     pub(super) fn pick_lane(&mut self, to: u32, values: u32, lane: Source) {
+        if let Source::Const(lane) = lane {
+            let word = self.row(values).plus(4 * (lane % self.lanes) as i32);
+            self.asm.load(Size::Word, RESULT, word);
+            return self.store_result(to);
+        }
         self.load_word(RESULT, lane);
         self.combine(Alu::And, Source::Const(self.lanes - 1));
         self.asm.shift(Size::Word, Shift::Left, RESULT, 2);

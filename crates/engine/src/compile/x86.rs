@@ -23,6 +23,7 @@ impl Gpr {
     pub const R12: Self = Self(12);
     pub const R13: Self = Self(13);
     pub const R14: Self = Self(14);
+    pub const R15: Self = Self(15);
 
     pub fn number(self) -> u8 {
         self.0
@@ -224,6 +225,37 @@ impl Assembler {
         self.integer(Size::Word, &[0x89], from.0, to);
     }
 
+    /// Reads 1, 2 or else 4 bytes, and extends them with zeros.
+    pub fn load_element(&mut self, bytes: u8, to: Gpr, from: Mem) {
+        match bytes {
+            1 | 2 => self.integer(Size::Word, &[0x0f, 0xb5 + bytes], to.0, from),
+            _ => self.load(Size::Word, to, from),
+        }
+    }
+
+    /// Writes 1, 2 or else 4 bytes, from one of the first four registers.
+    pub fn store_element(&mut self, bytes: u8, to: Mem, from: Gpr) {
+        self.code.extend((bytes == 2).then_some(0x66));
+        self.integer(Size::Word, &[if bytes == 1 { 0x88 } else { 0x89 }], from.0, to);
+    }
+
+    /// Loads an address that is filled in later, and says where in the code it goes.
+    pub fn load_unknown_address(&mut self, to: Gpr) -> usize {
+        self.load_immediate(to, u64::MAX);
+        self.code.len() - 8
+    }
+
+    pub fn count_trailing_zeros(&mut self, to: Gpr, of: Gpr) {
+        self.byte(0xf3);
+        self.integer(Size::Quad, &[0x0f, 0xbc], to.0, of);
+    }
+
+    /// Sets the flags by what is left.
+    pub fn clear_lowest_bit(&mut self, register: Gpr) {
+        self.code.extend([0xc4, 0xe2 ^ register.0 >> 3 << 5, 0x80 | (!register.0 & 15) << 3, 0xf3]);
+        self.operands(1, register.into(), 1);
+    }
+
     pub fn store_immediate(&mut self, to: Mem, word: u32) {
         self.integer(Size::Word, &[0xc7], 0, to);
         self.code.extend(word.to_le_bytes());
@@ -280,6 +312,10 @@ impl Assembler {
 
     pub fn call(&mut self, target: Gpr) {
         self.integer(Size::Word, &[0xff], 2, target);
+    }
+
+    pub fn jump_to(&mut self, target: Gpr) {
+        self.integer(Size::Word, &[0xff], 4, target);
     }
 
     pub fn ret(&mut self) {

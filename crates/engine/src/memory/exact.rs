@@ -1,6 +1,5 @@
 //! Memory accesses lane by lane. This path defines what an access does, and words every fault.
 
-use bytemuck::Zeroable;
 use lanesmith_lanes::Row;
 use smallvec::SmallVec;
 
@@ -155,9 +154,5 @@ fn extent(area: Area, map: &AddressMap, lanes: usize) -> u64 {
 
 /// The wave's private memory, grown to at least `bytes` bytes.
 fn private(frame: &mut Frame, bytes: usize) -> &mut [u8] {
-    let rows = bytes.div_ceil(size_of::<Row>());
-    if frame.private.len() < rows {
-        frame.private.resize(rows, Row::zeroed());
-    }
-    bytemuck::cast_slice_mut(&mut frame.private)
+    bytemuck::cast_slice_mut(frame.reserve_private(bytes.div_ceil(size_of::<Row>())))
 }

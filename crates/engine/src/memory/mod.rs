@@ -7,12 +7,15 @@ mod quick;
 mod site;
 #[allow(unsafe_code)]
 mod span;
+mod window;
 
 use bytemuck::Zeroable;
 use lanesmith_lanes::Row;
 pub use map::{AddressMap, Spot};
 pub use site::{Site, SiteKind, Transfer};
 pub use span::Buffer;
+use window::OVERSHOOT;
+pub use window::Window;
 
 /// One thread's view of memory: the launch's global memory, and the shared memory of the work-group that it runs.
 pub struct Memory<'a> {
@@ -21,10 +24,10 @@ pub struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    /// `storage` becomes the shared memory.
+    /// `storage` becomes the shared memory, and some slack after it.
     pub fn new(map: &'a AddressMap<'a>, storage: &'a mut Vec<Row>) -> Self {
         let bytes = map.shared_bytes as usize;
-        storage.resize(bytes.div_ceil(size_of::<Row>()), Row::zeroed());
-        Self { map, shared: Buffer::writable(&mut bytemuck::cast_slice_mut(storage)[..bytes]) }
+        storage.resize((bytes + OVERSHOOT).div_ceil(size_of::<Row>()), Row::zeroed());
+        Self { map, shared: Buffer::writable(bytemuck::cast_slice_mut(storage)).truncated(bytes) }
     }
 }

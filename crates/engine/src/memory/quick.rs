@@ -218,7 +218,9 @@ impl<const STORE: bool, const BYTES: usize> Move<STORE, BYTES> {
         if active == 0xff {
             // Private memory is interleaved, so there it is lanes at one address that touch adjacent words.
             let step = if window.interleaved.is_some() { 0 } else { 4 };
-            if BYTES == 4 && steps_by(&lo, step) && lo[0] <= lo[CHUNK - 1] && window.misaligned < 4 {
+            // Lanes that store over each other must go in order.
+            let overlap = STORE && step != 0 && site.words.len() > 1;
+            if BYTES == 4 && !overlap && steps_by(&lo, step) && lo[0] <= lo[CHUNK - 1] && window.misaligned < 4 {
                 return Self::adjacent(level, site, window, operands, first, window.offset(lo[0])?);
             }
             if !STORE && window.interleaved.is_none() && steps_by(&lo, 0) {
@@ -265,14 +267,15 @@ impl<const STORE: bool, const BYTES: usize> Move<STORE, BYTES> {
         active: u8,
         lo: &Chunk,
     ) -> Option<()> {
-        for &(distance, row) in &site.words {
-            let words = operands.chunk(row, first);
-            for lane in lanes_of(active.into()).map(|lane| lane as usize % CHUNK) {
-                let place = window.place::<BYTES>(window.offset(lo[lane])? + u64::from(distance), first + lane)?;
+        for lane in lanes_of(active.into()).map(|lane| lane as usize % CHUNK) {
+            let offset = window.offset(lo[lane])?;
+            for &(distance, row) in &site.words {
+                let place = window.place::<BYTES>(offset + u64::from(distance), first + lane)?;
+                let word = operands.word(row, first + lane);
                 if STORE {
-                    window.buffer.store::<BYTES>(place, words[lane])?;
+                    window.buffer.store::<BYTES>(place, *word)?;
                 } else {
-                    words[lane] = window.buffer.load::<BYTES>(place)?;
+                    *word = window.buffer.load::<BYTES>(place)?;
                 }
             }
         }

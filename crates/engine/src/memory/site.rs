@@ -6,8 +6,7 @@ use std::sync::atomic::{Ordering, fence};
 use lanesmith_ir::{Access, AtomicOp, Order};
 use smallvec::SmallVec;
 
-use super::map::Area;
-use super::{Buffer, Memory};
+use super::Memory;
 use crate::Level;
 use crate::fault::Outcome;
 use crate::frame::{Frame, Source, join};
@@ -68,25 +67,9 @@ impl Site {
         Self { kind, access, lo, hi, stride, transfers, first_offset, words, hint: Cell::new(0), level }
     }
 
-    /// Each word that is moved: its distance from [`first_offset`](Self::first_offset), and its slot.
+    /// Each word that is moved: its distance from the lowest offset, and its slot.
     pub fn words(&self) -> &[(u32, u32)] {
         &self.words
-    }
-
-    pub fn first_offset(&self) -> i32 {
-        self.first_offset
-    }
-
-    /// The memory that `lane` points into and its guest address, if the access is allowed there, and if it stays
-    /// where it is for the whole launch.
-    pub fn lasting_memory<'m>(&self, frame: &Frame, memory: &Memory<'m>, lane: u32) -> Option<(u64, Buffer<'m>)> {
-        let (start, buffer) =
-            match memory.map.area(self.access.space, self.address(frame, lane, self.first_offset), &self.hint)? {
-                (Area::Region(region), start) => (start, region.buffer),
-                (Area::Shared, start) => (start, memory.shared),
-                (Area::Private | Area::Scratch, _) => return None,
-            };
-        (buffer.is_writable() || !self.writes()).then_some((start, buffer))
     }
 
     pub(super) fn writes(&self) -> bool {

@@ -43,6 +43,10 @@ impl<'a> Buffer<'a> {
         Self { start: bytes.as_ptr().cast_mut().cast(), len: bytes.len(), writable, borrow: PhantomData }
     }
 
+    pub(crate) fn truncated(self, len: usize) -> Self {
+        Self { len: len.min(self.len), ..self }
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::execute::Origin;
 use crate::frame::{Frame, Shape, fixed, lanes_of};
 use crate::graph::{Action, Graph, NodeId};
 
@@ -60,6 +61,7 @@ pub struct Wave {
     /// The lanes that run. They wait only if all lanes do.
     pub path: Path,
     pub parked: Vec<Path>,
+    pub origin: Origin,
     yields: u32,
     /// How many instructions have read the clock.
     pub clock: u64,
@@ -73,6 +75,7 @@ impl Wave {
             live: 0,
             path: Self::start_path(0),
             parked: vec![],
+            origin: Origin::UNKNOWN,
             yields: 0,
             clock: 0,
         }
@@ -86,6 +89,7 @@ impl Wave {
     pub fn start(&mut self, index: u32, lanes: u64) {
         (self.index, self.path, self.yields, self.clock) = (index, Self::start_path(lanes), 0, 0);
         self.parked.clear();
+        self.origin = Origin::UNKNOWN;
         self.frame.set_scalar(fixed::WAVE_ID, index);
         self.frame.set_scalar_pair(fixed::HORIZON, u64::MAX);
         self.set_mask(lanes);
@@ -236,6 +240,7 @@ impl Wave {
             if let Action::Barrier(crate::graph::Barrier { tally: Some(reg), .. }) = graph[path.origin].action {
                 let words = self.frame.vector_mut(graph.shape.home(reg));
                 lanes_of(path.mask).for_each(|lane| words[lane as usize] = tally);
+                self.origin = Origin::UNKNOWN;
             }
         }
     }

@@ -3,18 +3,21 @@
 //! A value that a register will get is computed straight into that register when nothing needs the old contents
 //! any more. Other values take temporaries, which are reused as soon as they are free.
 
+use std::rc::Rc;
+
 use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Reg, Value, Wide};
 use lanesmith_lanes::{Kernel, Level, MAX_INPUTS, Operands};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Exit;
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::plan::{Mask, Plan, Step, VectorStep};
 use crate::frame::{Shape, Source};
 use crate::memory::{Site, SiteKind, Transfer};
 
-pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, level: Level) -> Plan {
-    let mut allocator = Allocator::new(dag, order, shape, level);
+pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, first_exit: u32, level: Level) -> Plan {
+    let mut allocator = Allocator::new(dag, order, shape, first_exit, level);
     for (now, &at) in order.iter().enumerate() {
         allocator.now = now;
         allocator.emit(at);
@@ -68,6 +71,7 @@ struct Allocator<'d> {
     scalars: Pool,
     steps: Vec<Step>,
     now: usize,
+    next_exit: u32,
 }
 
 fn home(shape: &Shape, reg: Reg) -> Source {
@@ -80,7 +84,7 @@ fn slot(source: Source) -> u32 {
 }
 
 impl<'d> Allocator<'d> {
-    fn new(dag: &'d Dag, order: &[usize], shape: &'d Shape, level: Level) -> Self {
+    fn new(dag: &'d Dag, order: &[usize], shape: &'d Shape, next_exit: u32, level: Level) -> Self {
         let (mut lives, mut time) = (vec![Life::default(); dag.defs.len()], vec![0; dag.defs.len()]);
         for (now, &at) in order.iter().enumerate() {
             time[at] = now;
@@ -107,7 +111,7 @@ impl<'d> Allocator<'d> {
         // The first rows are spare ones, for inputs that a kernel needs as rows.
         let rows = Pool::new(shape.first_temporary_row() + MAX_INPUTS as u32 * shape.rows(), shape.rows());
         let scalars = Pool::new(shape.first_temporary_scalar(), 1);
-        Self { dag, shape, level, lives, tenants, rows, scalars, steps: Vec::new(), now: 0 }
+        Self { dag, shape, level, lives, tenants, rows, scalars, steps: Vec::new(), now: 0, next_exit }
     }
 
     fn source(&self, value: Value) -> Source {
@@ -178,7 +182,11 @@ impl<'d> Allocator<'d> {
             &Def::Require { failing, message, origin } => {
                 Some(Step::Require { failing: self.mask(failing), message, origin })
             }
-            &Def::Exit { lanes, departure } => Some(Step::Exit { lanes: self.mask(lanes), departure }),
+            &Def::Exit { lanes, departure, route, ref known } => {
+                let (number, lanes, known) = (self.next_exit, self.mask(lanes), known.clone());
+                self.next_exit += 1;
+                Some(Step::Exit(Rc::new(Exit { number, lanes, departure, known, route, links: Default::default() })))
+            }
             Def::Part(_) => None,
         };
         self.release_inputs(at);
@@ -261,14 +269,14 @@ impl<'d> Allocator<'d> {
         let transfers = transfers.collect();
         let address = (self.source(memory.base.lo), self.source(memory.base.hi), memory.stride);
         let site = Box::new(Site::new(kind, memory.access, address, transfers, self.level));
-        let lanes = self.mask(memory.lanes);
+        let (lanes, active) = (self.mask(memory.lanes), memory.active.map(|value| self.row(value)));
         memory
             .transfers
             .iter()
             .flat_map(|(_, _, words)| words)
             .filter_map(|&word| index(word))
             .for_each(|at| self.release(at));
-        Step::Memory { site, lanes }
+        Step::Memory { site, lanes, active }
     }
 }
 

@@ -3,11 +3,11 @@
 use lanesmith_ir::{Int, JumpKind, Location, Op, Relation, Value, Wide};
 use rustc_hash::FxHashSet;
 
-use super::MaskKind;
-use super::dag::{Dag, Def};
+use super::dag::Dag;
 use super::facts::Facts;
 use super::simplify::XOR;
 use super::steps::Translator;
+use super::{Knowledge, MaskKind, Route};
 use crate::execute::Departure;
 use crate::frame::{fixed, join};
 use crate::graph::{Action, Graph, NodeId, RegSet};
@@ -21,8 +21,8 @@ const UP_TO_A_BLOCK: usize = 512;
 /// An exit that is always taken.
 const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };
 
-pub fn build(graph: &mut Graph, head: NodeId, kind: MaskKind) -> Dag {
-    let mut builder = Builder { trace: Translator::new(graph.shape, kind), graph, kind };
+pub fn build(graph: &mut Graph, head: NodeId, kind: MaskKind, assumed: &Knowledge) -> Dag {
+    let mut builder = Builder { trace: Translator::new(graph.shape, kind, assumed.clone()), graph, head, kind };
     if head == NodeId::PROLOGUE {
         builder.trace.clear(&builder.graph.cleared);
     }
@@ -43,6 +43,7 @@ pub fn build(graph: &mut Graph, head: NodeId, kind: MaskKind) -> Dag {
 struct Builder<'g, 'a> {
     graph: &'g mut Graph<'a>,
     trace: Translator,
+    head: NodeId,
     kind: MaskKind,
 }
 
@@ -77,7 +78,8 @@ impl Builder<'_, '_> {
     }
 
     fn exit(&mut self, lanes: Wide, departure: Departure, live: RegSet) {
-        self.trace.exit(Def::Exit { lanes, departure }, live);
+        let route = Route::find(departure, self.head, self.kind, self.graph);
+        self.trace.exit(lanes, departure, route, live);
     }
 
     /// Translates one instruction, and says where the trace goes on, if it can.

@@ -4,6 +4,7 @@ use lanesmith_ir::{Access, Args, AtomicOp, Op, Reg, Value, Wide};
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
+use super::{Knowledge, Route};
 use crate::execute::Departure;
 use crate::frame::Source;
 use crate::graph::NodeId;
@@ -55,6 +56,8 @@ pub enum Def {
     Exit {
         lanes: Wide,
         departure: Departure,
+        route: Option<Route>,
+        known: Knowledge,
     },
 }
 
@@ -74,6 +77,8 @@ pub struct MemoryDef {
     /// What each lane adds to the base's low word, times its number.
     pub stride: u32,
     pub lanes: Wide,
+    /// The lanes again, as truth values, unless they are all or none.
+    pub active: Option<Value>,
     /// For each guest access: its offset, its instruction, and the words that it reads or stores.
     pub transfers: Vec<(i32, NodeId, Args)>,
 }
@@ -97,6 +102,7 @@ impl Def {
             }
             Self::Memory(memory) => {
                 visit(&[memory.base.lo, memory.base.hi, memory.lanes.lo, memory.lanes.hi]);
+                visit(memory.active.as_slice());
                 match &memory.kind {
                     MemoryKind::Store => memory.transfers.iter().for_each(|(_, _, words)| visit(words)),
                     MemoryKind::Atomic(_, data) => visit(data),

@@ -77,6 +77,20 @@ impl Facts {
         Self::wrapped(wide(a.min, b.min), wide(a.max, b.max), a.alignment() + b.alignment())
     }
 
+    /// Facts that hold wherever either of these do. What has to give way gives way wholly, so that it does so only once.
+    #[must_use]
+    pub fn widened(self, other: Self) -> Self {
+        let min = if other.min < self.min { 0 } else { self.min };
+        let max = if other.max > self.max { !0 } else { self.max };
+        let ones = match self.as_constant() {
+            _ if other.ones & !self.ones == 0 => self.ones,
+            // A counter's first step tells its alignment.
+            None if other.alignment() < self.alignment() => !0,
+            _ => !0 << self.alignment().min(other.alignment()),
+        };
+        Self { boolean: self.boolean && other.boolean, uniform: self.uniform, ..Self::new(min, max, ones) }
+    }
+
     fn as_constant(self) -> Option<u32> {
         (self.min == self.max).then_some(self.min)
     }

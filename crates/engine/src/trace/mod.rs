@@ -2,7 +2,8 @@
 //!
 //! A trace is one path through the code, with side exits, along which **the mask never changes**. Each place has a
 //! trace for each [`MaskKind`]. Under a full mask a register write is only a new name for a value, so constants,
-//! uniform values and ramps (`base + stride * lane`) flow through the whole trace.
+//! uniform values and ramps (`base + stride * lane`) flow through the whole trace, and on into the next one
+//! (`knowledge`).
 //!
 //! ```text
 //! instructions --build, simplify--> values (`dag`) --order--> a list --allocate--> steps on slots (`plan`)
@@ -11,15 +12,19 @@
 mod allocate;
 mod build;
 mod dag;
+mod exit;
 mod facts;
+mod knowledge;
 mod order;
 mod plan;
 mod registers;
 mod simplify;
 mod steps;
 
+pub use exit::{Exit, NextMask, Route};
+pub use knowledge::Knowledge;
 use lanesmith_lanes::Level;
-pub use plan::{Plan, Step, VectorStep};
+pub use plan::{Mask, Plan, Step, VectorStep};
 
 use crate::frame::Shape;
 use crate::graph::{Graph, NodeId};
@@ -45,8 +50,16 @@ impl MaskKind {
     }
 }
 
-/// The plan for the code from `head` on, which must be explored and must not need the stepper.
-pub fn translate(graph: &mut Graph, head: NodeId, mask: MaskKind, level: Level) -> Plan {
-    let dag = build::build(graph, head, mask);
-    allocate::allocate(&dag, &order::order(&dag), &graph.shape, level)
+/// The plan for the code from `head` on, which must be explored and must not need the stepper. Its exits are numbered
+/// from `first_exit`.
+pub fn translate(
+    graph: &mut Graph,
+    head: NodeId,
+    mask: MaskKind,
+    assumed: &Knowledge,
+    first_exit: u32,
+    level: Level,
+) -> Plan {
+    let dag = build::build(graph, head, mask, assumed);
+    allocate::allocate(&dag, &order::order(&dag), &graph.shape, first_exit, level)
 }

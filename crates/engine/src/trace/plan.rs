@@ -1,10 +1,12 @@
 //! A trace, ready to run: steps on the slots of a frame. The interpreter and the compiler both work from it.
 
+use std::rc::Rc;
+
 use lanesmith_ir::Op;
 use lanesmith_lanes::{Kernel, Operands};
 use smallvec::SmallVec;
 
-use crate::execute::Departure;
+use super::Exit;
 use crate::frame::Source;
 use crate::graph::NodeId;
 use crate::memory::Site;
@@ -18,6 +20,12 @@ pub struct Plan {
     /// How much of a frame the steps use.
     pub rows: u32,
     pub scalars: u32,
+}
+
+impl Plan {
+    pub fn exits(&self) -> impl Iterator<Item = &Rc<Exit>> {
+        self.steps.iter().filter_map(|step| if let Step::Exit(exit) = step { Some(exit) } else { None })
+    }
 }
 
 /// Results go to rows, except where a step says that they go to scalar slots.
@@ -69,6 +77,8 @@ pub enum Step {
     Memory {
         site: Box<Site>,
         lanes: Mask,
+        /// The lanes again, as a row of truth values, unless they are all or none.
+        active: Option<u32>,
     },
     Fence,
     Require {
@@ -76,11 +86,8 @@ pub enum Step {
         message: &'static str,
         origin: NodeId,
     },
-    /// Taken unless `lanes` is zero. They are the lanes of an action.
-    Exit {
-        lanes: Mask,
-        departure: Departure,
-    },
+    /// Taken unless its lanes are none.
+    Exit(Rc<Exit>),
 }
 
 /// An operation on every lane.
@@ -110,9 +117,9 @@ impl Step {
                 visit(row)
             }
             &Self::Shuffle { values, lanes, .. } => [values, lanes].into_iter().for_each(visit),
-            Self::Memory { site, .. } => {
+            Self::Memory { site, active, .. } => {
                 [site.lo, site.hi].iter().for_each(&mut source);
-                site.data_rows().for_each(visit);
+                site.data_rows().chain(*active).for_each(visit);
             }
             _ => {}
         }

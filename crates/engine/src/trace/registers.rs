@@ -3,8 +3,9 @@
 use lanesmith_ir::{Reg, Value, Wide};
 use rustc_hash::FxHashMap;
 
+use super::Knowledge;
 use super::dag::{Dag, Def, Pure};
-use super::facts::Facts;
+use super::knowledge::Known;
 use crate::frame::{Shape, Source};
 use crate::graph::RegSet;
 
@@ -21,6 +22,7 @@ struct Contents {
 pub struct Registers {
     shape: Shape,
     mask: Wide,
+    assumed: Knowledge,
     contents: FxHashMap<Reg, Contents>,
     /// Those that may differ from the frame, in the order of their first change.
     changed: Vec<Reg>,
@@ -29,17 +31,13 @@ pub struct Registers {
 }
 
 impl Registers {
-    pub fn new(shape: Shape, mask: Wide) -> Self {
-        Self { shape, mask, contents: FxHashMap::default(), changed: Vec::new(), exits: Vec::new() }
+    pub fn new(shape: Shape, mask: Wide, assumed: Knowledge) -> Self {
+        Self { shape, mask, assumed, contents: FxHashMap::default(), changed: Vec::new(), exits: Vec::new() }
     }
 
     fn contents(&mut self, dag: &mut Dag, reg: Reg) -> &mut Contents {
-        let home = self.shape.home(reg);
         self.contents.entry(reg).or_insert_with(|| {
-            let initial = match reg {
-                Reg::Vector(_) => dag.intern(Pure::Initial(Source::Row(home)), Facts::VARYING),
-                Reg::Scalar(_) => dag.intern(Pure::Initial(Source::Scalar(home)), Facts::UNIFORM),
-            };
+            let initial = initial(dag, reg, self.shape.home(reg), self.assumed.get(reg));
             Contents { active: initial, inactive: initial, stored: initial }
         })
     }
@@ -73,8 +71,8 @@ impl Registers {
         self.contents(dag, reg).inactive = value;
     }
 
-    /// Adds an exit, after the writes that make the frame right for the `live` registers.
-    pub fn exit(&mut self, dag: &mut Dag, exit: Def, live: RegSet) {
+    /// Makes the frame right for the `live` registers, and says what is then known about them.
+    pub fn write_back(&mut self, dag: &mut Dag, live: &RegSet) -> Knowledge {
         let (due, later) = self.changed.iter().partition(|&&reg| live.contains(reg));
         let due: Vec<Reg> = due;
         self.changed = later;
@@ -85,6 +83,28 @@ impl Registers {
                 dag.effect(Def::Write { reg, value, after });
             }
         }
-        self.exits.push((dag.effect(exit), live));
+        let untouched = self.assumed.iter().filter(|(reg, _)| !self.contents.contains_key(reg));
+        let touched = self.contents.iter().map(|(&reg, contents)| (reg, known(dag, reg, contents.stored)));
+        untouched.chain(touched).filter(|&(reg, _)| live.contains(reg)).collect()
     }
+
+    pub fn note_exit(&mut self, exit: Value, live: RegSet) {
+        self.exits.push((exit, live));
+    }
+}
+
+/// What a register holds when the trace starts.
+fn initial(dag: &mut Dag, reg: Reg, home: u32, known: Known) -> Value {
+    if matches!(reg, Reg::Scalar(_)) {
+        return dag.intern(Pure::Initial(Source::Scalar(home)), known.facts.uniform_if(true));
+    }
+    let row = dag.intern(Pure::Initial(Source::Row(home)), known.facts);
+    let Some((facts, stride)) = known.ramp.filter(|_| row.constant().is_none()) else { return row };
+    let base = dag.intern(Pure::Shuffle { value: row, lane: Value::ZERO }, facts);
+    dag.ramp(base, stride)
+}
+
+fn known(dag: &Dag, reg: Reg, value: Value) -> Known {
+    let ramp = dag.as_ramp(value).filter(|_| matches!(reg, Reg::Vector(_)));
+    Known { facts: dag.facts(value).uniform_if(false), ramp: ramp.map(|(base, stride)| (dag.facts(base), stride)) }
 }

@@ -4,11 +4,12 @@ use lanesmith_ir::{Access, Address, Args, BitOp, Builtin, Inst, Op, Reg, Space, 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::MaskKind;
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::facts::Facts;
 use super::registers::Registers;
 use super::simplify::{ADD, AND, OR, XOR};
+use super::{Knowledge, MaskKind, Route};
+use crate::execute::Departure;
 use crate::frame::{Shape, Source, fixed, join};
 use crate::graph::{Graph, NodeId, RegSet};
 use crate::memory::AddressMap;
@@ -34,7 +35,7 @@ pub struct Translator {
 }
 
 impl Translator {
-    pub fn new(shape: Shape, kind: MaskKind) -> Self {
+    pub fn new(shape: Shape, kind: MaskKind, assumed: Knowledge) -> Self {
         let mut dag = Dag::new(shape.lanes());
         let mut word = |slot| dag.intern(Pure::Initial(Source::Scalar(slot)), Facts::UNIFORM);
         let mask = match kind {
@@ -49,7 +50,7 @@ impl Translator {
             guard: Value::TRUE,
             guard_is_scalar: true,
             shape,
-            registers: Registers::new(shape, mask),
+            registers: Registers::new(shape, mask, assumed),
             ballots: FxHashMap::default(),
             open_loads: Vec::new(),
             origin: NodeId::PROLOGUE,
@@ -69,9 +70,12 @@ impl Translator {
         self.dag.intern(Pure::Initial(Source::Scalar(slot)), facts.uniform_if(true))
     }
 
-    pub fn exit(&mut self, exit: Def, live: RegSet) {
+    /// Leaves the trace unless `lanes` is zero.
+    pub fn exit(&mut self, lanes: Wide, departure: Departure, route: Option<Route>, live: RegSet) {
         self.open_loads.clear();
-        self.registers.exit(&mut self.dag, exit, live);
+        let known = self.registers.write_back(&mut self.dag, &live);
+        let exit = self.dag.effect(Def::Exit { lanes, departure, route, known });
+        self.registers.note_exit(exit, live);
     }
 
     /// The active lanes that pass the guard.
@@ -248,8 +252,9 @@ impl Translator {
         let (base, stride, offset) = self.split_address(access.space, address);
         let facts =
             Facts::up_to(!0 >> (32 - 8 * u32::from(access.bytes.min(4)))).uniform_if(kind == MemoryKind::UniformLoad);
+        let active = if kind == MemoryKind::UniformLoad { None } else { self.active_row() };
         let is_store = kind == MemoryKind::Store;
-        let site = self.site(MemoryDef { kind, access, base, stride, lanes, transfers: Vec::new() }, offset);
+        let site = self.site(MemoryDef { kind, access, base, stride, lanes, active, transfers: Vec::new() }, offset);
         let words = if is_store {
             stored
         } else {
@@ -259,6 +264,12 @@ impl Translator {
             memory.transfers.push((offset, self.origin, words.clone()));
         }
         words
+    }
+
+    /// Whether each lane takes part, unless all do or none does.
+    fn active_row(&mut self) -> Option<Value> {
+        let (active, passing) = (self.dag.lane_bit(self.mask), self.dag.truth(self.guard));
+        Some(self.dag.binary(AND, active, passing)).filter(|&value| !self.dag.is_uniform(value))
     }
 
     /// The address as a base, a stride for each lane and a constant offset.

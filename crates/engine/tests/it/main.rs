@@ -3,3 +3,4 @@ mod memory;
 mod random;
 mod scheduling;
 mod tiers;
+mod walks;

@@ -10,7 +10,7 @@ use lanesmith_ir::*;
 use crate::harness::*;
 use crate::random::{RandomProgram, any_op, any_word};
 
-fn seeds(usual: u64) -> Range<u64> {
+pub fn seeds(usual: u64) -> Range<u64> {
     let Ok(text) = std::env::var("LANESMITH_SEEDS") else { return 0..usual };
     let (first, end) = text.split_once("..").expect("LANESMITH_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()

@@ -1,0 +1,154 @@
+//! Accesses lane by lane, at offsets that have been checked.
+//!
+//! Loads go eight lanes at a time in AVX2's registers on every host. The gather instructions are no faster than
+//! this where they are fast, and many times slower where they are not.
+
+use super::{BASE, Job, POINTER};
+use crate::compile::opcodes::{self as host, Opcode};
+use crate::compile::x86::{Alu, Condition, Gpr, Mem, Rm, Shift, Size};
+use crate::compile::{Chunk, Compiler, OFFSET};
+use crate::frame::Source;
+use crate::memory::SiteKind;
+
+/// The offsets of eight lanes.
+const EIGHT: [Gpr; 8] = [Gpr::RAX, Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11];
+/// The lanes that are still to do.
+const LANES: Gpr = Gpr::RSI;
+const WORD: Gpr = Gpr::RDX;
+
+fn guest(offset: Gpr, distance: i32) -> Mem {
+    Mem { index: Some(offset), ..Mem::new(BASE, distance) }
+}
+
+impl Compiler {
+    pub(super) fn access_scattered(&mut self, job: &Job) {
+        let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
+        match &job.site.kind {
+            SiteKind::Store => self.for_each_lane(job, |compiler, lane| {
+                for &(distance, row) in &words {
+                    let from = lane.of(compiler.row(row));
+                    compiler.asm.load(Size::Word, WORD, from);
+                    compiler.asm.store_element(bytes, guest(POINTER, distance), WORD);
+                }
+            }),
+            SiteKind::Atomic(_, data) => self.for_each_lane(job, |compiler, lane| {
+                let (addend, result) = (lane.of(compiler.row(data[0])), lane.of(compiler.row(words[0].1)));
+                compiler.asm.load(Size::Word, WORD, guest(POINTER, 0));
+                compiler.asm.store(result, WORD);
+                compiler.asm.alu(Size::Word, Alu::Add, WORD, addend);
+                compiler.asm.store(guest(POINTER, 0), WORD);
+            }),
+            SiteKind::Load | SiteKind::UniformLoad => self.repeat(32, |compiler| compiler.gather(&words, bytes)),
+        }
+    }
+
+    /// Emits `body` for each lane that takes part, from the lowest, with its offset in [`POINTER`].
+    fn for_each_lane(&mut self, job: &Job, mut body: impl FnMut(&mut Self, Chunk)) {
+        let mut lane = |compiler: &mut Self, lane: Chunk| {
+            let offset = lane.of(compiler.offsets_row());
+            compiler.asm.load(Size::Word, POINTER, offset);
+            body(compiler, lane);
+        };
+        if job.active.is_none() {
+            return self.repeat(16, |compiler| (0..4).for_each(|next| lane(compiler, Chunk::Looped(4 * next))));
+        }
+        self.load_mask(LANES, job.lanes);
+        let again = self.asm.here();
+        self.asm.count_trailing_zeros(OFFSET, LANES);
+        self.asm.shift(Size::Word, Shift::Left, OFFSET, 2);
+        lane(self, Chunk::Looped(0));
+        self.asm.clear_lowest_bit(LANES);
+        self.asm.jump_if(Condition::NotEqual, again);
+    }
+
+    fn load_mask(&mut self, to: Gpr, [lo, hi]: [Source; 2]) {
+        self.load_word(to, hi);
+        self.asm.shift(Size::Quad, Shift::Left, to, 32);
+        self.load_word(WORD, lo);
+        self.asm.alu(Size::Quad, Alu::Or, to, WORD);
+    }
+
+    /// Loads for the eight lanes at [`OFFSET`]. Words that are adjacent in memory are read together.
+    fn gather(&mut self, mut words: &[(i32, u32)], bytes: u8) {
+        for (lane, register) in (0..).zip(EIGHT) {
+            let offset = Chunk::Looped(4 * lane).of(self.offsets_row());
+            self.asm.load(Size::Word, register, offset);
+        }
+        while let [(distance, _), ..] = *words {
+            let adjacent = (0..).zip(words).take_while(|&(place, word)| word.0 == distance + 4 * place).count();
+            let results: &[u8] = match adjacent {
+                _ if bytes < 4 => self.gather_narrow(distance, bytes),
+                1 => self.gather_words(distance),
+                2 | 3 => self.gather_pairs(distance),
+                _ => self.gather_quads(distance),
+            };
+            for (&register, &(_, row)) in results.iter().zip(words) {
+                let to = Chunk::Looped(0).of(self.row(row));
+                self.asm.vex(host::STORE, register, 0, to.into(), true);
+            }
+            words = &words[results.len()..];
+        }
+    }
+
+    fn with_immediate(&mut self, opcode: Opcode, to: u8, first: u8, second: Rm, long: bool, immediate: u8) {
+        self.asm.vex(opcode, to, first, second, long);
+        self.asm.byte(immediate);
+    }
+
+    // Each of these gives the registers that hold its results.
+
+    fn gather_narrow(&mut self, distance: i32, bytes: u8) -> &'static [u8] {
+        let insert = if bytes == 1 { host::INSERT_BYTE } else { host::INSERT_HALF };
+        for (half, offsets) in (0..).zip(EIGHT.chunks(4)) {
+            self.asm.vex(host::XOR, half, half, Rm::Register(half), false);
+            for (lane, &offset) in (0..).zip(offsets) {
+                self.with_immediate(insert, half, half, guest(offset, distance).into(), false, lane * 4 / bytes);
+            }
+        }
+        self.with_immediate(host::INSERT_128, 0, 0, Rm::Register(1), true, 1);
+        &[0]
+    }
+
+    fn gather_words(&mut self, distance: i32) -> &'static [u8] {
+        for (lane, offset) in (0..).zip(EIGHT) {
+            self.asm.vex(host::BROADCAST, lane.min(1), 0, guest(offset, distance).into(), true);
+            if lane > 0 {
+                self.with_immediate(host::BLEND_WORDS, 0, 0, Rm::Register(1), true, 1 << lane);
+            }
+        }
+        &[0]
+    }
+
+    fn gather_pairs(&mut self, distance: i32) -> &'static [u8] {
+        for (to, lanes) in [(0, [0, 1, 4, 5]), (1, [2, 3, 6, 7])] {
+            for (place, lane) in (0..).zip(lanes) {
+                let from = guest(EIGHT[lane], distance).into();
+                self.asm.vex(host::BROADCAST_PAIR, if place == 0 { to } else { 2 }, 0, from, true);
+                if place > 0 {
+                    self.with_immediate(host::BLEND_WORDS, to, to, Rm::Register(2), true, 3 << (2 * place));
+                }
+            }
+        }
+        self.with_immediate(host::SHUFFLE_WORDS, 2, 0, Rm::Register(1), true, 0x88);
+        self.with_immediate(host::SHUFFLE_WORDS, 3, 0, Rm::Register(1), true, 0xdd);
+        &[2, 3]
+    }
+
+    /// Register `n` gets lanes `n` and `n + 4`, and then each half is transposed.
+    fn gather_quads(&mut self, distance: i32) -> &'static [u8] {
+        for lane in 0..4 {
+            let [low, high] = [lane, lane + 4].map(|lane| guest(EIGHT[usize::from(lane)], distance).into());
+            self.asm.vex(host::LOAD, lane, 0, low, false);
+            self.with_immediate(host::INSERT_128, lane, lane, high, true, 1);
+        }
+        let unpacks = [host::UNPACK_LOW, host::UNPACK_HIGH];
+        for (to, (unpack, from)) in (4..).zip([0, 2].into_iter().flat_map(|from| unpacks.map(|unpack| (unpack, from))))
+        {
+            self.asm.vex(unpack, to, from, Rm::Register(from + 1), true);
+        }
+        for (to, (from, picks)) in (0..).zip([(4, 0x44), (4, 0xee), (5, 0x44), (5, 0xee)]) {
+            self.with_immediate(host::SHUFFLE_WORDS, to, from, Rm::Register(from + 2), true, picks);
+        }
+        &[0, 1, 2, 3]
+    }
+}
