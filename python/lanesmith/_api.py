@@ -2,7 +2,7 @@
 
 from . import simd
 from ._arguments import Local, Param
-from ._assembly import assemble
+from ._assembly import assemble, disassemble
 from ._errors import Error, Fault, InputError, LanesmithWarning, LaunchError, Message
 from ._evaluate import evaluate, pack
 from ._module import Kernel, Module, Report, load
@@ -20,6 +20,7 @@ __all__ = [
     "Param",
     "Report",
     "assemble",
+    "disassemble",
     "evaluate",
     "load",
     "pack",

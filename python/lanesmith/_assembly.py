@@ -29,6 +29,17 @@ def assemble(
     return binary
 
 
+def disassemble(
+    binary: Source, *, target: str | None = None, raw: bool = False, wave32: bool = False, exact: bool = False
+) -> str:
+    """List a binary's code, data and settings, as ``lanesmith dis -mdC`` does. Give its bytes or its path.
+
+    With `exact`, the result is GCN source that can be edited, and that `assemble` turns back into the same bytes.
+    `raw` takes the input for GCN instructions alone, which `target` and `wave32` then describe.
+    """
+    return _native.disassemble(*_contents(binary), target, raw, wave32, exact)
+
+
 def _contents(source: Source) -> tuple[str, bytes]:
     given = as_input(source)
     return (given, Path(given).read_bytes()) if isinstance(given, str) else given

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use lanesmith_asm::{Disassembly, Settings};
 use lanesmith_diag::Diagnostic;
+use lanesmith_formats::Format;
 
 use crate::load::{Input, Kind, LoadOptions};
 use crate::{Error, Result, nvidia};
@@ -50,6 +51,12 @@ impl Disassembler {
         self
     }
 
+    /// Takes raw code for GCN 1.5 to be for waves of 32 lanes.
+    pub fn wave32(mut self) -> Self {
+        self.options.wave32 = true;
+        self
+    }
+
     /// Gives GCN source that assembles to the very same file, and that can be edited.
     pub fn exact(mut self) -> Self {
         self.exact = true;
@@ -69,9 +76,13 @@ impl Disassembler {
     /// Writes nothing if it fails. Errors of `text` are its own to remember.
     pub(crate) fn list(&self, input: &Input, text: &mut dyn Write, warnings: &mut Vec<Diagnostic>) -> Result<()> {
         let name = &input.name;
-        match if self.options.raw { Kind::GcnBinary } else { Kind::of(input, self.target.as_deref())? } {
-            Kind::GcnBinary => self.list_gcn(input, text),
-            Kind::GcnSource | Kind::Pisa | Kind::Sass => {
+        // What cannot even be read as text is most likely raw code.
+        match Kind::of(input, self.target.as_deref()).unwrap_or(Kind::GcnSource) {
+            _ if self.options.raw => self.list_gcn(input, text),
+            Kind::GcnBinary if input.bytes.starts_with(b"\x7fELF") || Format::detect(&input.bytes).is_some() => {
+                self.list_gcn(input, text)
+            }
+            Kind::GcnBinary | Kind::GcnSource | Kind::Pisa | Kind::Sass => {
                 let error = Diagnostic::error(format!("{name} is not a binary of any known format"));
                 Err(error.help("for GCN instructions alone, add `--raw` and name the device with `-g`").into())
             }

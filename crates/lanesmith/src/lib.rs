@@ -40,6 +40,7 @@
 //! | launch a kernel | [`Kernel`], [`Launch`], [`Arg`] |
 //! | run a few instructions on given registers | [`Snippet`] |
 //! | assemble GCN | [`Assembler`] |
+//! | disassemble a binary | [`Disassembler`] |
 //! | find out what went wrong | [`Error`], [`Message`], [`Fault`] |
 //! | look for races, unwritten values, missing waits and NaNs | [`Launch::check`], [`Finding`] |
 //! | compute what a GPU's packed instructions give, on the host | [`simd`], which is also the crate `lanesmith-simd` |

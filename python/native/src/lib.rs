@@ -23,7 +23,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::assembly::assemble;
+    use crate::assembly::{assemble, disassemble};
     #[pymodule_export]
     use crate::module::{Kernel, Module};
     #[pymodule_export]
