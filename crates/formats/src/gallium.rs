@@ -152,15 +152,21 @@ fn read_elf<'a>(bytes: &'a [u8], module: &mut Module<'a>) -> Result<()> {
     Ok(())
 }
 
-/// Takes the binary to be from LLVM 4 if every kernel starts with what can only be an HSA header.
-pub(crate) fn guess_llvm_version(module: &mut Module) {
-    let has_header = |kernel: &Kernel| {
+/// Takes the binary to be from LLVM 4 if every kernel starts with what can only be an HSA header, which names a device.
+/// Gives whether the device is known now.
+pub(crate) fn guess(module: &mut Module, options: &ReadOptions) -> bool {
+    let header = |kernel: &Kernel| {
         let header = hsa::HEADER.at(module.parts.bytes(Part::Code), kernel.offset).and_then(|it| hsa::HEADER.read(it));
-        header.is_ok_and(|it| it.number(Key::CodeVersion) == 1 && it.number(Key::EntryOffset) == hsa::HEADER_SIZE)
+        header.ok().filter(|it| it.number(Key::CodeVersion) == 1 && it.number(Key::EntryOffset) == hsa::HEADER_SIZE)
     };
-    if !module.kernels.is_empty() && module.kernels.iter().all(has_header) {
+    let headers: Option<Vec<_>> = module.kernels.iter().map(header).collect();
+    let machine = headers.and_then(|headers| headers.first()?.value(Key::Machine));
+    if machine.is_some() && options.llvm_version == 0 {
         module.llvm_version = LLVM_4;
     }
+    let gpu = options.gpu.or_else(|| machine.and_then(|[_, version @ ..]| hsa::device_of(version.map(|it| it as u32))));
+    module.gpu = gpu.unwrap_or_default();
+    gpu.is_some()
 }
 
 pub(crate) fn describe(module: &mut Module) -> Result<()> {

@@ -13,8 +13,8 @@ impl Program {
     /// Reads a binary of any format.
     pub fn load(bytes: &[u8], options: &ReadOptions) -> Result<Self> {
         let mut module = Module::read(bytes, options)?;
-        if module.format == Format::Gallium && options.llvm_version == 0 {
-            gallium::guess_llvm_version(&mut module);
+        if module.format == Format::Gallium {
+            gallium::guess(&mut module, options);
         }
         module.describe()?;
         let mut program = match module.format {

@@ -84,6 +84,11 @@ impl Rocm {
     pub fn is_from_compiler(&self) -> bool {
         self.abi_version > 1
     }
+
+    /// Whether the ELF header names the device that clrxasm writes for every `.amd3` source.
+    pub(crate) fn has_default_device(&self) -> bool {
+        self.abi_version == 1 && self.flags == Some(crate::rocm::DEFAULT_V3_FLAGS)
+    }
 }
 
 /// One kernel.

@@ -125,6 +125,8 @@ pub struct Anatomy<'a> {
     format: Option<Format>,
     /// Its device.
     pub gpu: Gpu,
+    /// Whether that is only a default.
+    pub is_gpu_assumed: bool,
     /// The numbers that the format defines. They can overlap only in a damaged file.
     pub fields: BTreeMap<u64, Field>,
     /// The padding, by the offset of what follows it.
@@ -148,18 +150,21 @@ impl<'a> Anatomy<'a> {
     /// Dissects a binary of any format.
     pub fn of(bytes: &'a [u8], options: &ReadOptions) -> Result<Self> {
         let mut module = Module::read(bytes, options)?;
-        if module.format == Format::Gallium && options.llvm_version == 0 {
-            gallium::guess_llvm_version(&mut module);
-        }
-        let mut anatomy = Self { bytes, format: Some(module.format), gpu: module.gpu, ..Self::default() };
+        let is_gpu_assumed = match module.format {
+            Format::Gallium => !gallium::guess(&mut module, options),
+            _ => options.gpu.is_none() && module.rocm.has_default_device(),
+        };
+        let mut anatomy =
+            Self { bytes, format: Some(module.format), gpu: module.gpu, is_gpu_assumed, ..Self::default() };
         anatomy.add_module(&module)?;
         anatomy.relocated.sort_unstable();
         Ok(anatomy)
     }
 
     /// Takes all of `bytes` for code.
-    pub fn of_code(bytes: &'a [u8], gpu: Gpu, wave32: bool) -> Self {
-        let mut anatomy = Self { bytes, gpu, ..Self::default() };
+    pub fn of_code(bytes: &'a [u8], gpu: Option<Gpu>, wave32: bool) -> Self {
+        let mut anatomy =
+            Self { bytes, gpu: gpu.unwrap_or_default(), is_gpu_assumed: gpu.is_none(), ..Self::default() };
         anatomy.start_code(&(0..bytes.len() as u64), 0, None, wave32);
         anatomy
     }

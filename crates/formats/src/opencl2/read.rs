@@ -164,8 +164,8 @@ pub(crate) fn describe(module: &mut Module) -> Result<()> {
         let mut config = setup::read(module.gpu.generation(), &header);
         let metadata = kernel.parts.bytes(Part::Metadata);
         metadata::read(metadata, module.wide, kernel, &mut config).within("the metadata").in_kernel(&name)?;
-        let used = kernel.relocations.iter().filter(|fixup| fixup.part == Part::Constants);
-        let used: BTreeSet<_> = used.filter_map(|fixup| samplers.get(&fixup.addend).copied()).collect();
+        // clrxdisasm goes by the offset alone, whichever kind of data it is in.
+        let used: BTreeSet<_> = kernel.relocations.iter().filter_map(|fixup| samplers.get(&fixup.addend).copied()).collect();
         (kernel.config, kernel.hsa, kernel.samplers) = (Some(config), Some(header), Vec::from_iter(used));
     }
     Ok(())

@@ -15,4 +15,4 @@ const NOTE_TARGET: u32 = 11;
 const NOTE_MESSAGE_PACK: u32 = 32;
 
 /// The ELF flags of a gfx1010, which clrxasm gives to version 3 objects for every device.
-const DEFAULT_V3_FLAGS: u32 = 0x33;
+pub(crate) const DEFAULT_V3_FLAGS: u32 = 0x33;

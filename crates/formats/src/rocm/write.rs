@@ -70,6 +70,9 @@ fn complete(module: &Module, kernel: &Kernel, mut config: Config) -> Result<Conf
     config.fill(Key::Scratch, [0]);
     config.fill(Key::CodeVersion, [1, rocm.new_layout.into()]);
     config.fill(Key::Machine, hsa::machine(module));
+    if kernel.is_function && rocm.abi_version > 0 {
+        config.fill(Key::EntryOffset, [u64::MAX]);
+    }
     let registers = hsa::complete(generation, kernel, &mut config, !rocm.new_layout);
     let shared = config.word(Key::SharedVgprs);
     ensure!(registers.vgprs.next_multiple_of(8) + shared <= 256, "its own and its shared VGPRs are more than 256");
@@ -137,6 +140,7 @@ fn embed_descriptors(module: &Module, settings: Vec<Option<Config>>, elf: &mut B
                 hsa::embed(&hsa::DESCRIPTOR_V3.write(&config), section, ".rodata", offset)?;
             }
             hsa::DESCRIPTOR.at(section, offset)?;
+            // No symbol leads to the descriptor of a function, and clrxasm gives it no entry point.
             if kernel.is_function {
                 return Ok(());
             }

@@ -19,7 +19,7 @@ use crate::Settings;
 /// Source that has been checked to assemble to `bytes`. Of the options, only those that say what the input is count.
 pub fn disassemble_exactly(bytes: &[u8], options: &Disassembly) -> Result<String, Diagnostic> {
     let mut anatomy = if options.raw {
-        Anatomy::of_code(bytes, options.read.gpu.unwrap_or_default(), options.wave32)
+        Anatomy::of_code(bytes, options.read.gpu, options.wave32)
     } else {
         Anatomy::of(bytes, &options.read).map_err(refusal)?
     };

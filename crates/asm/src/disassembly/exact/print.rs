@@ -19,6 +19,8 @@ const PREFACE: &str = "\
 # distances between labels, so instructions can be added and removed. Keep the labels.
 .rawcode";
 
+const ASSUMED_GPU: &str = " # The file may be for another device. If so, disassemble it with -g before you edit it.";
+
 const PAD_MACRO: &str = "
 # Repeats `filler` until the distance from `base` is `phase` more than a multiple of `align`.
 .macro pad base, align, phase=0, size=1, filler=0
@@ -81,7 +83,8 @@ pub(super) fn source(anatomy: &Anatomy, pieces: &[Piece], references: &Reference
 
 impl Printer<'_> {
     fn preface(&mut self) {
-        self.out.line(0, format_args!("{PREFACE}\n.gpu {}", self.anatomy.gpu));
+        let doubt = if self.anatomy.is_gpu_assumed { ASSUMED_GPU } else { "" };
+        self.out.line(0, format_args!("{PREFACE}\n.gpu {}{doubt}", self.anatomy.gpu));
         if !self.counts.is_empty() {
             self.out.line(0, "\n# The registers that each kernel declares. Raise them if an edit needs more.");
         }
