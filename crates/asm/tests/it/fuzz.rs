@@ -12,7 +12,7 @@ const PIECES: &str = "\\ \\@ \\() \\% \" ' /* */ // # ; : :: , = % ( ) [ ] < > !
     0xffffffffffffffff 1e9999 .endm .endr .endif .else .exitm .altmacro .scope .ends .text .struct local x later \
     v[0:1] s0 lit( \0 \x1a \r \\\n \n é \u{a0} \u{feff}";
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 

@@ -1,4 +1,7 @@
 mod cases;
+mod damage;
+mod exact;
+mod formats;
 mod fuzz;
 mod regvar;
 mod source;

@@ -100,6 +100,33 @@ fn calls_are_followed_and_computed_jumps_stop_all_sharing() {
 }
 
 #[test]
+fn calls_through_the_program_counter_are_followed() {
+    let code = |distance| {
+        format!(
+            ".regvar to:s:2, back:s:2, a:v, b:v, t:v
+            s_getpc_b64 to; here: s_add_u32 to[0], to[0], {distance}; s_addc_u32 to[1], to[1], 0
+            v_mov_b32 a, 1; s_swappc_b64 back, to; v_mov_b32 b, a; s_swappc_b64 back, to; v_mov_b32 a, b; s_endpgm
+            helper: v_mov_b32 t, 0; s_setpc_b64 back"
+        )
+    };
+    // The helper returns to either call, so all that is needed after one lives through both.
+    assert_eq!(assignment("fiji", &code("helper - here")), "to = s[0:1], back = s[2:3], a = v0, b = v1, t = v2");
+    let temporaries = ".rept 300; .scope; .regvar t:v; v_mov_b32 t, 1; v_xor_b32 v0, t, v0; .ends; .endr";
+    let program = |distance| run(&format!(".rawcode; .gpu fiji; {temporaries}; {}", code(distance)));
+    assert!(program("helper - here").binary.is_some());
+    assert!(messages(&program("s9")).contains("the target of `s_swappc_b64`"));
+}
+
+#[test]
+fn variables_are_scoped_like_symbols() {
+    let code = ".regvar x:v; v_mov_b32 x, 0
+        .scope inner; .regvar x:v, y:v; v_mov_b32 x, 1; v_mov_b32 y, ::x; .ends
+        .using inner; v_add3_u32 x, x, inner::x, y";
+    assert_eq!(assignment("gfx900", code), "x = v0, x = v1, y = v2");
+    assert!(run(".rawcode; .scope; .regvar t:v; .ends; v_mov_b32 t, 0").binary.is_none());
+}
+
+#[test]
 fn later_values_survive_the_patching_of_registers() {
     let code = |names| {
         run(&format!(".rawcode; .gpu gfx1010; {names}
@@ -153,6 +180,26 @@ fn a_kernel_counts_the_registers_of_its_variables() {
     assert!(
         messages(&kernel(".vgprsnum 8", variables)).contains("states 8 vector registers, but its variables need 10")
     );
+}
+
+#[test]
+fn every_format_counts_them_for_each_kernel() {
+    let first = "v_mov_b32 x[0], 0; v_mov_b32 x[8], 0; s_mov_b32 y[0], 0; s_mov_b32 y[19], 0; s_endpgm";
+    let second = "v_mov_b32 z, 0; s_endpgm";
+    let apart = format!(".kernel a; .config; .text; {first}; .kernel b; .config; .text; {second}");
+    let shared =
+        format!(".kernel a; .config; .kernel b; .config; .text; a: .skip 256; {first}; b: .skip 256; {second}");
+    for (format, kernels) in [
+        (".amd", &apart),
+        (".amdcl2; .driver_version 200406", &apart),
+        (".amdcl2; .driver_version 200406; .hsalayout", &shared),
+        (".gallium; .llvm_version 40000", &shared),
+        (".amd3; .rodata; .skip 128", &shared),
+    ] {
+        let [variables, numbered] = [".regvar x:v:9, y:s:20, z:v", "x = %v[0:8]; y = %s[0:19]; z = %v0"]
+            .map(|names| run(&format!(".gpu fiji; {format}; {names}; {kernels}")).binary.unwrap());
+        assert!(variables == numbered, "{format}");
+    }
 }
 
 const VARIABLES: usize = 10;

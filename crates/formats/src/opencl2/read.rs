@@ -165,7 +165,8 @@ pub(crate) fn describe(module: &mut Module) -> Result<()> {
         let metadata = kernel.parts.bytes(Part::Metadata);
         metadata::read(metadata, module.wide, kernel, &mut config).within("the metadata").in_kernel(&name)?;
         // clrxdisasm goes by the offset alone, whichever kind of data it is in.
-        let used: BTreeSet<_> = kernel.relocations.iter().filter_map(|fixup| samplers.get(&fixup.addend).copied()).collect();
+        let used: BTreeSet<_> =
+            kernel.relocations.iter().filter_map(|fixup| samplers.get(&fixup.addend).copied()).collect();
         (kernel.config, kernel.hsa, kernel.samplers) = (Some(config), Some(header), Vec::from_iter(used));
     }
     Ok(())

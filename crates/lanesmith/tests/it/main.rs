@@ -1,6 +1,7 @@
 //! The command and the library, from outside.
 
 mod asm;
+mod dis;
 mod eval;
 mod harness;
 mod library;
