@@ -71,7 +71,10 @@ fn an_unlinked_object_keeps_track_of_its_local_function() {
         (has(10, offset + 4) && has(11, offset + 12)).then_some(offset)
     };
     assert_eq!(is_called_at_its_symbol(&edited).unwrap(), is_called_at_its_symbol(UNLINKED).unwrap() + 20);
-    assert_refused(&source.replace(":\n    s_add_u32", ":\ns_nop 0\n    s_add_u32"), "a relocation counts on");
+    let parted = source
+        .lines()
+        .map(|line| format!("{line}\n{}", if line.starts_with("    s_getpc") { "s_nop 0\n" } else { "" }));
+    assert_refused(&parted.collect::<String>(), "a relocation counts on");
 }
 
 #[test]
