@@ -109,7 +109,7 @@ def main() -> int:
     parser.add_argument("--nvcc-flags", default="", help="such as `-G`")
     parser.add_argument("--work", type=Path, default=Path("target/cuda-diff"))
     options = parser.parse_args()
-    lanesmith, flags = [options.lanesmith, "run", f"--engine={options.engine}", "--timeout=120"], options.nvcc_flags.split()
+    lanesmith, flags = [options.lanesmith, "run", f"--engine={options.engine}", "--timeout=20"], options.nvcc_flags.split()
     outcomes = []
     for suite in options.suites:
         folder = prepare(suite, options.work.absolute(), flags)

@@ -48,6 +48,10 @@ KERNEL(split_exchange) {
     if (b & 1) x = __shfl_xor_sync(ALL, a * 3, 1) + 5, x ^= __ballot_sync(ALL, a & 2);
     else x = __shfl_xor_sync(ALL, c / 7, 2) * 9, x += __ballot_sync(ALL, c & 8);
     PUT(x);
+    u32 halves = item & 16 ? 0xffff0000 : 0xffff;
+    if (b & 2) x = __match_any_sync(halves, A & 0x100000001) * 3, x += __all_sync(halves, a % 16);
+    else x = __match_any_sync(halves, C & 0x100000001) / 5, x -= __all_sync(halves, c % 16);
+    PUT(x);
 }
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
@@ -59,12 +63,18 @@ KERNEL(reductions) {
     BOTH(__reduce_add_sync, a); BOTH(__reduce_min_sync, a); BOTH(__reduce_max_sync, a); BOTH(__reduce_min_sync, (i32)a);
     BOTH(__reduce_max_sync, (i32)a); BOTH(__reduce_and_sync, a | c); BOTH(__reduce_or_sync, a & c);
     BOTH(__reduce_xor_sync, a);
+    PUT(c & 1 ? __reduce_add_sync(peers, a / 3) * 5 : __reduce_add_sync(peers, c * 7) / 9);
 }
 #endif
 
 KERNEL(groups) {
     u32 a = A;
+#if __CUDA_ARCH__ == 750
+    __shared__ cg::block_tile_memory<BLOCK> memory;
+#define TILE(n) cg::tiled_partition<n>(cg::this_thread_block(memory))
+#else
 #define TILE(n) cg::tiled_partition<n>(cg::this_thread_block())
+#endif
     PUT(ON(cg::reduce(TILE(32), a, cg::plus<u32>()), sum_of(in, item & ~31, item | 31)));
     PUT(ON(cg::reduce(TILE(8), a, cg::plus<u32>()), sum_of(in, item & ~7, item | 7)));
     PUT(ON(cg::reduce(TILE(64), a, cg::plus<u32>()), sum_of(in, item & ~63, item | 63)));
@@ -126,6 +136,7 @@ KERNEL(locks) {
     atomicExch(lock, 0u);
     __syncthreads();
     PUT(*total);
+    __syncthreads();
 #ifdef __CUDACC__
     cuda::atomic_ref<u32, cuda::thread_scope_device> turn(*lock);
     while (turn.load(cuda::memory_order_acquire) != threadIdx.x) __nanosleep(10);

@@ -70,8 +70,12 @@ pub enum Flow {
     /// names, and that names it in turn, waits on the same register. So lanes join by writing their ballot to the
     /// register, and leave by writing 0.
     Rejoin(Reg),
-    /// A lane waits until every live lane in its mask waits at a `SyncLanes` too.
-    SyncLanes(Value),
+    /// A lane waits until every live lane in its mask waits at a `SyncLanes` too, with the same mask. If `exclusive`,
+    /// lanes with different masks go on one set at a time.
+    SyncLanes {
+        mask: Value,
+        exclusive: bool,
+    },
     /// Gives other waves and other lanes a turn. Lanes that keep yielding are not waited for at a `Rejoin`.
     Yield,
     /// Forgets all lifted code, because the guest may have rewritten it.

@@ -87,6 +87,9 @@ pub enum Hidden {
     VotesNeedAll,
     /// The mask of the last `WARPSYNC.COLLECTIVE`.
     Collective,
+    /// What the lane brings to the exchange after that.
+    PostedLow,
+    PostedHigh,
     /// `Rpc`, which the compiler uses as scratch space.
     ReturnLow,
     ReturnHigh,

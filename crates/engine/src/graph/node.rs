@@ -38,7 +38,9 @@ pub enum Action {
     Barrier(Barrier),
     Rejoin(Reg),
     /// The mask is in flow vector 0.
-    SyncLanes,
+    SyncLanes {
+        exclusive: bool,
+    },
     Yield,
     FlushCode,
     Fault,
@@ -170,9 +172,9 @@ fn lower(flow: &Flow, target: NodeId, shape: &Shape) -> (Action, SmallVec<[(Reg,
             Action::Barrier(Barrier { id, expected, waits: barrier.waits, same_place: barrier.same_place, tally })
         }
         Flow::Rejoin(reg) => Action::Rejoin(reg),
-        Flow::SyncLanes(mask) => {
+        Flow::SyncLanes { mask, exclusive } => {
             operands.push((shape.flow_vector(0), mask));
-            Action::SyncLanes
+            Action::SyncLanes { exclusive }
         }
         Flow::Yield => Action::Yield,
         Flow::FlushCode => Action::FlushCode,

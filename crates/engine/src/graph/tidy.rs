@@ -74,7 +74,7 @@ fn for_each_operand(flow: &mut Flow, visit: impl FnMut(&mut Value)) {
             let vote = barrier.vote.as_mut().map(|(vote, _)| vote);
             [&mut barrier.id, &mut barrier.expected].into_iter().chain(vote).for_each(visit);
         }
-        Flow::SyncLanes(mask) => [mask].into_iter().for_each(visit),
+        Flow::SyncLanes { mask, .. } => [mask].into_iter().for_each(visit),
         _ => {}
     }
 }

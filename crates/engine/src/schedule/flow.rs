@@ -43,10 +43,14 @@ pub fn act(
         Action::Exit => exit(wave, graph, barriers),
         Action::Barrier(ref barrier) => arrive(barrier, node, wave, graph, barriers)?,
         Action::Rejoin(reg) => blocked_unless(wave.wait(Wait::Rejoin(shape.home(reg)), node, graph)),
-        Action::SyncLanes => blocked_unless(wave.wait(Wait::SyncLanes(shape.home(shape.flow_vector(0))), node, graph)),
+        Action::SyncLanes { exclusive } => {
+            blocked_unless(wave.wait(Wait::SyncLanes { row: shape.home(shape.flow_vector(0)), exclusive }, node, graph))
+        }
         Action::Yield => {
+            // Lanes that have diverged may be waiting for one another, so their wave keeps its turn.
+            let together = wave.parked.is_empty();
             wave.wait(Wait::Yielded, node, graph);
-            Some(Turn::Paused)
+            together.then_some(Turn::Paused)
         }
         Action::FlushCode => {
             code.flush();

@@ -19,7 +19,10 @@ pub enum Wait {
     /// With the row of the convergence barrier.
     Rejoin(u32),
     /// With the row of the lanes' masks.
-    SyncLanes(u32),
+    SyncLanes {
+        row: u32,
+        exclusive: bool,
+    },
 }
 
 /// Lanes that are at the same place.
@@ -47,7 +50,7 @@ impl Path {
     fn meets(&self, other: &Self) -> bool {
         let same_wait = self.wait == other.wait && self.origin == other.origin;
         // Compilers also use calls that never return, so a convergence barrier joins lanes whatever their depth.
-        let converges = same_wait && matches!(self.wait, Wait::Rejoin(_) | Wait::SyncLanes(_));
+        let converges = same_wait && matches!(self.wait, Wait::Rejoin(_) | Wait::SyncLanes { .. });
         self.node == other.node
             && (converges || self.depth == other.depth && (same_wait || self.can_run() && other.can_run()))
     }
@@ -170,12 +173,20 @@ impl Wave {
         let impatient = self.yields > PATIENCE;
         let waiting: smallvec::SmallVec<[u64; 8]> =
             self.parked.iter().map(|path| self.lanes_waiting(path.wait)).collect();
+        // The mask of the lanes that have just been let through an exclusive wait.
+        let mut chosen = None;
         for (index, peers) in waiting.into_iter().enumerate() {
             let path = self.parked[index];
             let free = match path.wait {
-                Wait::Rejoin(_) if impatient => path.mask,
+                Wait::Rejoin(row) if impatient => {
+                    // They leave the barrier, or else the last lanes to come would wait for them.
+                    lanes_of(path.mask).for_each(|lane| self.frame.vector_mut(row)[lane as usize] = 0);
+                    path.mask
+                }
                 Wait::Rejoin(row) => self.rejoined(row, path.mask, self.live & !peers),
-                Wait::SyncLanes(row) => self.naming_none_of(row, path.mask, self.live & !peers),
+                Wait::SyncLanes { row, exclusive } => {
+                    self.synced(row, path.mask, peers, exclusive.then_some(&mut chosen))
+                }
                 _ => 0,
             };
             if free != 0 {
@@ -189,7 +200,23 @@ impl Wave {
     }
 
     fn lanes_waiting(&self, wait: Wait) -> u64 {
-        self.parked.iter().filter(|path| path.wait == wait).fold(0, |lanes, path| lanes | path.mask)
+        let alike = |other| other == wait || matches!((other, wait), (Wait::SyncLanes { .. }, Wait::SyncLanes { .. }));
+        self.parked.iter().filter(|path| alike(path.wait)).fold(0, |lanes, path| lanes | path.mask)
+    }
+
+    /// Those of `lanes` whose mask in `row` names only lanes among the `waiting` that have the same mask.
+    fn synced(&self, row: u32, mut lanes: u64, waiting: u64, mut chosen: Option<&mut Option<u64>>) -> u64 {
+        let mask_of = |lane: u32| u64::from(self.frame.vector(row)[lane as usize]) & self.live;
+        let mut free = 0;
+        while lanes != 0 {
+            let mask = mask_of(lanes.trailing_zeros());
+            let alike = lanes_of(waiting).filter(|&lane| mask_of(lane) == mask).fold(0, |all, lane| all | 1 << lane);
+            if mask & !alike == 0 && chosen.as_mut().is_none_or(|chosen| *chosen.get_or_insert(mask) == mask) {
+                free |= lanes & alike;
+            }
+            lanes &= !alike;
+        }
+        free
     }
 
     /// Those of `lanes` that share the barrier in `row` with none of the `absent` lanes.
@@ -214,7 +241,7 @@ impl Wave {
         self.yields = if wait == Wait::Yielded { self.yields.saturating_add(1) } else { 0 };
         self.path.origin = origin;
         self.path.node = graph[origin].next;
-        if self.parked.is_empty() {
+        if self.parked.is_empty() && !matches!(wait, Wait::SyncLanes { exclusive: true, .. }) {
             // All lanes are here, so only a work-group barrier can hold them.
             let held = matches!(wait, Wait::Barrier(_));
             self.path.wait = if held { wait } else { Wait::Ready };

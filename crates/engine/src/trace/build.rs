@@ -133,7 +133,9 @@ impl Builder<'_, '_> {
                 Some(to)
             }
             // Other waves get their turn when this one's fuel runs out.
-            Action::Rejoin(_) | Action::SyncLanes | Action::Yield if together => Some(self.graph[id].next),
+            Action::Rejoin(_) | Action::SyncLanes { exclusive: false } | Action::Yield if together => {
+                Some(self.graph[id].next)
+            }
             _ => None,
         }
     }

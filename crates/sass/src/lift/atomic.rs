@@ -7,7 +7,7 @@ use smallvec::smallvec;
 
 use super::Lifter;
 use super::float::{policy, words_in};
-use super::operands::Destination;
+use super::operands::constant_words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {
@@ -99,7 +99,7 @@ pub fn atomic(x: &Lifter, space: Space, yields: bool) {
     x.hints(if tests { &["SPIN"] } else { &[] });
     let done = x.optional_predicate_destination();
     let only_predicate = tests && x.peek(0).is_some_and(|operand| operand.register().is_none());
-    let d = (yields && !only_predicate).then(|| x.destination(if tests { 1 } else { words }));
+    let d = (yields && !only_predicate).then(|| x.destination(words));
     let scope = x.coherence(space).unwrap_or(if space == Space::Shared { Scope::Group } else { Scope::Device });
     let address = x.address(space);
     let data: Args = match operation {
@@ -125,7 +125,9 @@ pub fn atomic(x: &Lifter, space: Space, yields: bool) {
     let mut succeeded = Value::TRUE;
     if tests {
         let stored = old.iter().zip(&data).fold(Value::TRUE, |all, (&old, &expected)| x.and(all, x.eq(old, expected)));
-        x.set(d.unwrap_or(Destination::NONE), x.and(stored, 1));
+        let mut answer = constant_words(0, words);
+        answer[0] = x.and(stored, 1);
+        d.into_iter().for_each(|d| x.set_words(d, &answer));
         succeeded = if only_predicate { stored } else { succeeded };
     } else if let Some(d) = d {
         x.set_words(d, &old);

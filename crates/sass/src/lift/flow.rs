@@ -11,7 +11,7 @@ use crate::syntax::{Kind, Operand};
 const RECONVERGENCE_HINTS: [&str; 2] = ["RECONVERGENT", "RELIABLE"];
 
 /// Takes the predicate that an instruction may have besides its guard.
-fn condition(x: &Lifter) {
+pub fn condition(x: &Lifter) {
     if x.at_predicate() {
         x.guard(x.predicate());
     }
@@ -31,7 +31,7 @@ fn address_of(x: &Lifter, operand: &Operand) -> u64 {
 }
 
 /// Takes the place that an instruction sends lanes to.
-fn label(x: &Lifter) -> u64 {
+pub fn label(x: &Lifter) -> u64 {
     let operand = x.take();
     let address = address_of(x, &operand);
     let sections = &x.site.scope.subject.image.sections;
@@ -211,28 +211,6 @@ pub fn bmov(x: &Lifter) {
     x.set(d, x.read(barrier));
     if x.flag("CLEAR") {
         x.write(barrier, 0);
-    }
-}
-
-pub fn warpsync(x: &Lifter) {
-    let (all, collective) = (x.flag("ALL"), x.flag("COLLECTIVE"));
-    x.hints(&["EXCLUSIVE"]);
-    condition(x);
-    let mask = if all { Value::TRUE } else { x.invertible_word() };
-    if collective {
-        x.write(x.hidden(Hidden::Collective), mask);
-        label(x);
-    }
-    x.flow(Flow::SyncLanes(mask));
-}
-
-/// Hardware lets lanes at different instructions exchange values between `WARPSYNC.COLLECTIVE` and this.
-pub fn endcollective(x: &Lifter) {
-    let lines = &x.site.scope.subject.image.sections[x.site.section].lines;
-    let before = lines[..x.site.index].last().map_or("", |line| x.text(&line.span));
-    if ["SHFL", "VOTE", "MATCH", "REDUX"].iter().any(|opcode| before.contains(opcode)) {
-        let together = is_converged(x, x.read(x.hidden(Hidden::Collective)));
-        x.require(together, "an exchange between lanes that are at different instructions is not implemented");
     }
 }
 

@@ -7,6 +7,7 @@ mod atomic;
 mod bits;
 mod convert;
 mod dpx;
+mod exchange;
 mod float;
 mod flow;
 mod fp8;

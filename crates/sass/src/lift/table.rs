@@ -7,7 +7,7 @@ use lanesmith_ir::IntOp;
 use lanesmith_ir::Space::{Generic, Global, Private, Shared};
 use rustc_hash::FxHashMap;
 
-use super::{Lifter, atomic, bits, convert, dpx, float, flow, half, integer, legacy, memory, warp};
+use super::{Lifter, atomic, bits, convert, dpx, exchange, float, flow, half, integer, legacy, memory, warp};
 use crate::error::{Error, Result, Span};
 use crate::register::File;
 use crate::syntax::Statement;
@@ -139,12 +139,12 @@ const ROWS: &[Row] = &[
     row("S2R", ALL, |x| warp::s2r(x, 1)),
     row("CS2R", MODERN, warp::cs2r),
     row("R2UR", MODERN, warp::r2ur),
-    row("SHFL", ALL, warp::shfl),
-    row("VOTE", ALL, |x| warp::vote(x, [File::General, File::Predicate])),
-    row("VOTEU", MODERN, |x| warp::vote(x, [File::Uniform, File::UniformPredicate])),
-    row("MATCH", MODERN, warp::match_lanes),
-    row("REDUX", sm!(80..), warp::redux),
-    row("CREDUX", BLACKWELL, warp::redux),
+    row("SHFL", ALL, exchange::shfl),
+    row("VOTE", ALL, |x| exchange::vote(x, [File::General, File::Predicate])),
+    row("VOTEU", MODERN, |x| exchange::vote(x, [File::Uniform, File::UniformPredicate])),
+    row("MATCH", MODERN, exchange::match_lanes),
+    row("REDUX", sm!(80..), exchange::redux),
+    row("CREDUX", BLACKWELL, exchange::redux),
     row("ELECT", sm!(90..), warp::elect),
     // Control
     row("BRA", ALL, flow::bra),
@@ -160,8 +160,8 @@ const ROWS: &[Row] = &[
     row("BSYNC", MODERN, flow::bsync),
     row("BREAK", MODERN, flow::leave),
     row("BMOV", MODERN, flow::bmov),
-    row("WARPSYNC", MODERN, flow::warpsync),
-    row("ENDCOLLECTIVE", sm!(90..), flow::endcollective),
+    row("WARPSYNC", MODERN, exchange::warpsync),
+    row("ENDCOLLECTIVE", sm!(90..), exchange::endcollective),
     row("BAR", ALL, flow::bar),
     row("B2R", MODERN, flow::b2r),
     row("YIELD", MODERN, flow::yield_turn),
