@@ -5,6 +5,9 @@ use std::{fmt, io};
 
 use lanesmith_diag::{Diagnostic, Place};
 
+use crate::launch::Seen;
+use crate::stats::Stats;
+use crate::trace::Trace;
 use crate::{Fault, Finding};
 
 /// The result of anything in this crate that can fail.
@@ -17,6 +20,7 @@ pub struct Error {
     messages: Vec<Message>,
     fault: Option<Box<Fault>>,
     findings: Vec<Finding>,
+    pub(crate) seen: Seen,
 }
 
 /// The sort of an [`Error`].
@@ -62,6 +66,10 @@ impl Error {
         self
     }
 
+    pub(crate) fn having_seen(self, seen: Seen) -> Self {
+        Self { seen, ..self }
+    }
+
     /// What sort of failure it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -80,6 +88,16 @@ impl Error {
     /// What the launch's [checks](crate::Launch::check) found, up to its end or its fault.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// The launch's [trace](crate::Launch::trace), up to its end or its fault.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.seen.trace.as_deref()
+    }
+
+    /// The launch's [statistics](crate::Launch::stats), up to its end or its fault.
+    pub fn stats(&self) -> Option<&Stats> {
+        self.seen.stats.as_deref()
     }
 }
 
@@ -101,7 +119,7 @@ impl From<Diagnostic> for Error {
 impl From<Vec<Diagnostic>> for Error {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
         let messages = diagnostics.into_iter().map(Message).collect();
-        Self { kind: ErrorKind::Input, messages, fault: None, findings: Vec::new() }
+        Self { kind: ErrorKind::Input, messages, fault: None, findings: Vec::new(), seen: Seen::default() }
     }
 }
 

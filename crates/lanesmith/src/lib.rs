@@ -43,6 +43,7 @@
 //! | disassemble a binary | [`Disassembler`] |
 //! | find out what went wrong | [`Error`], [`Message`], [`Fault`] |
 //! | look for races, unwritten values, missing waits and NaNs | [`Launch::check`], [`Finding`] |
+//! | see each instruction's results, or count what ran | [`trace`], [`stats`] |
 //! | compute what a GPU's packed instructions give, on the host | [`simd`], which is also the crate `lanesmith-simd` |
 //!
 //! # Features
@@ -64,6 +65,8 @@ mod load;
 mod module;
 mod nvidia;
 mod snippet;
+pub mod stats;
+pub mod trace;
 mod watch;
 
 pub use assemble::{Assembler, Binary};

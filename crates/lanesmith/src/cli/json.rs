@@ -3,7 +3,7 @@
 use lanesmith_values::Scalar;
 use serde_json::{Value, json};
 
-use super::output;
+use super::{json_seen, output};
 use crate::{Error, ErrorKind, Fault, Finding, Kernel, Message, Param, Report, Result, Side};
 
 /// If `wanted`, an error also goes to standard output as an object. It is passed on either way.
@@ -27,13 +27,14 @@ pub fn error(error: &Error) -> Value {
         ErrorKind::Fault => "fault",
         ErrorKind::Check => "check",
     };
-    json!({
+    let record = json!({
         "error": error.to_string(),
         "kind": kind,
         "messages": error.messages().iter().map(message).collect::<Value>(),
         "fault": error.fault().map(fault),
         "findings": findings(error.findings()),
-    })
+    });
+    json_seen::add(record, &error.seen)
 }
 
 fn message(message: &Message) -> Value {
@@ -88,7 +89,8 @@ fn side(side: Side) -> Value {
 
 /// A finished launch.
 pub fn report(report: &Report) -> Value {
-    json!({ "kernel_seconds": report.elapsed().as_secs_f64(), "findings": findings(report.findings()) })
+    let record = json!({ "kernel_seconds": report.elapsed().as_secs_f64(), "findings": findings(report.findings()) });
+    json_seen::add(record, &report.seen)
 }
 
 /// A kernel's signature and needs.

@@ -5,10 +5,12 @@
 mod array;
 mod asm;
 mod completions;
+mod debug;
 mod dis;
 mod eval;
 mod info;
 pub mod json;
+mod json_seen;
 mod limits;
 mod links;
 mod lower;
@@ -50,6 +52,8 @@ enum Command {
     Dis(dis::Args),
     /// Launch a kernel from source, a listing or a binary
     Run(run::Args),
+    /// Step through a kernel, forward and back
+    Debug(debug::Args),
     /// Run a few instructions on given registers
     Eval(eval::Args),
     /// List a file's target, kernels, arguments and resources
@@ -68,6 +72,7 @@ impl Command {
             Self::Asm(args) => asm::run(&args),
             Self::Dis(args) => dis::run(&args),
             Self::Run(args) => run::run(&args),
+            Self::Debug(args) => debug::run(&args),
             Self::Eval(args) => eval::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Lower(args) => lower::run(&args),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueHint;
 
 use super::report;
-use crate::{Error, Loader, Module, Result};
+use crate::{Error, Loader, Module, Result, Snapshot};
 
 #[derive(clap::Args)]
 pub struct ProgramArgs {
@@ -33,9 +33,15 @@ pub struct ProgramArgs {
 impl ProgramArgs {
     /// Loads the module, and shows its warnings.
     pub fn load(&self) -> Result<Module> {
-        let mut loader = Loader::new().limits(self.limits.limits());
+        self.load_keeping(&Snapshot::default())
+    }
+
+    /// The same, and leaves all that it reads in `snapshot`.
+    pub fn load_keeping(&self, snapshot: &Snapshot) -> Result<Module> {
+        let mut loader = Loader::new().limits(self.limits.limits()).snapshot(snapshot.clone());
+        let stdin = || snapshot.get("file <stdin>".to_owned(), read_stdin);
         for file in &self.files {
-            loader = if file == Path::new("-") { loader.bytes("<stdin>", read_stdin()?) } else { loader.file(file) };
+            loader = if file == Path::new("-") { loader.bytes("<stdin>", stdin()?) } else { loader.file(file) };
         }
         loader = self.target.iter().fold(loader, Loader::target);
         loader = self.defines.iter().fold(loader, |loader, definition| loader.define(definition));

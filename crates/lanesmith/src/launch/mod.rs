@@ -2,6 +2,7 @@
 
 mod arg;
 mod check;
+mod see;
 mod settings;
 
 use std::ops::ControlFlow;
@@ -13,7 +14,11 @@ use lanesmith_observe::check::Checker;
 
 pub use self::arg::Arg;
 pub(crate) use self::check::Given;
+use self::see::Recorders;
+pub(crate) use self::see::Seen;
 pub use self::settings::{Engine, Launch};
+use crate::stats::Stats;
+use crate::trace::Trace;
 use crate::watch::watched;
 use crate::{Error, ErrorKind, Fault, FaultKind, Finding, Kernel, Message, Result};
 
@@ -38,6 +43,7 @@ pub struct Report {
     elapsed: Duration,
     warnings: Vec<Message>,
     findings: Vec<Finding>,
+    pub(crate) seen: Seen,
 }
 
 impl Report {
@@ -56,9 +62,23 @@ impl Report {
         &self.findings
     }
 
+    /// The trace, if the launch [asked for one](Launch::trace).
+    pub fn trace(&self) -> Option<&Trace> {
+        self.seen.trace.as_deref()
+    }
+
+    /// The statistics, if the launch [asked for them](Launch::stats).
+    pub fn stats(&self) -> Option<&Stats> {
+        self.seen.stats.as_deref()
+    }
+
     /// The failure that the findings amount to, if they do.
     pub(crate) fn verdict(&self) -> Result<()> {
-        if self.findings.iter().any(Finding::is_error) { Err(Error::found(self.findings.clone())) } else { Ok(()) }
+        if self.findings.iter().any(Finding::is_error) {
+            Err(Error::found(self.findings.clone()).having_seen(self.seen.clone()))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -93,6 +113,7 @@ impl Kernel {
         mut watcher: Option<Watcher>,
         observers: Observers,
     ) -> Result<Report> {
+        let mut recorders = Recorders::new(self, launch, &args);
         let buffers: Vec<_> = args.iter().filter_map(|arg| arg.buffer).collect();
         let given: Vec<_> = args.into_iter().map(|arg| arg.given).collect();
         let (checked, warnings) = self.check(launch, &given)?;
@@ -105,7 +126,8 @@ impl Kernel {
                 .and_then(check::shared_memory)
                 .map_err(|error| error.of_kind(ErrorKind::Launch))?;
             let checker = checker.iter_mut().map(|checker| checker as _);
-            let mut observers = Several(checker.chain(observers.into_iter().map(|other| other as _)).collect());
+            let others = observers.into_iter().map(|other| other as _).chain(recorders.observers());
+            let mut observers = Several(checker.chain(others).collect());
             let outcome = match &mut observers.0[..] {
                 [] => engine::run(&prepared, &checked, &buffers, &options),
                 [only] => engine::run_observed(&prepared, &checked, &buffers, &options, *only),
@@ -129,8 +151,9 @@ impl Kernel {
         let elapsed = if is_watched { watched(&options.control, tick, work) } else { work() };
         let findings = checker.iter().flat_map(Checker::findings).cloned().map(Finding).collect();
         let report = match elapsed {
-            Ok(elapsed) => Report { elapsed, warnings, findings },
-            Err(error) => return Err(error.after(findings)),
+            Ok(elapsed) => Report { elapsed, warnings, findings, seen: recorders.finish() },
+            Err(error) if error.fault().is_none() => return Err(error),
+            Err(error) => return Err(error.after(findings).having_seen(recorders.finish())),
         };
         if !launch.allow_findings {
             report.verdict()?;

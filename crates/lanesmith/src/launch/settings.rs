@@ -7,6 +7,7 @@ use std::time::Duration;
 use lanesmith_engine::{Options, Tier};
 use lanesmith_observe::check;
 
+use crate::trace::Filter;
 use crate::{Check, Error, Silence};
 
 /// More would only exhaust the system.
@@ -26,6 +27,8 @@ pub struct Launch {
     pub(crate) timeout: Option<Duration>,
     pub(crate) checks: check::Settings,
     pub(crate) allow_findings: bool,
+    pub(crate) trace: Option<Filter>,
+    pub(crate) stats: bool,
 }
 
 impl Launch {
@@ -46,6 +49,8 @@ impl Launch {
             timeout: None,
             checks: check::Settings::default(),
             allow_findings: false,
+            trace: None,
+            stats: false,
         }
     }
 
@@ -94,6 +99,16 @@ impl Launch {
     /// Lets the launch succeed whatever the checks find. [`Report::findings`](crate::Report::findings) has it all.
     pub fn allow_findings(self, allow_findings: bool) -> Self {
         Self { allow_findings, ..self }
+    }
+
+    /// Keeps a [trace](crate::trace) of the steps that pass `filter`. The launch then runs on one thread.
+    pub fn trace(self, filter: Filter) -> Self {
+        Self { trace: Some(filter), ..self }
+    }
+
+    /// Gathers [statistics](crate::stats). The launch then runs on one thread.
+    pub fn stats(self, stats: bool) -> Self {
+        Self { stats, ..self }
     }
 
     pub(crate) fn groups(&self) -> u64 {

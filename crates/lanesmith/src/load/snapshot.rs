@@ -22,6 +22,16 @@ impl Snapshot {
         self.lock().map(|entries| entries.clone()).unwrap_or_default()
     }
 
+    /// The files that were read and the listings that were made, by the names that messages give them.
+    #[cfg(feature = "cli")]
+    pub(crate) fn sources(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
+        self.entries().into_iter().filter_map(|(key, bytes)| match key.split_once(' ')? {
+            ("file", name) => Some((name.to_owned(), bytes)),
+            ("listing", name) => Some((format!("{name} (disassembled)"), bytes)),
+            _ => None,
+        })
+    }
+
     pub(crate) fn is_kept(&self) -> bool {
         self.0.is_some()
     }

@@ -25,12 +25,13 @@ struct Slot<'a> {
 
 impl<'a> Bound<'a> {
     /// Makes the arrays, once it is known that the launch suits the kernel, that they fit and that they can be saved.
-    pub fn new(kernel: &Kernel, launch: &Launch, arguments: &'a [Argument]) -> Result<Self> {
+    /// `other_files` are the command's other outputs.
+    pub fn new(kernel: &Kernel, launch: &Launch, arguments: &'a [Argument], other_files: &[&Path]) -> Result<Self> {
         let (given, plans): (Vec<_>, Vec<_>) = arguments.iter().map(plan).collect::<Result<_>>()?;
         let (_, warnings) = kernel.check(launch, &given)?;
         crate::cli::report::messages(&warnings);
         check_room(plans.iter().flatten().fold(0, |total, (plan, _)| plan.form.bytes().saturating_add(total)))?;
-        check_files(arguments)?;
+        check_files(arguments, other_files)?;
         let params = kernel.params().unwrap_or_default();
         let slots = given.into_iter().zip(plans).enumerate().map(|(index, (given, plan))| {
             let name =
@@ -44,10 +45,15 @@ impl<'a> Bound<'a> {
     /// Every array is writable, as on a GPU.
     pub fn args(&mut self) -> Vec<Arg<'_>> {
         let args = self.slots.iter_mut().map(|slot| match &mut slot.array {
-            Some((array, _)) => Arg::array_mut(&mut array.data),
+            Some((array, _)) => Arg::array_mut(&mut array.data).holding(array.form.element.scalar.name()),
             None => Arg::without_memory(slot.given.clone()),
         });
         args.collect()
+    }
+
+    /// The bytes of each array.
+    pub fn arrays(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.slots.iter_mut().filter_map(|slot| Some(&mut *slot.array.as_mut()?.0.data))
     }
 
     /// Each array that is to be kept, with its position, its name and the file for it.
@@ -99,7 +105,7 @@ fn plan(argument: &Argument) -> Result<(Given, Option<(Plan<'_>, &Destination)>)
 }
 
 /// Finds out before a long run, and not after it, that a result would be lost.
-fn check_files(arguments: &[Argument]) -> Result<()> {
+fn check_files(arguments: &[Argument], other_files: &[&Path]) -> Result<()> {
     let mut targets = HashSet::new();
     for argument in arguments {
         if let Argument::Array(_, Destination::File(path)) = argument
@@ -107,6 +113,11 @@ fn check_files(arguments: &[Argument]) -> Result<()> {
             && !targets.insert(target)
         {
             return Err(Error::new(format!("two arrays would be saved in {}", path.display())));
+        }
+    }
+    for path in other_files {
+        if OutputFile::probe(path)?.is_some_and(|target| !targets.insert(target)) {
+            return Err(Error::new(format!("two outputs would be saved in {}", path.display())));
         }
     }
     Ok(())

@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lanesmith_observe::see::Listing;
 
 use super::argument::Argument;
 use crate::cli::program::ProgramArgs;
-use crate::{Check, Engine, Kernel, Launch, Result, Silence};
+use crate::{Check, Engine, Kernel, Launch, Result, Silence, Snapshot};
 
 #[derive(clap::Args)]
 pub struct LaunchArgs {
@@ -64,9 +65,14 @@ pub struct LaunchArgs {
 }
 
 impl LaunchArgs {
-    pub fn load_kernel(&self) -> Result<Kernel> {
-        let module = self.program.load()?;
-        self.kernel.as_ref().map_or_else(|| module.only_kernel(), |name| module.kernel(name))
+    /// The listing is empty unless it is `wanted`.
+    pub fn load_kernel_listed(&self, wanted: bool) -> Result<(Kernel, Listing)> {
+        let snapshot = if wanted { Snapshot::new(Default::default()) } else { Snapshot::default() };
+        let module = self.program.load_keeping(&snapshot)?;
+        let kernel = self.kernel.as_ref().map_or_else(|| module.only_kernel(), |name| module.kernel(name))?;
+        let mut listing = Listing::default();
+        snapshot.sources().for_each(|(name, bytes)| listing.add(&name, bytes));
+        Ok((kernel, listing))
     }
 
     pub fn launch(&self, kernel: &Kernel) -> Launch {

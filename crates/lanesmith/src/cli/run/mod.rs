@@ -3,13 +3,17 @@
 mod argument;
 mod bound;
 mod flags;
+mod stats;
+mod trace;
 mod watch;
 
 use serde_json::json;
 
-use self::bound::Bound;
-use self::flags::LaunchArgs;
-pub use self::flags::parse_seconds;
+pub use self::argument::HELP as ARGUMENT_HELP;
+pub use self::bound::Bound;
+pub use self::flags::{LaunchArgs, parse_seconds};
+use self::stats::StatsArgs;
+use self::trace::TraceArgs;
 use self::watch::Watch;
 use super::{json, output};
 use crate::{Finding, Kernel, Launch, Report, Result};
@@ -26,6 +30,12 @@ pub struct Args {
     #[command(flatten)]
     launch: LaunchArgs,
 
+    #[command(flatten)]
+    trace: TraceArgs,
+
+    #[command(flatten)]
+    stats: StatsArgs,
+
     /// Print one JSON object: the time taken and the outputs, or the error
     #[arg(long, help_heading = None)]
     json: bool,
@@ -36,14 +46,36 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn launch(args: &Args) -> Result<()> {
-    let kernel = args.launch.load_kernel()?;
-    let launch = args.launch.launch(&kernel);
-    let mut bound = Bound::new(&kernel, &launch, &args.launch.arguments)?;
-    let mut watch = Watch::new();
-    let report = kernel.launch_watched(&launch, bound.args(), |progress| watch.update(progress))?;
-    bound.save()?;
+    let (kernel, listing) = args.launch.load_kernel_listed(args.stats.report.is_some())?;
+    let launch = args.launch.launch(&kernel).stats(args.stats.is_on());
+    let other_files: Vec<_> =
+        [&args.trace.trace_file, &args.stats.report].into_iter().flatten().map(|it| &**it).collect();
+    let mut bound = Bound::new(&kernel, &launch, &args.launch.arguments, &other_files)?;
+    let mut tracer = args.trace.tracer(kernel.arguments(&bound.args()), args.json)?;
+    let mut watch = Watch::new(!args.trace.prints());
+    let observers = tracer.iter_mut().map(|tracer| tracer as _).collect();
+    let outcome = kernel.run(&launch, bound.args(), Some(&mut |progress| watch.update(progress)), observers);
+    let outcome = match outcome {
+        Err(error) if error.fault().is_none() => return Err(error),
+        outcome => outcome,
+    };
+    // What led up to a fault is worth the most, and no output is lost because another cannot be written.
+    let saved = [
+        if outcome.is_ok() { bound.save() } else { Ok(()) },
+        tracer.map_or(Ok(()), |tracer| tracer.sink.finish()),
+        args.stats.write_report(&kernel, &launch, &listing, &outcome),
+    ];
     drop(watch);
-    if args.json { print_json(&kernel, &launch, &report, &bound) } else { output::stdout(|out| bound.print(out)) }?;
+    saved.into_iter().collect::<Result<()>>()?;
+    match &outcome {
+        Ok(report) if args.json => print_json(&kernel, &launch, report, &bound)?,
+        Ok(_) => output::stdout(|out| bound.print(out))?,
+        Err(_) => {}
+    }
+    if !args.json {
+        args.stats.print(&outcome)?;
+    }
+    let report = outcome?;
     report.verdict()?;
     super::report::messages(&report.findings().iter().map(Finding::to_message).collect::<Vec<_>>());
     Ok(())

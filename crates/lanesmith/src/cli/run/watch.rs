@@ -17,20 +17,21 @@ const QUIET_TIME: Duration = Duration::from_secs(1);
 pub struct Watch {
     interrupted: Arc<AtomicBool>,
     bar: Option<ProgressBar>,
+    shows_bar: bool,
 }
 
 impl Watch {
     /// From now on the first Ctrl-C stops the kernel, and the second ends the process.
-    pub fn new() -> Self {
+    pub fn new(shows_bar: bool) -> Self {
         let interrupted = Arc::new(AtomicBool::new(false));
         // Where no handler can be set, Ctrl-C still ends the process.
         let _ = flag::register_conditional_default(SIGINT, interrupted.clone());
         let _ = flag::register(SIGINT, interrupted.clone());
-        Self { interrupted, bar: None }
+        Self { interrupted, bar: None, shows_bar }
     }
 
     pub fn update(&mut self, progress: Progress) -> ControlFlow<()> {
-        if progress.elapsed >= QUIET_TIME {
+        if self.shows_bar && progress.elapsed >= QUIET_TIME {
             self.bar.get_or_insert_with(|| bar(progress)).set_position(progress.finished_groups);
         }
         if self.interrupted.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -19,6 +19,7 @@ use std::time::Duration;
 
 pub use address::Cursor;
 pub use command::help;
+pub use condition::parse_group;
 use goal::{Cause, Goal, Moment};
 use lanesmith_diag::Diagnostic;
 use lanesmith_engine::Observer;
