@@ -26,5 +26,5 @@ pub use fault::{Fault, FaultKind};
 pub use lanesmith_lanes::{Level, with_ieee_mode};
 pub use launch::{MAX_GROUP_SIZE, run, run_observed};
 pub use memory::{Buffer, Spot};
-pub use observe::{Event, Halt, Observer, Resume, WaveView};
+pub use observe::{Event, Extent, ExtentKind, Halt, Observer, Resume, WaveView};
 pub use options::{Control, Options, Tier};

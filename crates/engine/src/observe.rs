@@ -1,5 +1,7 @@
 //! Watching a launch. Observers see the stepper, so they cost the other tiers nothing.
 
+use std::cell::Cell;
+
 use lanesmith_ir::{
     Access, Address, CodeReader, Description, Instruction, Launch, Location, Machine, Prepared, Program, Reg, Space,
     Value,
@@ -7,7 +9,7 @@ use lanesmith_ir::{
 
 use crate::frame::{Source, fixed, join};
 use crate::graph::{Graph, NodeId};
-use crate::memory::{Memory, Spot};
+use crate::memory::{Area, Memory, Spot};
 use crate::schedule::Wave;
 use crate::step::{Part, Recipe};
 
@@ -43,6 +45,26 @@ pub trait Observer {
     fn barrier_completed(&mut self, _id: u32, _waiting: &[(u32, u64)]) {}
 
     fn group_finished(&mut self, _group: [u32; 3]) {}
+}
+
+/// A stretch of addresses with one memory behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub kind: ExtentKind,
+    pub start: u64,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtentKind {
+    Global,
+    /// Global memory that the kernel cannot write.
+    ReadOnly,
+    Shared,
+    /// Each lane's own.
+    Private,
+    /// The private memory of the whole wave, interleaved by word.
+    Scratch,
 }
 
 /// A wave, and the instruction that it is at.
@@ -172,6 +194,21 @@ impl WaveView<'_> {
     #[inline]
     pub fn spot(&self, space: Space, address: u64, lane: u32) -> Spot {
         self.memory.map.spot(space, address, lane, self.graph.shape.lanes())
+    }
+
+    /// The memory that an address points into, though perhaps past its end.
+    #[inline]
+    pub fn extent(&self, space: Space, address: u64) -> Option<Extent> {
+        let map = self.memory.map;
+        let (area, start) = map.area(space, address, &Cell::new(0))?;
+        let (kind, bytes) = match area {
+            Area::Region(region) if region.buffer.is_writable() => (ExtentKind::Global, region.buffer.len() as u64),
+            Area::Region(region) => (ExtentKind::ReadOnly, region.buffer.len() as u64),
+            Area::Shared => (ExtentKind::Shared, map.shared_bytes.into()),
+            Area::Private => (ExtentKind::Private, map.private_bytes.into()),
+            Area::Scratch => (ExtentKind::Scratch, u64::from(map.private_bytes) * u64::from(self.machine().lanes)),
+        };
+        Some(Extent { kind, start, bytes })
     }
 
     /// `None` if nothing is there.

@@ -116,7 +116,7 @@ impl Finding {
         self.0.count
     }
 
-    /// For [`Check::Nan`]: whether such a value, or one computed from it, was stored in global memory.
+    /// For [`Check::Nan`]: whether the value, or a NaN or an infinity that came of it, was stored in global memory.
     pub fn reached_output(&self) -> Option<bool> {
         self.0.reached_output
     }

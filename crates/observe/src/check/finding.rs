@@ -1,18 +1,20 @@
 //! What a check reports.
 
-use lanesmith_diag::Diagnostic;
+use lanesmith_diag::{Diagnostic, Severity};
 use lanesmith_ir::Description;
 
 /// One kind of trouble at one place, however often it happened. The details are those of the first time.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub kind: Kind,
+    /// Only an error fails the launch.
+    pub severity: Severity,
     pub message: String,
     /// The first is where it was noticed.
     pub sides: Vec<Side>,
     /// How many times it happened, counting each lane.
     pub count: u64,
-    /// For the `nan` check: whether such a value, or one computed from it, was stored in global memory.
+    /// For the `nan` check: whether the value, or a NaN or an infinity that came of it, was stored in global memory.
     pub reached_output: Option<bool>,
     pub help: Option<String>,
 }
@@ -24,7 +26,6 @@ pub enum Kind {
     Wait,
     Nan,
     Infinity,
-    /// The one kind that is a warning.
     Underflow,
 }
 
@@ -43,12 +44,16 @@ pub struct Side {
 }
 
 impl Finding {
+    pub(super) fn error(kind: Kind, message: String, sides: Vec<Side>) -> Self {
+        Self { kind, severity: Severity::Error, message, sides, count: 0, reached_output: None, help: None }
+    }
+
     pub fn is_error(&self) -> bool {
-        self.kind != Kind::Underflow
+        self.severity == Severity::Error
     }
 
     pub fn diagnostic(&self) -> Diagnostic {
-        let mut diagnostic = if self.is_error() { Diagnostic::error } else { Diagnostic::warning }(&self.message);
+        let mut diagnostic = Diagnostic { severity: self.severity, ..Diagnostic::error(&self.message) };
         for side in &self.sides {
             if let Some(place) = &side.instruction.place {
                 diagnostic = diagnostic.label(place.clone(), &side.action);
@@ -69,6 +74,11 @@ impl Finding {
 }
 
 impl Side {
+    pub(super) fn with(mut self, name: impl Into<String>, value: String) -> Self {
+        self.values.push((name.into(), value));
+        self
+    }
+
     /// It spells the instruction out, since a macro may hide it.
     fn summary(&self) -> String {
         let Self { action, instruction: Description { text, place, address }, wave, lane, .. } = self;
