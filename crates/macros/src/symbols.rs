@@ -207,6 +207,11 @@ impl Assembler {
         }
     }
 
+    /// Gives a name its place among [`Self::global_symbols`], as its first use in an expression does.
+    pub fn mention_global(&mut self, name: &str) {
+        self.symbols.intern_global(name.as_bytes());
+    }
+
     /// The symbol of that name in the global scope.
     pub fn global_symbol(&self, name: &str) -> Option<SymbolInfo<'_>> {
         self.symbols.names.find(GLOBAL, name.as_bytes()).map(|id| self.symbol_info(SymbolId(id)))

@@ -108,6 +108,7 @@ fn add_got_symbol(binary: &mut Binary, cx: &mut Context, args: &mut Cursor) -> R
     if name == "." || name.contains("::") {
         return Err(Error::new("expected a symbol of the global scope").at(symbol.span));
     }
+    cx.asm.mention_global(name);
     let section = binary.section_of(cx, Slot::Part(Owner::Main, Part::Got));
     let got = &mut binary.module.rocm.got;
     let entry = Value { number: 8 * got.len() as u64, section };
