@@ -82,7 +82,9 @@ def draw_run(text: str, style: Style, x: int, y: int) -> Iterator[str]:
         looks = (f' fill="{fill}"' if fill != INK else "") + (' font-weight="bold"' if style.bold else "") + faded
         # A stated length keeps the columns straight, whichever font the reader has.
         place = f'x="{x + text.index(words) * CELL}" y="{y + ROW - 4}" textLength="{len(words) * CELL}"'
-        yield f"<text {place}{looks}>{html.escape(words, quote=False)}</text>"
+        # Browsers would fold plain spaces.
+        content = html.escape(words, quote=False).replace(" ", "\N{NO-BREAK SPACE}")
+        yield f"<text {place}{looks}>{content}</text>"
 
 
 def draw_row(cells: list[tuple[str, Style]], y: int) -> Iterator[str]:
@@ -100,7 +102,7 @@ def picture(text: str) -> str:
     width, height = max(map(len, rows), default=0) * CELL + 2 * MARGIN, len(rows) * ROW + 2 * MARGIN
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" fill="{INK}" '
-        f'xml:space="preserve" style="font: {FONT}"><rect width="100%" height="100%" rx="6" fill="{PAPER}"/>'
+        f'style="font: {FONT}"><rect width="100%" height="100%" rx="6" fill="{PAPER}"/>'
     )
     body = ("".join(draw_row(cells, MARGIN + index * ROW)) for index, cells in enumerate(rows))
     return "\n".join([head, *body, "</svg>"])

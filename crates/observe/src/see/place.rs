@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::str::FromStr;
 
-use lanesmith_diag::Place;
+use lanesmith_diag::{Label, Place};
 use lanesmith_ir::Description;
 
 /// It parses from `LINE`, `FILE:LINE` or `0xADDRESS`, each of which may be a range, as in `12-20`.
@@ -25,14 +25,15 @@ impl CodePlace {
         }
     }
 
-    /// Whether the instruction comes from a macro call, a loop or an include that is written here.
-    pub(super) fn expands_to(&self, instruction: &Description) -> bool {
-        let leads_here = |place: &Place| place.chain.iter().any(|link| self.has_line(&link.place, outermost(place)));
-        instruction.place.as_ref().is_some_and(leads_here)
+    /// If the instruction comes from a macro call, a loop or an include that is written here: that link of its chain
+    /// and the outer ones, which tell one such expansion from the next.
+    pub(super) fn expansion<'a>(&self, instruction: &'a Description) -> Option<&'a [Label]> {
+        let place = instruction.place.as_ref()?;
+        Some(&place.chain[place.chain.iter().position(|link| self.has_line(&link.place, outermost(place)))?..])
     }
 
     pub(super) fn covers(&self, instruction: &Description) -> bool {
-        self.holds(instruction) || self.expands_to(instruction)
+        self.holds(instruction) || self.expansion(instruction).is_some()
     }
 
     fn has_line(&self, place: &Place, outermost: &Place) -> bool {

@@ -116,7 +116,8 @@ impl Points {
             let (Trigger::Code(place, condition), Some(known)) = (&point.trigger, progress.latest(wave.index())) else {
                 continue;
             };
-            let enters = || place.expands_to(&known.description) && !earlier.is_some_and(|it| place.expands_to(it));
+            let was_in = || place.expansion(earlier?);
+            let enters = || place.expansion(&known.description).is_some_and(|it| Some(it) != was_in());
             if (place.holds(&known.description) || enters())
                 && let Some(lanes) = condition.holds(wave, &progress.waves[wave.index() as usize])
             {
@@ -147,7 +148,10 @@ impl Points {
             let culprits = watched.culprits(event, changes().fold(0, |lanes, (lane, _): (u32, _)| lanes | 1 << lane));
             let by = if culprits == 0 { String::new() } else { format!(", changed by {}", lanes::label(culprits)) };
             let [old, new] = [old, new].map(|value| watched.describe(value, progress));
-            cause.remarks.push(format!("{} {}{by}\n    old = {old}\n    new = {new}", point.title(), point.words));
+            let is_by_lane = matches!(watched, Watched::Register(..)) && culprits.count_ones() > 1;
+            let lane = if is_by_lane { format!(" in lane {}", culprits.trailing_zeros()) } else { String::new() };
+            let (title, words) = (point.title(), &point.words);
+            cause.remarks.push(format!("{title} {words}{by}\n    old{lane} = {old}\n    new{lane} = {new}"));
             cause.lane = cause.lane.or(lanes::each(culprits).next());
         }
         cause
