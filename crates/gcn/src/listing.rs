@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use crate::decode::{Decoded, decode_any};
-use crate::print::{Printer, Style, Text};
+use crate::print::{Line, Piece, Printer, Style, Templates, Text};
 use crate::starts::Starts;
 use crate::{DecodeError, Encoding, Generation, Operand, Target};
 
 /// Text is passed on once there is this much of it.
 const CHUNK: usize = 128 << 10;
+
+/// Code of fewer bytes is not worth templates.
+const LONG_CODE: usize = 4 << 10;
 
 /// What a listing shows beside the instructions.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,10 +85,15 @@ impl Listing {
     /// Appends `code`, which lies at `start`, with all labels up to its end that are not yet written.
     pub fn write_code(&mut self, out: &mut dyn Write, code: &[u8], start: usize) {
         let (mut text, mut offset) = (Text::default(), 0);
+        let mut templates =
+            (code.len() >= LONG_CODE && !self.options.buggy_fp_lit).then(|| Templates::new(self.target));
         while code.len() - offset >= 4 {
-            self.labels_to(&mut text, start + offset);
-            offset += self.line(&mut text, &code[offset..], start + offset);
-            text.push("\n");
+            let (code, position) = (&code[offset..], start + offset);
+            if !self.is_sorted || self.pending.last().is_some_and(|next| next.0 <= position) {
+                self.labels_to(&mut text, position);
+            }
+            let filled = templates.as_ref().and_then(|templates| self.fill(templates, &mut text, code, position));
+            offset += filled.unwrap_or_else(|| self.line(&mut text, code, position, templates.as_mut()));
             if text.len() >= CHUNK {
                 _ = out.write_str(text.as_str());
                 text.truncate(0);
@@ -114,7 +122,6 @@ impl Listing {
         }
     }
 
-    #[inline]
     fn labels_to(&mut self, text: &mut Text, position: usize) {
         if !self.is_sorted {
             self.pending.sort_unstable_by(|a, b| b.cmp(a));
@@ -131,20 +138,45 @@ impl Listing {
         name.map_or_else(|| format!(".L{position}_{}", self.section), |name| self.names[name].clone())
     }
 
+    /// Like [`line`](Self::line), if a template serves.
+    #[inline(always)]
+    fn fill(&self, templates: &Templates, text: &mut Text, code: &[u8], position: usize) -> Option<usize> {
+        let bits = u64::from_le_bytes(*code.first_chunk()?);
+        let template = templates.find(bits).filter(|_| bits as u32 != 0)?;
+        let literal = || {
+            let is_plain = !self.options.hex_code && !self.options.float_literals && self.relocations.is_empty();
+            code[template.len..].first_chunk().filter(|_| is_plain).map(|word| u32::from_le_bytes(*word))
+        };
+        text.line(|line| {
+            self.margin(line, position, &code[..template.len]);
+            let len = template.fill(line, bits, literal)?;
+            line.push_str("\n");
+            Some(len)
+        })
+    }
+
     /// Writes the line for what `code` starts with, which is a word at least, and returns the length of that.
-    #[inline]
-    fn line(&self, text: &mut Text, code: &[u8], position: usize) -> usize {
+    #[inline(never)]
+    fn line(&self, text: &mut Text, code: &[u8], position: usize, templates: Option<&mut Templates>) -> usize {
         let words = code.as_chunks::<4>().0;
         if words[0] == [0; 4] {
             let count = words.iter().take_while(|word| **word == [0; 4]).count();
-            write!(text, ".fill {count}, 4, 0");
+            writeln!(text, ".fill {count}, 4, 0");
             return 4 * count;
         }
         let decoded = decode_any(code, self.target);
         let len = decoded.as_ref().map_or(4, |decoded| decoded.len);
-        self.margin(text, position, &words[..len / 4]);
+        text.line(|line| {
+            self.margin(line, position, &code[..len]);
+            Some(())
+        });
         match &decoded {
-            Ok(decoded) => self.instruction(text, decoded, position),
+            Ok(decoded) => {
+                self.instruction(text, decoded, position);
+                if let (Some(templates), Some(bytes)) = (templates, code.first_chunk()) {
+                    templates.learn(u64::from_le_bytes(*bytes), &decoded.inst);
+                }
+            }
             Err(error) => {
                 write!(text, ".int {:#x}", u32::from_le_bytes(words[0]));
                 if *error == DecodeError::Truncated {
@@ -152,29 +184,38 @@ impl Listing {
                 }
             }
         }
+        text.push("\n");
         len
     }
 
-    #[inline]
-    fn margin(&self, text: &mut Text, position: usize, words: &[[u8; 4]]) {
+    #[inline(always)]
+    fn margin(&self, line: &mut Line, position: usize, code: &[u8]) {
         let ListingOptions { hex_code, code_position, .. } = self.options;
         if !hex_code && !code_position {
-            return text.spaces(8);
+            return line.push_str("        ");
         }
-        text.push("/*");
+        line.push_str("/*");
         if code_position {
-            text.hex_digits((position as u64 >> 32) as u32, 4);
-            text.hex_digits(position as u32, 8);
+            match (position as u64 >> 32) as u32 {
+                0 => line.push_str("0000"),
+                high => line.push(&Piece::hex_digits(high, 4)),
+            }
+            line.push(&Piece::hex_digits(position as u32, 8));
         }
         if hex_code {
-            text.push(if code_position { ": " } else { "" });
-            for (index, word) in words.iter().enumerate() {
-                text.spaces(usize::from(index > 0));
-                text.hex_digits(u32::from_le_bytes(*word), 8);
+            for (index, word) in code.as_chunks().0.iter().enumerate() {
+                line.push_str(if index > 0 {
+                    " "
+                } else if code_position {
+                    ": "
+                } else {
+                    ""
+                });
+                line.push(&Piece::hex_digits(u32::from_le_bytes(*word), 8));
             }
-            text.spaces(if words.len() == 1 { 9 } else { 0 });
+            line.push_str(if code.len() == 4 { "         " } else { "" });
         }
-        text.push("*/ ");
+        line.push_str("*/ ");
     }
 
     #[inline]
@@ -192,7 +233,7 @@ impl Listing {
             lossless: false,
             symbol: label.as_ref().or_else(relocation).map(String::as_str),
         };
-        let mut printer = Printer { inst, target: self.target, style, out };
+        let mut printer = Printer::new(inst, self.target, style, out);
         match inst.row.name {
             "" => printer.print(&unknown_opcode(decoded, self.target.generation)),
             name => printer.print(name),

@@ -182,6 +182,12 @@ impl Operand {
     /// The source number that announces a literal.
     pub(crate) const LITERAL: u16 = 255;
 
+    /// Whether an [`Operand::Int`] has these bits.
+    #[inline]
+    pub(crate) fn is_inline(bits: u32) -> bool {
+        (-16..=64).contains(&bits.cast_signed())
+    }
+
     /// `count` scalar registers.
     pub const fn scalar(first: u8, count: u8) -> Self {
         Self::Scalar(Regs { first, count })

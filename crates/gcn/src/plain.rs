@@ -55,7 +55,7 @@ pub fn exact_text(code: &[u8], target: Target, symbol: Option<&str>) -> Option<S
     let (inst, len) = decode(code, target).ok()?;
     let print = |symbol| {
         let (mut text, style) = (Text::default(), Style { lossless: true, symbol, ..Style::default() });
-        Printer { inst: &inst, target, style, out: &mut text }.print(inst.row.name);
+        Printer::new(&inst, target, style, &mut text).print(inst.row.name);
         text.as_str().to_owned()
     };
     let text = print(None);

@@ -28,6 +28,14 @@ impl RegisterUse {
         if in_place && (!inst[Slot::Dst].is_none() || inst.has(Modifier::TFE)) {
             self.count(inst[Slot::DATA], generation);
         }
+        // No generation has fewer numbered registers. Few operands lie beyond them, so all are tested at once.
+        let is_named = |operand: &Operand| matches!(operand, Operand::Scalar(regs) if regs.first >= 102);
+        if inst.operands.iter().fold(false, |any, operand| any | is_named(operand)) {
+            self.note_named(inst, generation);
+        }
+    }
+
+    fn note_named(&mut self, inst: &Inst, generation: Generation) {
         for operand in inst.operands {
             if let Operand::Scalar(regs) = operand
                 && regs.first >= generation.sgprs()

@@ -251,6 +251,9 @@ impl Assembler {
 
 /// Whether a statement uses `.`, which needs a section to be a position in.
 fn mentions_position(text: &[u8]) -> bool {
+    if !text.contains(&b'.') {
+        return false;
+    }
     let outside_strings = text.split(|&byte| byte == b'"').step_by(2);
     outside_strings.flat_map(|part| part.split(|&byte| !continues_name(byte))).any(|word| word == b".")
 }

@@ -1,7 +1,7 @@
 //! Reading the names, numbers and strings of one statement.
 
 use crate::error::quote;
-use crate::{Error, Result, scan};
+use crate::{Error, Result};
 
 /// A range of bytes in the current statement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,18 +29,11 @@ pub struct Cursor<'a> {
     pub(crate) at: usize,
 }
 
-#[inline(always)]
-const fn is_name_byte(byte: u8) -> bool {
-    let (letter, digit) = ((byte | 0x20).wrapping_sub(b'a') < 26, byte.wrapping_sub(b'0') < 10);
-    letter | digit | (byte == b'_') | (byte == b'.') | (byte == b'$')
-}
-
-/// For one byte at a time, a table is faster.
 static NAME_BYTES: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
     while byte < 128 {
-        table[byte as usize] = is_name_byte(byte);
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
         byte += 1;
     }
     table
@@ -236,8 +229,7 @@ impl<'a> Cursor<'a> {
             self.at += digits;
             return &rest[..digits];
         }
-        // Mnemonics are long, and differ in length.
-        self.path_from(rest, scan::first::<16>(rest, |byte| !is_name_byte(byte)))
+        self.path_from(rest, name_length(rest))
     }
 
     /// Reads the path at the start of `rest`, whose first name is `length` bytes long.

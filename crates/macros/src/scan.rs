@@ -34,22 +34,36 @@ pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
         }
 }
 
+/// Whether a name has scopes before it.
+#[inline]
+pub(crate) fn has_colon(name: &[u8]) -> bool {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let within = |bytes: &[u8; 8]| {
+        let others = u64::from_le_bytes(*bytes) ^ (u64::from(b':') * EACH_BYTE);
+        others.wrapping_sub(EACH_BYTE) & !others & (0x80 * EACH_BYTE) != 0
+    };
+    match name.last_chunk() {
+        Some(last) => within(last) || name.as_chunks().0.iter().any(within),
+        None => name.iter().fold(false, |any, &byte| any | (byte == b':')),
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{first, same};
+    use super::{first, has_colon, same};
 
     #[test]
     fn one_odd_byte_is_noticed_wherever_it_is() {
         for length in 0..70 {
             let plain = vec![b'a'; length];
-            assert_eq!(first::<32>(&plain, |byte| byte == b'b'), length);
-            assert!(same(&plain, &plain.clone()));
+            assert_eq!(first::<32>(&plain, |byte| byte == b':'), length);
+            assert!(same(&plain, &plain.clone()) && !has_colon(&plain));
             for at in 0..length {
                 let mut odd = plain.clone();
-                odd[at] = b'b';
-                assert!(!same(&plain, &odd));
-                odd[length - 1] = b'b';
-                assert_eq!(first::<32>(&odd, |byte| byte == b'b'), at);
+                odd[at] = b':';
+                assert!(!same(&plain, &odd) && has_colon(&odd));
+                odd[length - 1] = b':';
+                assert_eq!(first::<32>(&odd, |byte| byte == b':'), at);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The tree of scopes, and the order in which a name is looked for in it.
 
 use crate::names::Names;
+use crate::scan::has_colon;
 
 pub(crate) type ScopeId = u32;
 
@@ -77,7 +78,7 @@ impl Scopes {
     /// Splits a path into the scope that it names, if it names one, and its last name.
     #[inline]
     pub fn split<'a>(&mut self, path: &'a [u8]) -> (Option<ScopeId>, &'a [u8]) {
-        match path.iter().rposition(|&byte| byte == b':') {
+        match has_colon(path).then(|| path.iter().rposition(|&byte| byte == b':')).flatten() {
             Some(colon) => (Some(self.resolve(&path[..colon.saturating_sub(1)])), &path[colon + 1..]),
             None => (None, path),
         }

@@ -4,20 +4,34 @@ use std::ops::Deref;
 
 use lanesmith_diag::{Severity, did_you_mean};
 
+use super::digits::{DIGIT_VALUES, digits, window};
 use super::{Result, Span, Statement};
 use crate::fixup::Sign;
 use crate::{Fixup, Modifier, Need, Problem, Reported, Value, layout};
 
 #[inline]
 pub(super) fn is_space(byte: u8) -> bool {
-    byte == b' ' || (b'\t'..=b'\r').contains(&byte)
+    byte <= b' ' && (byte == b' ' || (b'\t'..=b'\r').contains(&byte))
 }
 
 /// Whether `byte` can continue a symbol's name.
 #[inline]
 pub(super) fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
+    LOWER_CASE[usize::from(byte)] != 0
 }
+
+/// Each byte that can continue a name, in lower case; zero for the others.
+static LOWER_CASE: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0_u8;
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$') {
+            table[byte as usize] = byte.to_ascii_lowercase();
+        }
+        byte += 1;
+    }
+    table
+};
 
 /// A keyword in lower case. One that is too long to be any keyword is cut short.
 pub(super) struct Word {
@@ -78,6 +92,10 @@ impl Statement<'_> {
     /// Takes `byte` if it comes next. Otherwise not even spaces are taken, so that spans end at the last token.
     #[inline]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
+        if self.byte(self.at) == byte {
+            self.at += 1;
+            return true;
+        }
         let next = self.run(self.at, is_space);
         let found = self.byte(next) == byte;
         if found {
@@ -95,9 +113,12 @@ impl Statement<'_> {
     #[inline]
     pub(super) fn word(&mut self) -> Word {
         let start = self.skip_spaces();
-        self.at = self.run(start, is_name_byte);
-        let mut bytes = [0; 32];
-        bytes.iter_mut().zip(&self.text[start..self.at]).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+        let (mut bytes, mut end) = ([0; 32], start);
+        while let lower @ 1.. = LOWER_CASE[usize::from(self.byte(end))] {
+            bytes[(end - start).min(bytes.len() - 1)] = lower;
+            end += 1;
+        }
+        self.at = end;
         Word { bytes, span: start..self.at }
     }
 
@@ -140,22 +161,34 @@ impl Statement<'_> {
     #[inline]
     fn lone_number(&self, start: usize) -> Option<(i64, usize)> {
         let negative = self.byte(start) == b'-';
-        let mut first = start + usize::from(negative);
-        let radix = match (self.byte(first), self.byte(first + 1)) {
-            (b'0', b'x') => 16,
-            (b'0', b'0'..=b'9') => return None,
-            _ => 10,
+        let first = start + usize::from(negative);
+        let (number, end) = match digits(window(self.text, first)) {
+            Some(short) if short.rest as u8 != b'x' => {
+                short.is_decimal().then_some((short.value.into(), first + short.count))?
+            }
+            _ => self.long_number(first)?,
         };
-        first += if radix == 16 { 2 } else { 0 };
-        let (mut end, mut number) = (first, 0_i64);
-        while let Some(digit) = char::from(self.byte(end)).to_digit(radix) {
-            number = number.checked_mul(radix.into())?.checked_add(digit.into())?;
-            end += 1;
-        }
         let next = self.run(end, is_space);
         let stops = matches!(self.byte(next), 0 | b',' | b')' | b']' | b':')
             || next > end && self.byte(next).is_ascii_alphabetic();
-        (end > first && stops).then_some((if negative { -number } else { number }, end))
+        stops.then_some((if negative { -number } else { number }, end))
+    }
+
+    /// The decimal or hexadecimal number at `start`, and its end.
+    fn long_number(&self, start: usize) -> Option<(i64, usize)> {
+        let (radix, first) = match (self.byte(start), self.byte(start + 1)) {
+            (b'0', b'x') => (16, start + 2),
+            (b'0', b'0'..=b'9') => return None,
+            _ => (10, start),
+        };
+        let (mut end, mut number) = (first, 0_i64);
+        while let digit = DIGIT_VALUES[usize::from(self.byte(end))]
+            && digit < radix
+        {
+            number = number.checked_mul(radix.into())?.checked_add(digit.into())?;
+            end += 1;
+        }
+        (end > first).then_some((number, end))
     }
 
     /// An expression whose value is known by now.
@@ -227,7 +260,7 @@ impl Statement<'_> {
     pub(super) fn modifiers(&mut self, mut read: impl FnMut(&mut Self, &Word) -> Result<bool>) -> Result {
         while self.peek().is_some() {
             let word = self.word();
-            if !(self.ignored_field(&word)? || read(self, &word)?) {
+            if !(self.byte(self.at) == b'=' && self.ignored_field(&word)? || read(self, &word)?) {
                 return Err(self.unknown_modifier(&word));
             }
         }
@@ -235,10 +268,8 @@ impl Statement<'_> {
     }
 
     /// Takes `=value` for a field that the instruction does not use, as listings show it.
+    #[cold]
     fn ignored_field(&mut self, word: &Word) -> Result<bool> {
-        if self.byte(self.at) != b'=' {
-            return Ok(false);
-        }
         let inst = &self.out.inst;
         // The long form's names serve too, since such a field may be what calls for that form.
         let long = crate::Inst { form: crate::Form::Vop3, ..*inst };

@@ -30,10 +30,12 @@ impl Statement<'_> {
             _ => self.check_flags()?,
         }
         // The scalar address comes first, as the width of the vector one depends on it.
-        for slot in [Slot::BASE, Slot::Src3, Slot::ADDRESS, Slot::DATA, Slot::Dst] {
-            if row.ty(slot).width(1) > 0 && !(slot == Slot::Dst && row.returns_in_place()) {
-                self.settle(slot)?;
-            }
+        self.settle(Slot::BASE)?;
+        self.settle(Slot::Src3)?;
+        self.settle(Slot::ADDRESS)?;
+        self.settle(Slot::DATA)?;
+        if !row.returns_in_place() {
+            self.settle(Slot::Dst)?;
         }
         if row.returns_in_place() {
             self.out.inst.return_in_place(self.target);
@@ -315,9 +317,21 @@ impl Statement<'_> {
     }
 
     /// Checks an operand against the modifiers, and sets aside one that they turn off.
+    #[inline(always)]
     fn settle(&mut self, slot: Slot) -> Result {
+        let inst = &self.out.inst;
+        if inst.row.ty(slot).width(1) == 0 {
+            return Ok(());
+        }
+        match (inst[slot], inst.width(slot, self.target)) {
+            (Operand::Vector(regs), width) if regs.count == width && inst.row.encoding != Encoding::Mimg => Ok(()),
+            (_, width) => self.settle_any(slot, width),
+        }
+    }
+
+    fn settle_any(&mut self, slot: Slot, width: u8) -> Result {
         let (inst, generation) = (&self.out.inst, self.target.generation);
-        let (row, width) = (inst.row, inst.width(slot, self.target));
+        let row = inst.row;
         match (inst[slot], row.encoding, slot) {
             (Operand::None, _, Slot::Dst) if width > 0 => {
                 Err(self.refuse("with `glc` the old value is returned, so a first operand must take it"))

@@ -2,6 +2,7 @@
 
 mod calls;
 mod cursor;
+mod digits;
 mod form;
 mod memory;
 mod mnemonic;
@@ -217,7 +218,7 @@ impl Statement<'_> {
             this.end_span(slot);
             this.check_registers(slot, row.ty(slot).width(1))
         })?;
-        if row.name == "s_endpgm" && self.peek().is_some() {
+        if self.peek().is_some() && row.name == "s_endpgm" {
             self.immediate(Type::Imm)?;
         }
         self.modifiers(|_, _| Ok(false))?;

@@ -1,6 +1,7 @@
 //! Registers, by number, by name and through symbols.
 
 use super::cursor::is_name_byte;
+use super::digits::{digits, window};
 use super::{Position, Result, Span, Statement, VariableUse};
 use crate::{Encoding, Generation, Operand, Register, Regs, Reported, Slot, sreg};
 
@@ -19,8 +20,43 @@ pub(super) fn describe(count: u8, vector: bool) -> String {
 
 impl Statement<'_> {
     /// Takes the registers that come next, if any do. After `@`, only a symbol's name counts.
-    #[inline]
+    #[inline(always)]
     pub(super) fn register(&mut self) -> Result<Option<Register>> {
+        match self.plain_register() {
+            Some((operand, end)) => {
+                self.at = end;
+                Ok(Some(Register { operand, variable: None }))
+            }
+            None => self.any_register(),
+        }
+    }
+
+    /// The registers that stand right here, and where they end, if they are written like `v7` or `s[4:7]`, as most are.
+    #[inline(always)]
+    pub(super) fn plain_register(&self) -> Option<(Operand, usize)> {
+        let text = window(self.text, self.at);
+        let is_vector = text as u8 == b'v';
+        if !is_vector && text as u8 != b's' {
+            return None;
+        }
+        let (low, high, end) = match digits(text >> 8) {
+            Some(only) if !is_name_byte(only.rest as u8) => (only.value, only.value, self.at + 1 + only.count),
+            None if (text >> 8) as u8 == b'[' && self.bank.is_none_or(|vector| vector == is_vector) => {
+                let low = digits(text >> 16).filter(|low| low.rest as u8 == b':' && low.is_decimal())?;
+                let second = self.at + 3 + low.count;
+                let high =
+                    digits(window(self.text, second)).filter(|high| high.rest as u8 == b']' && high.is_decimal())?;
+                (low.value, high.value, second + high.count + 1)
+            }
+            _ => return None,
+        };
+        let limit = if is_vector { 256 } else { self.target.generation.sgprs().into() };
+        let regs = Regs { first: low as u8, count: high.wrapping_sub(low).wrapping_add(1) as u8 };
+        let operand = if is_vector { Operand::Vector(regs) } else { Operand::Scalar(regs) };
+        (high < limit && high.wrapping_sub(low) < 255).then_some((operand, end))
+    }
+
+    fn any_register(&mut self) -> Result<Option<Register>> {
         let start = self.skip_spaces();
         let file = match self.byte(start) | 0x20 {
             b'v' => File { prefix: "v", vector: true, first: 0, count: 256 },
@@ -156,7 +192,7 @@ impl Statement<'_> {
     }
 
     /// Takes registers of one kind.
-    #[inline]
+    #[inline(always)]
     pub(super) fn register_of(&mut self, vector: bool) -> Result<Register> {
         let start = self.at;
         self.bank = Some(vector);
@@ -171,7 +207,6 @@ impl Statement<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn register_operand(&mut self, slot: Slot, vector: bool) -> Result {
         let register = self.register_of(vector)?;
         self.put(slot, register);
@@ -179,10 +214,17 @@ impl Statement<'_> {
     }
 
     /// Checks that the registers in `slot`, if it holds any, are `width` many and aligned as they must be.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_registers(&mut self, slot: Slot, width: u8) -> Result {
         match self.out.inst[slot] {
-            Operand::Vector(regs) if regs.count != width => Err(self.wrong_width(slot, width)),
+            Operand::Vector(regs) if regs.count == width => Ok(()),
+            _ => self.check_any_registers(slot, width),
+        }
+    }
+
+    fn check_any_registers(&mut self, slot: Slot, width: u8) -> Result {
+        match self.out.inst[slot] {
+            Operand::Vector(_) => Err(self.wrong_width(slot, width)),
             Operand::Scalar(regs) if regs.count > 1 || width > 1 => self.check_scalars(slot, regs, width),
             _ => match self.claimed_width.take() {
                 Some(claimed) if claimed != width => Err(self.error(
@@ -248,6 +290,11 @@ pub fn is_register_name(name: &str, generation: Generation) -> bool {
 /// The scalar registers that have names of their own.
 fn built_in(name: &[u8], generation: Generation) -> Option<Operand> {
     let is = |part: &[u8], known: &str| part.eq_ignore_ascii_case(known.as_bytes());
+    match name {
+        b"vcc" => return Some(Operand::scalar(sreg::VCC, 2)),
+        b"exec" => return Some(Operand::scalar(sreg::EXEC, 2)),
+        _ => {}
+    }
     if is(name, "m0") {
         return Some(Operand::scalar(sreg::M0, 1));
     }

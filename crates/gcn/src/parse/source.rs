@@ -1,5 +1,6 @@
 //! Sources: registers, or constants that are inline where they can be and a literal where not.
 
+use super::digits::DIGIT_VALUES;
 use super::{Literal, Result, Statement};
 use crate::fixup::Sign;
 use crate::float::{self, Precision};
@@ -24,6 +25,9 @@ impl Statement<'_> {
     #[inline]
     pub(super) fn register_source(&mut self, slot: Slot) -> Result<bool> {
         let (start, in_vector_alu) = (self.at, self.out.inst.row.encoding.is_valu());
+        if matches!(self.byte(start), b'0'..=b'9' | b'-') {
+            return Ok(false);
+        }
         self.bank = (!in_vector_alu).then_some(false);
         match self.register()? {
             Some(register) if register.operand.is_vector() && !in_vector_alu => {
@@ -146,7 +150,7 @@ impl Statement<'_> {
         let mut first = signed(start);
         let is_hex = self.byte(first) == b'0' && self.byte(first + 1) | 0x20 == b'x';
         first += if is_hex { 2 } else { 0 };
-        let digits = |at| self.run(at, |byte| if is_hex { byte.is_ascii_hexdigit() } else { byte.is_ascii_digit() });
+        let digits = |at| self.run(at, |byte| DIGIT_VALUES[usize::from(byte)] < if is_hex { 16 } else { 10 });
         let whole = digits(first);
         let has_point = self.byte(whole) == b'.';
         let end = if has_point { digits(whole + 1) } else { whole };

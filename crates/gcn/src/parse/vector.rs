@@ -38,8 +38,24 @@ impl Statement<'_> {
         self.check_constant_bus()
     }
 
-    #[inline]
+    #[inline(always)]
     fn vector_operand(&mut self, slot: Slot) -> Result {
+        let (row, ty) = (self.out.inst.row, self.out.inst.row.ty(slot));
+        // Most operands are vector registers of the right width, or one scalar register as a source.
+        if let Some((operand, end)) = self.plain_register()
+            && !matches!(ty, Type::Mask | Type::Uniform)
+            && operand.regs().is_some_and(|regs| regs.count == ty.width(0))
+            && (operand.is_vector() || slot != Slot::Dst && ty.width(0) == 1)
+            && row.fixed_literal().is_none()
+        {
+            (self.out.inst[slot], self.at) = (operand, end);
+            return Ok(());
+        }
+        self.any_vector_operand(slot)
+    }
+
+    #[inline(never)]
+    fn any_vector_operand(&mut self, slot: Slot) -> Result {
         let row = self.out.inst.row;
         let ty = row.ty(slot);
         match (slot, ty) {
@@ -61,6 +77,9 @@ impl Statement<'_> {
 
     /// A source that may stand inside `sext()`, `-` or `neg()`, and `abs()` or bars, in that order.
     fn modified_source(&mut self, slot: Slot) -> Result {
+        if self.byte(self.at).is_ascii_digit() {
+            return self.constant_source(slot);
+        }
         let sext = self.eat_call("sext");
         let before_minus = self.at;
         let neg_call = self.eat_call("neg");
@@ -95,6 +114,7 @@ impl Statement<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn vector_modifier(&mut self, word: &Word, requests: &mut Requests) -> Result<bool> {
         let row = self.out.inst.row;
         let (packed, sources) = (row.encoding == Encoding::Vop3p, row.sources());

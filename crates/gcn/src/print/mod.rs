@@ -2,11 +2,14 @@
 
 mod modifiers;
 mod operands;
+mod template;
 mod text;
 
 use std::fmt;
 
-pub(crate) use text::Text;
+pub(crate) use template::Templates;
+use template::{Marks, Part};
+pub(crate) use text::{Line, Piece, Text};
 
 use crate::{Encoding, Inst, Modifier, Modifiers, Target};
 
@@ -30,13 +33,29 @@ pub(crate) struct Style<'a> {
 }
 
 pub(crate) struct Printer<'a> {
-    pub(crate) inst: &'a Inst,
-    pub(crate) target: Target,
-    pub(crate) style: Style<'a>,
-    pub(crate) out: &'a mut Text,
+    inst: &'a Inst,
+    target: Target,
+    style: Style<'a>,
+    out: &'a mut Text,
+    /// Present while a template is being made.
+    marks: Option<&'a mut Marks>,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    pub(crate) fn new(inst: &'a Inst, target: Target, style: Style<'a>, out: &'a mut Text) -> Self {
+        Self { inst, target, style, out, marks: None }
+    }
+
+    /// Writes a part of the text that a template may leave open.
+    #[inline(always)]
+    fn marked(&mut self, part: Part, write: impl FnOnce(&mut Self)) {
+        let start = self.out.len();
+        write(self);
+        if let Some(marks) = &mut self.marks {
+            marks.push((start..self.out.len(), part));
+        }
+    }
+
     /// Appends the instruction, with `name` as its mnemonic.
     pub(crate) fn print(&mut self, name: &str) {
         self.out.push(name);
@@ -69,8 +88,7 @@ impl Inst {
     /// As text that assembles to the same instruction. A branch's target is relative to `.`.
     pub fn display(&self, target: Target) -> String {
         let mut out = Text::default();
-        Printer { inst: self, target, style: Style { lossless: true, ..Style::default() }, out: &mut out }
-            .print(self.row.name);
+        Printer::new(self, target, Style { lossless: true, ..Style::default() }, &mut out).print(self.row.name);
         match out.as_str().split_once(' ') {
             Some((name, rest)) => format!("{name} {}", rest.trim_start()),
             None => out.as_str().into(),

@@ -1,21 +1,24 @@
 //! What follows the operands.
 
-use super::{Printer, SOURCE_MODIFIERS};
+use super::{Part, Printer, SOURCE_MODIFIERS};
 use crate::inst::DIMENSIONS;
-use crate::{Encoding, Form, Generation, Modifier as M, Modifiers, Shuffle, Slot, Traits, Type, layout, names};
+use crate::{Encoding, Form, Generation, Inst, Modifier as M, Modifiers, Shuffle, Slot, Traits, Type, layout, names};
+
+/// Whether it has the long layout though its modifiers do not call for that, so that a listing may have to say so.
+pub(super) fn could_be_short(inst: &Inst, generation: Generation) -> bool {
+    let only_long = const { Modifiers::of(&[M::NEG, M::ABS, M::OP_SEL, M::OMOD, M::HIGH]) };
+    // clrxdisasm marks a clamped instruction that carries, though it need not.
+    let clamps = inst.has(M::CLAMP) && inst.row.ty(Slot::Sdst) == Type::Void;
+    // It also marks some that have lost their short form.
+    let was_short = || match inst.row.name {
+        "v_readlane_b32" | "v_writelane_b32" => generation >= Generation::Gcn1_5,
+        name => name == "v_cvt_pkaccum_u8_f32",
+    };
+    (inst.form == Form::Vop3 || inst.is_long() && was_short()) && !inst.modifiers.any(only_long) && !clamps
+}
 
 impl Printer<'_> {
-    #[inline]
     pub(super) fn modifiers(&mut self) {
-        let inst = self.inst;
-        let is_bare = inst.form == Form::Plain && inst.modifiers == Modifiers::default() && inst.imm == 0;
-        let is_short_alu = !inst.is_long() && names::flags(inst.row.encoding).is_empty();
-        if !(is_bare && is_short_alu && inst.ignored == [0; 6]) {
-            self.any_modifiers();
-        }
-    }
-
-    fn any_modifiers(&mut self) {
         let inst = self.inst;
         match inst.form {
             _ if inst.is_long() => self.long_modifiers(),
@@ -27,18 +30,9 @@ impl Printer<'_> {
             _ => self.memory_modifiers(),
         }
         self.ignored_fields();
-        let only_long = const { Modifiers::of(&[M::NEG, M::ABS, M::OP_SEL, M::OMOD, M::HIGH]) };
-        // clrxdisasm marks a clamped instruction that carries, though it need not.
-        let clamps = inst.has(M::CLAMP) && inst.row.ty(Slot::Sdst) == Type::Void;
-        // It also marks some that have lost their short form.
-        let was_short = match inst.row.name {
-            "v_readlane_b32" | "v_writelane_b32" => {
-                self.target.generation >= Generation::Gcn1_5 && !inst[Slot::Src1].is_vector()
-            }
-            name => name == "v_cvt_pkaccum_u8_f32",
-        };
-        let promoted = inst.form == Form::Vop3 || inst.is_long() && was_short;
-        if promoted && !inst.outgrows_short_form(false) && !inst.modifiers.any(only_long) && !clamps {
+        let has_vector_lane =
+            inst.form != Form::Vop3 && inst.row.ty(Slot::Src1) == Type::Uniform && inst[Slot::Src1].is_vector();
+        if could_be_short(inst, self.target.generation) && !inst.outgrows_short_form(false) && !has_vector_lane {
             self.out.push(" vop3");
         }
     }
@@ -63,7 +57,7 @@ impl Printer<'_> {
         self.key(name);
         for (index, value) in values.into_iter().enumerate() {
             self.out.push(if index == 0 { "[" } else { "," });
-            self.out.small(value);
+            self.out.decimal(value);
         }
         self.out.push("]");
     }
@@ -153,11 +147,11 @@ impl Printer<'_> {
         self.flags(before);
         match encoding {
             Encoding::Ds if inst.row.is(Traits::TWO_OFFSETS) => {
-                self.number("offset0", inst.imm & 0xff, 0);
-                self.number("offset1", inst.imm >> 8, 0);
+                self.offset("offset0", Some(0));
+                self.offset("offset1", Some(1));
             }
-            Encoding::Ds | Encoding::Mubuf | Encoding::Mtbuf => self.number("offset", inst.imm, 0),
-            Encoding::Flat | Encoding::Scratch | Encoding::Global => self.number("inst_offset", inst.imm, 0),
+            Encoding::Ds | Encoding::Mubuf | Encoding::Mtbuf => self.offset("offset", None),
+            Encoding::Flat | Encoding::Scratch | Encoding::Global => self.offset("inst_offset", None),
             Encoding::Mimg => {
                 self.number("dmask", inst.modifiers.get(M::DMASK) as i32, 1);
                 if generation >= Generation::Gcn1_5 {
@@ -194,6 +188,12 @@ impl Printer<'_> {
             self.key(name);
             self.out.decimal(value);
         }
+    }
+
+    /// The offset, or one byte of it, unless that is zero.
+    fn offset(&mut self, name: &'static str, byte: Option<u32>) {
+        let value = byte.map_or(self.inst.imm, |byte| self.inst.imm >> (8 * byte) & 0xff);
+        self.marked(Part::Offset(name, byte), |this| this.number(name, value, 0));
     }
 
     fn format(&mut self) {

@@ -1,24 +1,13 @@
 //! Registers, constants and the operands that look like calls.
 
-use super::{Printer, SOURCE_MODIFIERS};
+use super::{Part, Printer, SOURCE_MODIFIERS};
 use crate::{Counters, Encoding, Form, Generation, Modifier as M, Operand, Regs, Slot, Type, layout, names, sreg};
 
 impl Printer<'_> {
-    #[inline(always)]
     pub(super) fn operand(&mut self, slot: Slot) {
-        let inst = self.inst;
-        let is_plain = !inst.modifiers.any(SOURCE_MODIFIERS) && inst.row.encoding != Encoding::Mimg;
-        match inst[slot] {
-            Operand::Vector(regs) if is_plain && !inst.row.has_padded_source(slot) => self.range("v", regs),
-            Operand::Scalar(regs) if is_plain && !inst.row.has_padded_source(slot) => self.scalar(regs),
-            _ => self.any_operand(slot),
-        }
-    }
-
-    fn any_operand(&mut self, slot: Slot) {
         let (inst, imm) = (self.inst, self.inst.imm);
         match inst.row.ty(slot) {
-            Type::Imm => self.out.hex(imm as u32),
+            Type::Imm => self.marked(Part::Hex, |this| this.out.hex(imm as u32)),
             Type::Probe => write!(self, "{:#x}", inst.modifiers.get(M::PROBE)),
             Type::Label => match self.style.symbol {
                 Some(label) => self.out.push(label),
@@ -42,7 +31,7 @@ impl Printer<'_> {
             _ if inst[slot].is_none() => self.absent(slot),
             _ if inst.row.encoding == Encoding::Mimg && slot == Slot::ADDRESS => self.image_address(),
             _ if inst.modifiers.any(SOURCE_MODIFIERS) => self.modified(slot),
-            _ => self.bare(inst[slot], slot),
+            _ => self.marked(Part::Operand(slot), |this| this.bare(inst[slot], slot)),
         }
     }
 
@@ -50,7 +39,7 @@ impl Printer<'_> {
     fn absent(&mut self, slot: Slot) {
         let inst = self.inst;
         match (inst.row.encoding, slot) {
-            (Encoding::Smem, _) => self.scalar_offset(),
+            (Encoding::Smem, _) => self.marked(Part::Hex, Self::scalar_offset),
             (Encoding::Mubuf | Encoding::Mtbuf, _) | (_, Slot::Dst) => {
                 let count = inst.written_width(slot, self.target.generation);
                 self.range("v", Regs { first: inst.ignored[slot as usize] as u8, count });
@@ -105,7 +94,7 @@ impl Printer<'_> {
                 open += usize::from(text.ends_with('('));
             }
         }
-        self.bare(operand, slot);
+        self.marked(Part::Operand(slot), |this| this.bare(operand, slot));
         (0..open).for_each(|_| self.out.push(")"));
     }
 
@@ -115,7 +104,7 @@ impl Printer<'_> {
             Operand::None => {}
             Operand::Vector(regs) => self.range("v", self.as_clrx_counts(regs, slot)),
             Operand::Scalar(regs) => self.scalar(self.as_clrx_counts(regs, slot)),
-            Operand::Int(value) => self.out.decimal(value.into()),
+            Operand::Int(value) => self.out.decimal(value),
             Operand::Float(value) => {
                 self.out.push(value.text());
                 if self.style.buggy_fp_lit && row.ty(slot) == Type::F16 {
@@ -133,20 +122,18 @@ impl Printer<'_> {
         if self.inst.row.has_padded_source(slot) && !self.style.lossless { Regs { count: 2, ..regs } } else { regs }
     }
 
-    #[inline(always)]
     fn range(&mut self, prefix: &str, Regs { first, count }: Regs) {
         self.out.push(prefix);
         if count == 1 {
-            return self.out.small(first);
+            return self.out.decimal(first);
         }
         self.out.push("[");
-        self.out.small(first);
+        self.out.decimal(first);
         self.out.push(":");
-        self.out.small(first.wrapping_add(count - 1));
+        self.out.decimal(first.wrapping_add(count - 1));
         self.out.push("]");
     }
 
-    #[inline(always)]
     fn scalar(&mut self, regs: Regs) {
         if regs.first < self.target.generation.sgprs() { self.range("s", regs) } else { self.named_scalar(regs) }
     }
@@ -179,7 +166,7 @@ impl Printer<'_> {
         }
         let would_shrink = match row.encoding {
             Encoding::Smem => value <= 0xff,
-            _ => (-16..=64).contains(&(value as i32)) && row.fixed_literal() != Some(slot),
+            _ => Operand::is_inline(value) && row.fixed_literal() != Some(slot),
         };
         if would_shrink {
             write!(self, "lit({})", value as i32)
@@ -214,7 +201,7 @@ impl Printer<'_> {
             self.out.push(if index > 0 { " & " } else { "" });
             self.out.push(name);
             self.out.push("(");
-            self.out.small(*count);
+            self.out.decimal(*count);
             self.out.push(")");
         }
         if has_stray_bits {

@@ -4,22 +4,6 @@
 
 use std::fmt;
 
-/// Up to three digits for each number below 256, and then how many they are.
-static SMALL_NUMBERS: [[u8; 4]; 256] = {
-    let mut table = [[0; 4]; 256];
-    let mut number = 0;
-    while number < table.len() {
-        let [hundreds, tens, ones] = [(number / 100) as u8, (number / 10 % 10) as u8, (number % 10) as u8];
-        table[number] = match number {
-            0..10 => [b'0' + ones, 0, 0, 1],
-            10..100 => [b'0' + tens, b'0' + ones, 0, 2],
-            _ => [b'0' + hundreds, b'0' + tens, b'0' + ones, 3],
-        };
-        number += 1;
-    }
-    table
-};
-
 const EACH_BYTE: u64 = u64::MAX / 0xff;
 
 /// The eight hexadecimal digits of `number`, the first in the highest byte.
@@ -32,74 +16,152 @@ fn hex_digits(number: u32) -> u64 {
     digits + u64::from(b'0') * EACH_BYTE + u64::from(b'a' - b'0' - 10) * letters
 }
 
+/// Up to `N` bytes of text.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece<const N: usize> {
+    bytes: [u8; N],
+    len: u8,
+}
+
+impl<const N: usize> Piece<N> {
+    pub(crate) const EMPTY: Self = Self { bytes: [0; N], len: 0 };
+
+    #[inline(always)]
+    pub(crate) fn new(text: &[u8]) -> Self {
+        let mut bytes = [0; N];
+        bytes[..text.len()].copy_from_slice(text);
+        Self { bytes, len: text.len() as u8 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+}
+
+impl Piece<8> {
+    /// The last `count` hexadecimal digits of `number`: one to eight.
+    #[inline(always)]
+    pub(crate) fn hex_digits(number: u32, count: u32) -> Self {
+        Self { bytes: (hex_digits(number) << (8 * (8 - count))).to_be_bytes(), len: count as u8 }
+    }
+
+    /// A number of up to seven digits, which no field of an instruction outgrows.
+    #[inline(always)]
+    pub(crate) fn decimal(number: i32) -> Self {
+        let size = u64::from(number.unsigned_abs());
+        // Each step splits every group of digits in two, dividing by multiplication.
+        let fours = size / 10_000 | (size % 10_000) << 32;
+        let high = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+        let pairs = high | (fours - 100 * high) << 16;
+        let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
+        let digits = tens | (pairs - 10 * tens) << 8;
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        let text = (digits | (u64::from(b'0') * EACH_BYTE)) >> (8 * zeros);
+        let text = if number < 0 { text << 8 | u64::from(b'-') } else { text };
+        Self { bytes: text.to_le_bytes(), len: 8 - zeros as u8 + u8::from(number < 0) }
+    }
+}
+
+impl Piece<10> {
+    /// `0x` and as few digits as `number` needs.
+    #[inline(always)]
+    pub(crate) fn hex(number: u32) -> Self {
+        let (digits, mut bytes) = (Piece::hex_digits(number, 8 - (number | 1).leading_zeros() / 4), *b"0x00000000");
+        bytes[2..].copy_from_slice(&digits.bytes);
+        Self { bytes, len: 2 + digits.len }
+    }
+}
+
+const LINE_ROOM: usize = u8::MAX as usize + 32;
+
+/// Room for a line of up to 255 bytes, in which no piece needs a check of its bounds.
+pub(crate) struct Line<'a> {
+    bytes: &'a mut [u8; LINE_ROOM],
+    len: u8,
+}
+
+impl Line<'_> {
+    #[inline(always)]
+    pub(crate) fn push<const N: usize>(&mut self, piece: &Piece<N>) {
+        self.bytes[self.len.into()..][..N].copy_from_slice(&piece.bytes);
+        self.len += piece.len;
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_str(&mut self, text: &str) {
+        self.bytes[self.len.into()..][..text.len()].copy_from_slice(text.as_bytes());
+        self.len += text.len() as u8;
+    }
+}
+
 #[derive(Debug, Default)]
-pub(crate) struct Text(Vec<u8>);
+pub(crate) struct Text {
+    /// The text, and then room for more.
+    bytes: Vec<u8>,
+    len: usize,
+}
 
 impl Text {
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
-        self.0.len()
+        self.len
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        str::from_utf8(&self.0).expect("only whole strings are appended")
+        str::from_utf8(&self.bytes[..self.len]).expect("only whole strings are appended")
     }
 
     #[inline(always)]
     pub(crate) fn truncate(&mut self, len: usize) {
-        self.0.truncate(len);
+        self.len = self.len.min(len);
+    }
+
+    #[inline(always)]
+    fn room(&mut self, size: usize) -> &mut [u8] {
+        if self.bytes.len() < self.len + size {
+            self.grow(size);
+        }
+        &mut self.bytes[self.len..][..size]
+    }
+
+    #[cold]
+    fn grow(&mut self, size: usize) {
+        self.bytes.resize(self.len + size + 512, 0);
     }
 
     #[inline(always)]
     pub(crate) fn push(&mut self, text: &str) {
-        self.0.extend_from_slice(text.as_bytes());
+        self.room(text.len()).copy_from_slice(text.as_bytes());
+        self.len += text.len();
     }
 
-    /// Appends the first `len` of `bytes`.
     #[inline(always)]
-    fn push_start<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
-        let end = self.len() + len;
-        self.0.extend_from_slice(&bytes);
-        self.truncate(end);
+    fn piece<const N: usize>(&mut self, piece: Piece<N>) {
+        self.room(N).copy_from_slice(&piece.bytes);
+        self.len += usize::from(piece.len);
+    }
+
+    /// Appends what `write` writes, unless it gives up.
+    #[inline(always)]
+    pub(crate) fn line<T>(&mut self, write: impl FnOnce(&mut Line) -> Option<T>) -> Option<T> {
+        let mut line = Line { bytes: self.room(LINE_ROOM).first_chunk_mut()?, len: 0 };
+        let result = write(&mut line)?;
+        self.len += usize::from(line.len);
+        Some(result)
     }
 
     /// Appends up to 16 spaces.
-    #[inline(always)]
     pub(crate) fn spaces(&mut self, count: usize) {
-        self.push_start([b' '; 16], count);
+        self.piece(Piece { bytes: [b' '; 16], len: count as u8 });
     }
 
-    #[inline(always)]
-    pub(crate) fn small(&mut self, number: u8) {
-        let digits = SMALL_NUMBERS[usize::from(number)];
-        self.push_start(digits, digits[3].into());
+    pub(crate) fn decimal(&mut self, number: impl Into<i32>) {
+        self.piece(Piece::decimal(number.into()));
     }
 
-    #[inline]
-    pub(crate) fn decimal(&mut self, number: i32) {
-        self.push_start([b'-'], usize::from(number < 0));
-        match number.unsigned_abs() {
-            size @ ..10_000 => {
-                let digits = u32::from_le_bytes([1000, 100, 10, 1].map(|unit| (size / unit % 10) as u8));
-                let zeros = (digits | 1 << 24).trailing_zeros() / 8;
-                self.push_start(((digits | 0x3030_3030) >> (8 * zeros)).to_le_bytes(), 4 - zeros as usize);
-            }
-            size => self.push(&size.to_string()),
-        }
-    }
-
-    /// Appends `0x` and as few digits as `number` needs.
-    #[inline]
     pub(crate) fn hex(&mut self, number: u32) {
-        let zeros = (number | 1).leading_zeros() / 4;
-        self.push("0x");
-        self.push_start((hex_digits(number) << (8 * zeros)).to_be_bytes(), 8 - zeros as usize);
-    }
-
-    /// Appends the last `count` hexadecimal digits of `number`: one to eight.
-    #[inline(always)]
-    pub(crate) fn hex_digits(&mut self, number: u32, count: usize) {
-        self.push_start((hex_digits(number) << (8 * (8 - count))).to_be_bytes(), count);
+        self.piece(Piece::hex(number));
     }
 
     /// Lets `write!` append with no result to check.
@@ -121,15 +183,12 @@ mod tests {
 
     #[test]
     fn numbers_are_written_as_the_standard_library_writes_them() {
-        let edges = (0..32).flat_map(|bit| [1 << bit, (1i32 << bit).wrapping_sub(1)]);
-        for number in (-10_100..10_100).chain(edges) {
-            let (mut text, bits) = (Text::default(), number.cast_unsigned());
-            text.small(bits as u8);
-            text.spaces(2);
+        for number in (-10_100..10_100_i32).chain((-9_999_999..10_000_000).step_by(997)) {
+            let mut text = Text::default();
             text.decimal(number);
-            text.hex(bits);
-            text.hex_digits(bits, 4);
-            assert_eq!(text.as_str(), format!("{}  {number}{bits:#x}{:04x}", bits as u8, bits as u16));
+            text.spaces(2);
+            text.hex(number.cast_unsigned());
+            assert_eq!(text.as_str(), format!("{number}  {number:#x}"));
         }
     }
 }
