@@ -68,7 +68,7 @@ impl Summary {
     fn new(instruction: &Instruction, machine: Machine) -> Self {
         let steps = &instruction.steps;
         let shuffles = steps.iter().any(|step| matches!(step, Inst::Shuffle { .. }));
-        let orders = matches!(instruction.flow, Flow::Barrier(_) | Flow::Rejoin(_) | Flow::SyncLanes(_));
+        let orders = matches!(instruction.flow, Flow::Barrier(_) | Flow::Rejoin(_) | Flow::SyncLanes { .. });
         let mut summary = Self { orders, ..Self::default() };
         for (index, step) in steps.iter().enumerate() {
             let operand = |reg, every_lane| Operand::new(machine, reg, index, every_lane);

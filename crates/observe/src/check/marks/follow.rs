@@ -313,7 +313,7 @@ impl<'a, S: Subject> Follower<'a, S> {
                     self.write(self.steps().len() - 1, tally, Value::ZERO, false);
                 }
             }
-            Flow::SyncLanes(mask) => drop(self.arrive(Sink::Branch, mask, !0, lanes)),
+            Flow::SyncLanes { mask, .. } => drop(self.arrive(Sink::Branch, mask, !0, lanes)),
             _ => {}
         }
     }

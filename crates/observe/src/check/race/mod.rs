@@ -155,13 +155,14 @@ impl Races {
                     self.order.arrive(moment.word(barrier.id, first) as usize, index);
                 }
             }
-            Flow::Rejoin(_) | Flow::SyncLanes(_) if lanes == event.wave.live() => {
+            Flow::Rejoin(_) | Flow::SyncLanes { .. } if lanes == event.wave.live() => {
                 self.order.meet_now(index, lanes, lanes)
             }
-            Flow::Rejoin(_) | Flow::SyncLanes(_) => {
+            Flow::Rejoin(_) | Flow::SyncLanes { .. } => {
                 waiting.lanes |= lanes;
                 for lane in lanes_of(lanes) {
-                    let named = if let Flow::SyncLanes(mask) = instruction.flow { moment.word(mask, lane) } else { 0 };
+                    let named =
+                        if let Flow::SyncLanes { mask, .. } = instruction.flow { moment.word(mask, lane) } else { 0 };
                     waiting.arrivals[lane] = (self.order.now + 1, named.into());
                 }
             }
