@@ -99,6 +99,19 @@ fn an_address_follows_a_table_in_the_code() {
 }
 
 #[test]
+fn a_table_between_instructions_is_not_taken_for_a_branch() {
+    // The table's second word is `s_branch` back to the start, and its third is `s_endpgm`.
+    let code = |nop| {
+        let find = FIND_TABLE.replace("NOP", "counter:");
+        format!(
+            "start: {find}; {nop}; s_branch over; table: .int 0, 0xbf82fff9, 0xbf810000; over: s_cbranch_scc0 start"
+        )
+    };
+    let edited = insert(&exact_code(&code("")), "s_branch", "s_nop 0");
+    assert_eq!(binary(&edited), binary(&format!(".rawcode; .gpu gfx900; {}", code("s_nop 0"))));
+}
+
+#[test]
 fn an_address_whose_high_half_is_fixed_cannot_turn_round() {
     let source = exact_code(&format!("{}; s_endpgm; table: .int 1", FIND_TABLE.replace("NOP", "counter:")));
     assert_refused(&insert(&source.replace(".L14:", ""), "s_getpc_b64", ".L14: s_nop 0"), "has moved past");

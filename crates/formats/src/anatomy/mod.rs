@@ -169,10 +169,12 @@ impl<'a> Anatomy<'a> {
         anatomy
     }
 
-    /// Takes the rest of the kernel or function that `offset` lies in for data.
-    pub fn start_data(&mut self, offset: u64) {
-        self.code.insert(offset, None);
-        self.title(offset, "data".into());
+    /// Takes a part of one kernel or function for data.
+    pub fn mark_data(&mut self, range: Range<u64>) {
+        let around = self.code.range(..=range.start).next_back().and_then(|(_, code)| code.clone());
+        self.code.entry(range.end).or_insert(around);
+        self.code.insert(range.start, None);
+        self.title(range.start, "data".into());
     }
 
     /// What the program counter points to if `distance` is added to it at `from`. It moves as the mark does.

@@ -8,6 +8,7 @@ mod labels;
 mod pieces;
 mod print;
 mod references;
+mod tables;
 
 use lanesmith_diag::Diagnostic;
 use lanesmith_formats::anatomy::Anatomy;
@@ -38,11 +39,11 @@ pub fn disassemble_exactly(bytes: &[u8], options: &Disassembly) -> Result<String
 fn source(anatomy: &mut Anatomy) -> String {
     let pieces = pieces::cut(anatomy);
     let references = references::find(anatomy, &pieces);
-    let tables = references.tables(&pieces);
+    let tables = tables::find(&pieces, &references);
     if tables.is_empty() {
         return print::source(anatomy, &pieces, &references);
     }
-    tables.into_iter().for_each(|table| anatomy.start_data(table));
+    tables.into_iter().for_each(|table| anatomy.mark_data(table));
     let pieces = pieces::cut(anatomy);
     print::source(anatomy, &pieces, &references::find(anatomy, &pieces))
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lanesmith_formats::anatomy::{Anatomy, Code, Mark};
 use lanesmith_gcn::{Inst, Operand, Slot, Target, exact_text};
 
-use super::pieces::{Kind, Piece, runs};
+use super::pieces::{Kind, Piece};
 
 /// How far after `s_getpc_b64` its result is followed.
 const MAX_INSTRUCTIONS: usize = 256;
@@ -47,7 +47,7 @@ pub(super) struct References {
     pub operands: BTreeMap<u64, Reference>,
     pub held: Vec<(Hold, Distance)>,
     /// The offsets whose addresses the code works out from the program counter.
-    addresses: BTreeSet<u64>,
+    pub addresses: BTreeSet<u64>,
     /// The instructions that do so.
     additions: BTreeSet<u64>,
     /// Why the code cannot change its length.
@@ -109,15 +109,6 @@ impl Term {
 }
 
 impl References {
-    /// Where data starts within the code: at an address that the code takes, and after which nothing ends the program.
-    pub fn tables(&self, pieces: &[Piece]) -> Vec<u64> {
-        let table = |run: &[Piece]| {
-            let last = run.iter().rfind(|piece| piece.instruction().is_some_and(|inst| !inst.falls_through()))?;
-            self.addresses.range(last.range.end..run.last()?.range.end).next().copied()
-        };
-        runs(pieces).filter_map(|(_, run)| table(run)).collect()
-    }
-
     /// Whether `jump` goes to the result of a sum that is not a known distance, as it does through a table of offsets.
     fn is_computed_jump(&self, jump: &Inst, before: &[Piece]) -> bool {
         let ("s_setpc_b64" | "s_swappc_b64", Operand::Scalar(target)) = (jump.row.name, jump[Slot::Src0]) else {
