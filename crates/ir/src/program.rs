@@ -86,6 +86,11 @@ pub trait Program: Send + Sync {
         false
     }
 
+    /// How many calls lead to `at` that were laid out inside their callers, and so are plain jumps to the engine.
+    fn inlined_calls(&self, _at: Location) -> u32 {
+        0
+    }
+
     /// What a register's name means to the instruction at `at`. For traces and the debugger.
     fn binding_at(&self, _name: &str, _at: Location) -> Option<Binding> {
         None

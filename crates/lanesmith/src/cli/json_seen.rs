@@ -10,7 +10,8 @@ use crate::trace::{Access, Step, Write};
 /// Adds to an object whichever of `trace` and `stats` were asked for.
 pub(super) fn add(mut record: Value, seen: &Seen) -> Value {
     if let Some(trace) = &seen.trace {
-        record["trace"] = json!({ "steps": trace.steps.iter().map(step).collect::<Value>(), "omitted": trace.omitted });
+        record["trace"] = json!({ "omitted": trace.omitted, "text": trace.to_string() });
+        record["trace"]["steps"] = trace.steps.iter().map(step).collect();
     }
     if let Some(all) = &seen.stats {
         record["stats"] = stats(all);
@@ -82,6 +83,7 @@ fn stats(stats: &Stats) -> Value {
         "total": counts(&stats.total),
         "mix": stats.mix.iter().map(mnemonic).collect::<Value>(),
         "lines": stats.lines.iter().map(line).collect::<Value>(),
+        "text": stats.to_string(),
     })
 }
 

@@ -1,6 +1,7 @@
 //! The command and the library, from outside.
 
 mod asm;
+mod debug;
 mod dis;
 mod eval;
 mod harness;
@@ -10,3 +11,5 @@ mod manual;
 mod run;
 mod shell;
 mod simd;
+mod stats;
+mod trace;

@@ -133,6 +133,11 @@ impl Program for Plan {
         self.step(at).is_some_and(|step| step.is_resumption)
     }
 
+    fn inlined_calls(&self, at: Location) -> u32 {
+        let caller = |step: &Step| Some(self.code.steps[self.code.instances[step.instance].resumes_at?]);
+        std::iter::successors(self.step(at), caller).skip(1).count() as u32
+    }
+
     fn binding_at(&self, name: &str, at: Location) -> Option<Binding> {
         let step = self.step(at)?;
         let routine = self.routine(step);

@@ -7,7 +7,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Clear, Padding, Paragraph};
+use ratatui::widgets::{Block, Borders, Clear, Padding, Paragraph};
 
 use super::keys::{KEYS, Pane, View};
 use super::script::PROMPT;
@@ -16,6 +16,8 @@ use super::script::PROMPT;
 const WIDE: u16 = 116;
 /// How many rows of source stay in view on each side of the selected one.
 const MARGIN: usize = 3;
+/// A C++ name could fill the title.
+const NAME_WIDTH: usize = 24;
 const HINTS: [(&str, &str); 9] = [
     ("s", "step"),
     ("S", "back"),
@@ -55,31 +57,35 @@ pub fn running(frame: &mut Frame, left: &Buffer) {
 
 /// The output grows to fit what the last command said.
 fn panes(body: Rect, view: &View) -> [Rect; 4] {
-    let log_height = |width: u16, least: u16| {
-        let wanted = view.log.fresh_rows(width.saturating_sub(2).into()) + 2;
-        Length(u16::try_from(wanted).unwrap_or(u16::MAX).min(body.height / 2).max(least))
-    };
-    if body.width >= WIDE {
-        let [left, right] = Layout::horizontal([Fill(1), Fill(1)]).areas(body);
-        let least = (body.height / 4).max(4);
-        let [source, log] = Layout::vertical([Fill(1), log_height(left.width, least)]).areas(left);
-        let [registers, memory] = Layout::vertical([Fill(1), Length(least)]).areas(right);
+    let frame_rows = if body.width >= WIDE { 2 } else { 1 };
+    let wanted = u16::try_from(view.log.fresh_rows(body.width.saturating_sub(2).into())).unwrap_or(u16::MAX);
+    let least = (body.height / 8).max(2);
+    let log_rows = wanted.min(body.height / 2).max(least) + frame_rows;
+    let [state, log] = Layout::vertical([Fill(1), Length(log_rows)]).areas(body);
+    let memory_rows = Length((state.height / 7).max(1) + frame_rows);
+    if body.width < WIDE {
+        let [source, registers, memory] = Layout::vertical([Fill(1), Fill(1), memory_rows]).areas(state);
         return [source, registers, memory, log];
     }
-    let least = (body.height / 7).max(3);
-    Layout::vertical([Fill(1), Fill(1), Length(least), log_height(body.width, least)]).areas(body)
+    let [source, right] = Layout::horizontal([Fill(1), Fill(1)]).areas(state);
+    let [registers, memory] = Layout::vertical([Fill(1), memory_rows]).areas(right);
+    [source, registers, memory, log]
 }
 
-/// Draws a pane's frame, and gives the room inside it.
+/// Draws a pane's frame, and gives the room inside it. A narrow screen has no rows to spare for more than a rule.
 fn pane(frame: &mut Frame, area: Rect, title: String, has_focus: bool) -> Rect {
     let style = if has_focus { Style::new().cyan().bold() } else { Style::new().dim() };
-    let block = Block::bordered().border_style(style).title(format!(" {title} ").not_dim());
+    let borders = if frame.area().width >= WIDE { Borders::ALL } else { Borders::TOP };
+    let block = Block::new().borders(borders).border_style(style).title(format!(" {title} ").not_dim());
     frame.render_widget(&block, area);
     block.inner(area)
 }
 
 fn title(view: &View, stop: &Stop) -> Line<'static> {
-    Line::from(vec![format!(" {} ", view.kernel).reversed().bold(), format!(" {}", stop.whereabouts()).into()])
+    Line::from(vec![
+        format!(" {:.NAME_WIDTH$} ", view.kernel).reversed().bold(),
+        format!(" {}", stop.whereabouts()).into(),
+    ])
 }
 
 fn instruction(stop: &Stop) -> Line<'static> {
@@ -136,10 +142,20 @@ fn source(frame: &mut Frame, area: Rect, view: &mut View, stop: &Stop) {
             if stop.breakpoint_at(&page.place(row.key)).is_some() { "●".red() } else { " ".into() },
             if index == view.selected { number.reversed() } else { number.dim() },
             Span::styled(pointer, style),
-            Span::styled(&row.text, style),
+            Span::styled(squeezed(&row.text, usize::from(inner.width).saturating_sub(digits + 3)), style),
         ]);
         frame.render_widget(line, area);
     }
+}
+
+/// A line that is too long loses the spaces that align its columns, of which NVIDIA's listings have many.
+fn squeezed(line: &str, width: usize) -> String {
+    if line.len() <= width {
+        return line.to_owned();
+    }
+    let (indent, text) = line.split_at(line.len() - line.trim_start().len());
+    let columns: Vec<_> = text.split("  ").map(str::trim).filter(|column| !column.is_empty()).collect();
+    format!("{indent}{}", columns.join("  "))
 }
 
 /// A star marks a change.

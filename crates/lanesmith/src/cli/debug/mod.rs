@@ -5,6 +5,8 @@ mod keys;
 mod log;
 mod screen;
 mod script;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;

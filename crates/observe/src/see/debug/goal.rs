@@ -29,6 +29,14 @@ pub struct Moment {
     pub is_after: bool,
 }
 
+/// How deep a wave is in calls. Deeper is greater.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Depth {
+    pub calls: i32,
+    /// Within the last of those.
+    pub inlined: u32,
+}
+
 /// Why the launch stopped.
 #[derive(Clone, Debug, Default)]
 pub struct Cause {
@@ -59,13 +67,13 @@ pub enum Goal {
     /// The wave's next instruction that is less deep in calls, or as deep and on another line.
     Next {
         wave: WaveId,
-        depth: i32,
+        depth: Depth,
         line: Option<(String, u32)>,
     },
     /// The wave's next instruction that is less deep in calls.
     Finish {
         wave: WaveId,
-        depth: i32,
+        depth: Depth,
     },
     Until(WaveId, CodePlace),
     /// A breakpoint, a watchpoint or a finding, after passing this many breakpoints.

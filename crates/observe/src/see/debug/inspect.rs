@@ -178,9 +178,7 @@ impl Stop<'_> {
                 printable(link.place.text.trim())
             )
         });
-        let depth = u64::try_from(self.history().depth(self.wave)).ok().filter(|&depth| depth > 0);
-        let depth = depth.map(|depth| format!("    {} deep", counted(depth, "call")));
-        Ok(lines([self.position()].into_iter().chain(links).chain(depth).chain([self.whereabouts()]), ""))
+        Ok(lines([self.position()].into_iter().chain(links).chain([self.whereabouts()]), ""))
     }
 
     pub(super) fn choose_lane(&mut self, words: Words) -> Reply {

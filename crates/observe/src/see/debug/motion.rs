@@ -5,7 +5,7 @@ use lanesmith_ir::{Description, Flow, Location, Target};
 use super::Stop;
 use super::command::{Reply, Words, index};
 use super::condition::{Condition, parse_group};
-use super::goal::{Cause, Goal, Moment, WaveId};
+use super::goal::{Cause, Depth, Goal, Moment, WaveId};
 use super::points::{Trigger, Watched};
 use super::stop::Exit;
 use crate::see::listing::row_of;
@@ -42,7 +42,7 @@ impl Stop<'_> {
 
     pub(super) fn finish(&mut self, _: Words) -> Reply {
         match self.history().depth(self.wave) {
-            ..=0 => Err("the wave is not in a call".to_owned()),
+            depth if depth <= Depth::default() => Err("the wave is not in a call".to_owned()),
             depth => self.forward(Goal::Finish { wave: self.now.wave, depth }),
         }
     }

@@ -6,7 +6,7 @@ use lanesmith_engine::{Event, Halt, Observer, Resume, WaveView};
 use lanesmith_ir::{Description, Divergence, Flow, JumpKind, Launch, Prepared, Reg};
 use lanesmith_values::Format;
 
-use super::goal::WaveId;
+use super::goal::{Depth, WaveId};
 use super::stop::{Exit, Stop};
 use super::{Cause, Console, Failure, Goal, Moment, Session};
 use crate::check::Checker;
@@ -44,8 +44,10 @@ pub struct History {
 }
 
 impl History {
-    pub fn depth(&self, wave: &WaveView) -> i32 {
-        if wave.machine().divergence == Divergence::Lanes { wave.call_depth() } else { self.returns.len() as i32 }
+    pub fn depth(&self, wave: &WaveView) -> Depth {
+        let by_lane = wave.machine().divergence == Divergence::Lanes;
+        let calls = if by_lane { wave.call_depth() } else { self.returns.len() as i32 };
+        Depth { calls, inlined: wave.program().inlined_calls(wave.location()) }
     }
 
     pub fn writer(&self, reg: Reg) -> Option<Writer> {
@@ -209,7 +211,8 @@ impl<'a> Pass<'a> {
 
     fn breakpoints(&mut self, wave: &WaveView, now: Moment, earlier: Option<usize>) -> Cause {
         let Session { points, goal, .. } = &mut *self.session;
-        if goal.is_direct() || goal.stepping().is_some_and(|stepping| stepping != now.wave) {
+        let is_passing = goal.is_direct() || goal.stepping().is_some_and(|stepping| stepping != now.wave);
+        if is_passing || points.all.is_empty() || wave.program().is_continuation(wave.location()) {
             return Cause::default();
         }
         let earlier = earlier.map(|index| &self.progress.code.entries[index].description);

@@ -13,7 +13,7 @@ use super::shown::{Shown, cell};
 use crate::see::listing::{printable, row_of};
 use crate::see::memory::advanced;
 use crate::see::register::{Contents, Register};
-use crate::see::{CodePlace, Key, Row, code, counted, lanes, place};
+use crate::see::{CodePlace, Key, Row, code, lanes, place};
 
 /// How much of the memory on show is remembered from one stop to the next.
 const REMEMBERED_BYTES: u64 = 4096;
@@ -150,7 +150,7 @@ impl<'a> Stop<'a> {
         let [group, item] = [self.now.wave.group, self.wave.local_id(self.lane())];
         let [group, item] = [group, item].map(|[x, y, z]| format!("({x},{y},{z})"));
         let (wave, lane, count) = (self.now.wave.index, self.lane(), self.now.count + u64::from(self.now.is_after));
-        format!("work-group {group}, wave {wave}, lane {lane}, work-item {item}, after {}", counted(count, "step"))
+        format!("work-group {group}, wave {wave}, lane {lane}, work-item {item}, step {count}")
     }
 
     pub fn instruction(&self) -> String {

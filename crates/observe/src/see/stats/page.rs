@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use super::text::{COLUMNS, cells};
 use super::{Line, Stats};
 use crate::see::listing::printable;
-use crate::see::{Key, Listing, with_commas};
+use crate::see::{Key, Listing, Row, with_commas};
 
 const STYLE: &str = include_str!("page.css");
 /// Even a mistake in escaping could then run and fetch nothing.
@@ -15,6 +15,9 @@ const MODEL: &str = "Counts are exact; they are not times. Memory is judged by o
     of 4 bytes in shared memory, and sectors of 32 bytes in global memory.";
 /// How many lines each list of notable ones has.
 const NOTABLE: usize = 5;
+const LONGEST_UNFOLDED: usize = 12;
+/// How many lines stay in view after a fold.
+const CONTEXT: usize = 3;
 
 /// Its `Display` form is HTML.
 pub struct Page<'a> {
@@ -87,26 +90,43 @@ impl Page<'_> {
         writeln!(f, "<th></thead>")?;
         let by_key: HashMap<Key, &Line> = lines.iter().map(|line| (line.key(), line)).collect();
         let most = self.stats.lines.iter().map(|line| line.counts.executions).max().unwrap_or(0);
-        for row in self.listing.page(file, lines.iter().map(|line| (line.key(), &*line.source))) {
-            let (key, text) = (row.key, Text(&row.text));
-            let Some(line) = by_key.get(&key) else {
-                writeln!(f, r#"<tr><th>{key}<td colspan="4"><td class="code">{text}"#)?;
-                continue;
-            };
-            let counts = &line.counts;
-            let class = if counts.executions == 0 { "idle" } else { "ran" };
-            let heat = (counts.executions as f64 / most.max(1) as f64).sqrt();
-            write!(f, r#"<tr id="f{index}-{key}" class="{class}" style="--heat:{heat:.2}"><th>{key}"#)?;
-            let is_sparse = 2 * counts.active_lanes < counts.executions * u64::from(self.stats.lanes);
-            let is_scattered = counts.coalescing().is_some_and(|percent| percent <= 50);
-            for (cell, is_poor) in cells(counts).iter().zip([false, is_sparse, counts.bank_conflicts > 0, is_scattered])
-            {
-                write!(f, "<td{}>{cell}", if is_poor { r#" class="poor""# } else { "" })?;
+        let rows = self.listing.page(file, lines.iter().map(|line| (line.key(), &*line.source)));
+        for run in rows.chunk_by(|a, b| !by_key.contains_key(&a.key) && !by_key.contains_key(&b.key)) {
+            match by_key.get(&run[0].key) {
+                Some(line) => self.code_row(f, index, line, &run[0].text, most)?,
+                None => other_rows(f, run)?,
             }
-            writeln!(f, r#"<td class="code">{text}{}"#, mark(line.approximate))?;
         }
         writeln!(f, "</table>")
     }
+
+    /// `most` is the executions of the hottest line.
+    fn code_row(&self, f: &mut Formatter, file: usize, line: &Line, text: &str, most: u64) -> fmt::Result {
+        let (key, counts) = (line.key(), &line.counts);
+        let class = if counts.executions == 0 { "idle" } else { "ran" };
+        let heat = (counts.executions as f64 / most.max(1) as f64).sqrt();
+        write!(f, r#"<tr id="f{file}-{key}" class="{class}" style="--heat:{heat:.2}"><th>{key}"#)?;
+        let is_sparse = 2 * counts.active_lanes < counts.executions * u64::from(self.stats.lanes);
+        let is_scattered = counts.coalescing().is_some_and(|percent| percent <= 50);
+        for (cell, is_poor) in cells(counts).iter().zip([false, is_sparse, counts.bank_conflicts > 0, is_scattered]) {
+            write!(f, "<td{}>{cell}", if is_poor { r#" class="poor""# } else { "" })?;
+        }
+        writeln!(f, r#"<td class="code">{}{}"#, Text(text), mark(line.approximate))
+    }
+}
+
+/// Lines with no code of the kernel's. A long run of them, such as another kernel, is folded away.
+fn other_rows(f: &mut Formatter, rows: &[Row]) -> fmt::Result {
+    if rows.len() <= LONGEST_UNFOLDED {
+        let row = |row: &Row| writeln!(f, r#"<tr><th>{}<td colspan="4"><td class="code">{}"#, row.key, Text(&row.text));
+        return rows.iter().try_for_each(row);
+    }
+    let (folded, last) = rows.split_at(rows.len() - CONTEXT);
+    let (first, end) = (folded[0].key, folded[folded.len() - 1].key);
+    write!(f, r#"<tr><td colspan="5"><td class="code"><details><summary>lines {first} to {end}</summary>"#)?;
+    folded.iter().try_for_each(|row| writeln!(f, "{}", Text(&row.text)))?;
+    writeln!(f, "</details></tr>")?;
+    other_rows(f, last)
 }
 
 fn mark(approximate: bool) -> &'static str {
