@@ -28,7 +28,8 @@ impl Module for GcnModule {
     fn target(&self) -> String {
         // Compilers name the device of a code object by its number.
         let (gpu, is_code_object) = (self.program.gpu, self.program.format == Format::Rocm);
-        let number = gpu.aliases().iter().find(|alias| is_code_object && alias.starts_with("gfx"));
+        let wants_number = is_code_object && !gpu.name().starts_with("GFX");
+        let number = gpu.aliases().iter().find(|alias| wants_number && alias.starts_with("gfx"));
         number.unwrap_or(&gpu.name()).to_ascii_lowercase()
     }
 

@@ -6,7 +6,7 @@ use lanesmith_asm::{Disassembly, Settings};
 use lanesmith_diag::Diagnostic;
 use lanesmith_formats::Format;
 
-use crate::load::{Input, Kind, LoadOptions};
+use crate::load::{Input, Kind, LoadOptions, bundle};
 use crate::{Error, Result, nvidia};
 
 /// Turns a binary into text: GCN into CLRX's syntax, and NVIDIA's code into the listing of NVIDIA's own tools.
@@ -82,6 +82,7 @@ impl Disassembler {
             Kind::GcnBinary if input.bytes.starts_with(b"\x7fELF") || Format::detect(&input.bytes).is_some() => {
                 self.list_gcn(input, text)
             }
+            Kind::GcnBinary if bundle::is_bundle(&input.bytes) => self.list_gcn(input, text),
             Kind::GcnBinary | Kind::GcnSource | Kind::Pisa | Kind::Sass => {
                 let error = Diagnostic::error(format!("{name} is not a binary of any known format"));
                 Err(error.help("for GCN instructions alone, add `--raw` and name the device with `-g`").into())
@@ -99,10 +100,11 @@ impl Disassembler {
         if let Some(target) = &self.target {
             options.read.gpu = Some(Settings::gpu_named(target).map_err(Diagnostic::from)?);
         }
+        let bytes = bundle::code_object(&input.name, &input.bytes, options.read.gpu)?;
         let listed = if self.exact {
-            lanesmith_asm::disassemble_exactly(&input.bytes, &options).map(|listing| _ = text.write_str(&listing))
+            lanesmith_asm::disassemble_exactly(bytes, &options).map(|listing| _ = text.write_str(&listing))
         } else {
-            lanesmith_asm::disassemble(&input.bytes, &options, text)
+            lanesmith_asm::disassemble(bytes, &options, text)
         };
         let named = |error: Diagnostic| Diagnostic { message: format!("{}: {}", input.name, error.message), ..error };
         Ok(listed.map_err(named)?)

@@ -6,7 +6,7 @@ use lanesmith_formats::{Program, ReadOptions};
 use lanesmith_gcn_lift::{GcnModule, GcnSnippet, Places};
 use lanesmith_ir::{Module, Snippet};
 
-use super::{Input, Kind, LoadOptions};
+use super::{Input, Kind, LoadOptions, bundle};
 use crate::{Error, Result, assemble};
 
 pub fn load(
@@ -20,7 +20,8 @@ pub fn load(
     let read =
         |bytes: &[u8], options| Program::load(bytes, &options).map_err(|error| Error::new(format!("{name}: {error}")));
     if kind == Kind::GcnBinary {
-        let program = read(&inputs[0].bytes, ReadOptions { gpu, ..ReadOptions::default() })?;
+        let bytes = bundle::code_object(&name, &inputs[0].bytes, gpu)?;
+        let program = read(bytes, ReadOptions { gpu, ..ReadOptions::default() })?;
         if let Some(gpu) = gpu.filter(|gpu| gpu.generation() != program.gpu.generation()) {
             return Err(Error::new(format!("{name} is for {}, and does not run on {gpu}", program.gpu)));
         }

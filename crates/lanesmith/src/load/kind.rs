@@ -66,6 +66,10 @@ impl Kind {
             return Err(Diagnostic::error(format!("{} is OpenCL C, which must be compiled first", input.name))
                 .help("clang -x cl -target amdgcn-amd-amdhsa -mcpu=gfx906 -O2 FILE -o kernel.hsaco"));
         }
+        if code.lines().any(|line| line.trim_start().starts_with(".amdgcn_target")) {
+            return Err(Diagnostic::error(format!("{} is in LLVM's assembly dialect, not CLRX's", input.name))
+                .help("clang -x assembler -target amdgcn-amd-amdhsa -mcpu=gfx906 FILE -o kernel.hsaco"));
+        }
         Ok(match (target.map(Isa::of_target), extension) {
             (_, Some("cu")) => Self::Cuda,
             (_, Some("ptx")) => Self::Ptx,

@@ -1,5 +1,6 @@
 //! Getting from files to a [`Module`], through whichever front end their content calls for.
 
+pub(crate) mod bundle;
 mod gcn;
 mod includes;
 mod kind;
