@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
@@ -32,7 +32,11 @@ impl Watch {
 
     pub fn update(&mut self, progress: Progress) -> ControlFlow<()> {
         if self.shows_bar && progress.elapsed >= QUIET_TIME {
-            self.bar.get_or_insert_with(|| bar(progress)).set_position(progress.finished_groups);
+            let bar = self.bar.get_or_insert_with(|| bar(progress));
+            bar.set_position(progress.finished_groups);
+            bar.set_message(
+                time_left(progress).map_or_else(String::new, |left| format!(", {:#} left", HumanDuration(left))),
+            );
         }
         if self.interrupted.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
@@ -45,9 +49,15 @@ impl Drop for Watch {
     }
 }
 
+/// At the mean rate so far. The bar's own estimate takes the groups that finished before it appeared for a burst.
+fn time_left(progress: Progress) -> Option<Duration> {
+    let to_do = progress.total_groups.saturating_sub(progress.finished_groups) as f64;
+    Duration::try_from_secs_f64(progress.elapsed.as_secs_f64() * to_do / progress.finished_groups as f64).ok()
+}
+
 /// It draws only on a terminal, and wipes itself when dropped.
 fn bar(progress: Progress) -> ProgressBar {
-    let style = ProgressStyle::with_template("{elapsed:>4} {wide_bar} {human_pos}/{human_len} work-groups, {eta} left");
+    let style = ProgressStyle::with_template("{elapsed:>4} {wide_bar} {human_pos}/{human_len} work-groups{msg}");
     ProgressBar::new(progress.total_groups)
         .with_style(style.expect("the template is valid"))
         .with_elapsed(progress.elapsed)
