@@ -29,9 +29,15 @@ ARITHMETIC(bits) {
     PUT(__byte_perm(a, b, 0x5140)); PUT(__funnelshift_l(a, b, c)); PUT(__funnelshift_lc(a, b, c));
     PUT(__funnelshift_r(a, b, c)); PUT(__funnelshift_rc(a, b, c)); PUT(a << 7 | a >> 25); PUT(A << 41 | A >> 23);
     PUT(a >> c % 32 & ((1u << b % 32) - 1)); PUT((i32)(a << 9) >> 20); PUT((i64)(A << 9) >> 50);
+}
+
+#if SINCE(61)
+ARITHMETIC(dots) {
+    VIEW(u32);
     PUT(__dp4a(a, b, c)); PUT(__dp4a((i32)a, (i32)b, (i32)c)); PUT(__dp2a_lo(a, b, c));
     PUT(__dp2a_hi((i32)a, (i32)b, (i32)c));
 }
+#endif
 
 ARITHMETIC(integer_128) {
     typedef unsigned __int128 u128;

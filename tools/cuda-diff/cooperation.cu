@@ -20,18 +20,18 @@ DEVICE u32 sum_of(const u64 *in, u32 first, u32 last) {
 
 KERNEL(shuffles) {
     VIEW(u32);
-    int agreed;
     PUT(__shfl_sync(ALL, a, b)); PUT(__shfl_sync(ALL, A, 3, 8)); PUT(__shfl_up_sync(ALL, a, b % 32));
     PUT(__shfl_up_sync(ALL, a, 3, 16)); PUT(__shfl_down_sync(ALL, as<double>(A), 5));
     PUT(__shfl_down_sync(ALL, a, b % 8, 4)); PUT(__shfl_xor_sync(ALL, a, b % 32)); PUT(__shfl_xor_sync(ALL, a, 9, 8));
     PUT(__ballot_sync(ALL, a & 1)); PUT(__any_sync(ALL, a % 32 == 5)); PUT(__all_sync(ALL, a % 32 != 5));
-    PUT(__uni_sync(ALL, a % 32 != 5)); PUT(__match_any_sync(ALL, a & 3)); PUT(__match_any_sync(ALL, A & 0x100000001));
-    PUT(__match_all_sync(ALL, (u32)(a % 32 == 5), &agreed)); PUT(agreed);
+    PUT(__uni_sync(ALL, a % 32 != 5));
     PUT(__syncthreads_count(a & 1)); PUT(__syncthreads_and(a % 128 != 5)); PUT(__syncthreads_or(a % 128 == 5));
 }
 
 KERNEL(partial_warps) {
     VIEW(u32);
+    int agreed;
+    PUT(__match_any_sync(ALL, A & 0x100000001)); PUT(__match_all_sync(ALL, (u32)(a % 32 == 5), &agreed)); PUT(agreed);
     u32 peers = __match_any_sync(ALL, b % 3), x = a;
     if (b % 3 == 0) x = __shfl_sync(peers, a, __ffs(peers) - 1);
     else if (b % 3 == 1) x = __ballot_sync(peers, a & 4);
@@ -54,7 +54,7 @@ KERNEL(split_exchange) {
     PUT(x);
 }
 
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+#if SINCE(80)
 #define BOTH(f, value) PUT(f(ALL, value)); PUT(f(peers, value))
 
 KERNEL(reductions) {
@@ -69,7 +69,7 @@ KERNEL(reductions) {
 
 KERNEL(groups) {
     u32 a = A;
-#if __CUDA_ARCH__ == 750
+#if !SINCE(80)
     __shared__ cg::block_tile_memory<BLOCK> memory;
 #define TILE(n) cg::tiled_partition<n>(cg::this_thread_block(memory))
 #else

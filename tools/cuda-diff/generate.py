@@ -97,7 +97,7 @@ class Kernel:
             "v8 ^= __ballot_sync(~0u, P);",
             "v8 += __syncthreads_count(P);",
             "__syncthreads(); common[threadIdx.x] = I; __syncthreads(); v8 += common[(u32)I % BLOCK];",
-            "v8 += __match_any_sync(~0u, (u32)I % 4);",
+            "v8 += __shfl_sync(~0u, (u32)I, (u32)I, 8);",
         ]
         return self.fill(self.rng.choice(forms), "u32", 1)
 

@@ -9,6 +9,11 @@
 #define ANY_ZERO(...) NEAR(0, 1e-300, __VA_ARGS__)
 #define FUNCTION(T, f, formula) NEAR(1, 1e-37, ON(f(a), T((float)(formula))))
 
+#if !SINCE(80)
+#define __hfma_relu(a, b, c) __hmax_nan(__hfma(a, b, c), half(0.0f))
+#define __hfma2_relu(a, b, c) __hmax2_nan(__hfma2(a, b, c), half2(0.0f, 0.0f))
+#endif
+
 #define FORMAT(T, name)                                                                                               \
     ARITHMETIC(scalar_##T) {                                                                                           \
         VIEW(T);                                                                                                       \
@@ -49,7 +54,10 @@
         NEAR(1, 1e-37, ON(h2exp2(pair), T##2(exp2f(pair.x), exp2f(pair.y))));                                          \
         NEAR(1, 1e-37, ON(h2tanh_approx(pair), T##2(tanhf(pair.x), tanhf(pair.y))));                                   \
     }
-FORMAT(half, half) FORMAT(bf16, bfloat16)
+FORMAT(half, half)
+#if SINCE(80)
+FORMAT(bf16, bfloat16)
+#endif
 
 // A NaN has either sign in eight bits.
 DEVICE u32 without_nan_sign(u32 byte) { return (byte & 0x7f) == 0x7f ? 0x7f : byte; }

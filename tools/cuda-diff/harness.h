@@ -29,6 +29,7 @@ template <class To, class From> DEVICE To as(From from) {
 }
 
 #ifdef __CUDACC__
+#define SINCE(sm) (__CUDA_ARCH__ >= 10 * sm)
 #define ON(device, host) (device)
 #define NOINLINE static __device__ __noinline__
 #define NEAR(ulps, absolute, ...) (out[slot++ * ITEMS + item] = as<u64>(__VA_ARGS__))

@@ -12,6 +12,7 @@
 
 #undef __shared__
 #define __shared__ static
+#define SINCE(sm) 1
 #define ON(device, host) (host)
 #define NOINLINE static
 #define NEAR(ulps, absolute, ...) note_result(slot++, item, #__VA_ARGS__, ulps, absolute, (__VA_ARGS__))

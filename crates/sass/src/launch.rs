@@ -12,6 +12,8 @@ use crate::target::{Field, Target};
 const BANK_BYTES: u32 = 1 << 16;
 /// The bank that holds `__constant__` variables.
 const USER_BANK: u32 = 3;
+/// The bank that holds the addresses of variables and functions.
+const ADDRESS_BANK: u32 = 4;
 /// CUDA's limit on static shared memory, which stands in where a file does not give the size.
 const MAX_STATIC_SHARED: u64 = 48 << 10;
 /// The size of the generic windows onto shared and local memory.
@@ -44,11 +46,13 @@ pub fn code_position(address: u64) -> Option<(usize, u32)> {
     Some((((address >> 32) as usize).checked_sub(1)?, address as u32))
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Bank {
     pub number: u32,
     pub address: u64,
     bytes: Vec<u8>,
+    /// The addresses of symbols that the file does not define, and what to tell a kernel that reads one.
+    missing: Vec<(Range<u64>, String)>,
 }
 
 /// All that code can learn about its launch.
@@ -97,7 +101,7 @@ impl Environment {
         environment.place_windows(subject, launch, &mut layout)?;
         environment.place_sections(subject, &mut layout)?;
         environment.fill_bank_0(subject, launch, &params, &mut layout)?;
-        for Bank { number, address, bytes } in &environment.banks {
+        for Bank { number, address, bytes, .. } in &environment.banks {
             let name = format!("constant bank {number}");
             layout.segments.push(Segment { name, address: *address, bytes: bytes.clone(), writable: false });
         }
@@ -111,12 +115,12 @@ impl Environment {
         let bank = |kind| if let SectionKind::Constant(number @ 1..) = kind { Some(number) } else { None };
         let numbers = sections.filter_map(|section| bank(section.kind)).chain([0]);
         let mut environment = Self {
-            banks: numbers.map(|number| Bank { number, address: 0, bytes: Vec::new() }).collect(),
+            banks: numbers.map(|number| Bank { number, ..Bank::default() }).collect(),
             addresses: vec![Some(0); subject.image.sections.len()],
             params: subject.params_start()..BANK_BYTES,
             ..Self::default()
         };
-        environment.fields(subject, &single_warp(), 0);
+        environment.fields(subject, &single_warp(), 0, 0);
         environment
     }
 
@@ -148,14 +152,21 @@ impl Environment {
             let Some(address) = address else { continue };
             let no_room =
                 || Diagnostic::error(format!("no memory for the kernel's {} bytes of variables", section.size));
-            let mut bytes = section.bytes().ok_or_else(no_room)?;
+            let (mut bytes, mut missing) = (section.bytes().ok_or_else(no_room)?, Vec::new());
             for relocation in &section.relocations {
                 let mut cursor = Cursor::new(source.text(), relocation.expression.clone());
                 let value = evaluate(&mut cursor, Some(&Scope { subject, environment: self, section: None }));
-                relocation.apply(&mut bytes, value.map_err(|error| error.diagnose(source))?);
+                match value {
+                    Ok(value) => relocation.apply(&mut bytes, value),
+                    // The bank serves all the file's kernels, and this one may not need the symbol.
+                    Err(error) if section.kind == SectionKind::Constant(ADDRESS_BANK) => {
+                        missing.push((relocation.offset..relocation.offset + relocation.bytes as u64, error.message));
+                    }
+                    Err(error) => return Err(error.diagnose(source)),
+                }
             }
             match section.kind {
-                SectionKind::Constant(number) => self.banks.push(Bank { number, address, bytes }),
+                SectionKind::Constant(number) => self.banks.push(Bank { number, address, bytes, missing }),
                 _ => layout.segments.push(Segment {
                     name: "`__device__` variables".into(),
                     address,
@@ -179,16 +190,17 @@ impl Environment {
         self.params =
             start..end.ok_or_else(|| Diagnostic::error("the arguments do not fit in a constant bank (64 KiB)"))?;
         self.params_checked = subject.kernel.params.is_some();
-        let mut bytes = self.fields(subject, launch, layout.private_bytes);
+        let address = layout.reserve(BANK_BYTES.into())?;
+        let mut bytes = self.fields(subject, launch, layout.private_bytes, address);
         bytes.resize(start as usize, 0);
         bytes.extend(params);
         bytes.resize(bytes.len().next_multiple_of(16), 0);
-        self.banks.push(Bank { number: 0, address: layout.reserve(bytes.len() as u64)?, bytes });
+        self.banks.push(Bank { number: 0, address, bytes, missing: Vec::new() });
         Ok(())
     }
 
     /// The start of bank 0.
-    fn fields(&mut self, subject: Subject, launch: &Launch, stack_bytes: u32) -> Vec<u8> {
+    fn fields(&mut self, subject: Subject, launch: &Launch, stack_bytes: u32, address: u64) -> Vec<u8> {
         let abi = subject.target.abi();
         let mut bytes = vec![0; abi.params as usize];
         let pointer = |address: u64| vec![address as u32, (address >> 32) as u32];
@@ -202,6 +214,8 @@ impl Environment {
                 Field::SharedWindow => pointer(self.shared_window),
                 Field::LocalWindow => pointer(self.local_window),
                 Field::ConstantWindow => pointer(self.bank(USER_BANK).map_or(0, |bank| bank.address)),
+                Field::BankAddress => pointer(address),
+                Field::ParamsAddress => pointer(address + u64::from(subject.params_start())),
                 Field::DynamicSharedBytes => vec![launch.dynamic_shared_bytes],
                 Field::ReservedSharedBytes => vec![abi.reserved_shared],
                 Field::ScratchOffset => vec![scratch_offset(self.shared_bytes)],
@@ -228,6 +242,9 @@ impl Environment {
         let name = || format!("c[{:#x}][{offset:#x}]", bank.number);
         if offset >= BANK_BYTES {
             return Err(format!("{} is beyond the end of the bank", name()));
+        }
+        if let Some((_, why)) = bank.missing.iter().find(|(place, _)| place.contains(&offset.into())) {
+            return Err(format!("{} is an address, but {why}", name()));
         }
         if bank.number == 0 && offset < self.params.start && !self.has_field(offset) {
             return Err(format!("{} is a value of the driver's that is not implemented", name()));

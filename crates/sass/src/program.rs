@@ -6,9 +6,7 @@ use lanesmith_ir::{
 };
 
 use crate::error::Error;
-use crate::launch::{
-    DRIVER_FUNCTIONS, Environment, SCRATCH_BYTES, Scope, Subject, code_address, code_position, scratch_offset,
-};
+use crate::launch::{Environment, SCRATCH_BYTES, Scope, Subject, code_address, code_position, scratch_offset};
 use crate::lift::{self, Effects, Site};
 use crate::listing::{Line, SectionKind};
 use crate::register::{GENERAL, Numbering};
@@ -53,10 +51,6 @@ impl<'a> Code<'a> {
         }
         let sections = &self.subject.image.sections;
         let (section, offset) = code_position(at.address).ok_or("a call or a jump goes to a null address")?;
-        if let Some((_, why)) = section.checked_sub(sections.len()).and_then(|index| DRIVER_FUNCTIONS.get(index)) {
-            b.flow(Flow::Fault((*why).to_owned()));
-            return Ok(at);
-        }
         Err(match sections.get(section).filter(|section| section.kind == SectionKind::Code) {
             Some(code) if code.size == u64::from(offset) => format!("`{}` ends without `EXIT`", code.owner),
             Some(code) => format!("`{}` has no instruction at {offset:#x}", code.owner),

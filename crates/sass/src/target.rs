@@ -1,7 +1,7 @@
 //! The chips, and what the driver puts in constant bank 0 on each.
 
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 const KNOWN: [u16; 16] = [53, 60, 61, 75, 80, 86, 87, 88, 89, 90, 100, 103, 107, 110, 120, 121];
 
@@ -72,6 +72,13 @@ impl Target {
     }
 }
 
+impl Abi {
+    /// Why a kernel may not read this offset in bank 0, which holds no field.
+    pub fn refusal(&self, offset: u32) -> Option<&'static str> {
+        self.refused.iter().find(|(place, _)| place.contains(&offset)).map(|(_, why)| *why)
+    }
+}
+
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "sm_{}", self.0)
@@ -97,6 +104,9 @@ pub enum Field {
     LocalWindow,
     /// The generic address of bank 3.
     ConstantWindow,
+    /// The generic addresses of bank 0 and of the parameters in it, for a `__grid_constant__`.
+    BankAddress,
+    ParamsAddress,
     DynamicSharedBytes,
     ReservedSharedBytes,
     /// Where cooperative groups may keep their own data in shared memory.
@@ -114,7 +124,12 @@ pub struct Abi {
     pub reserved_shared: u32,
     /// Offsets in bank 0.
     pub fields: &'static [(u32, Field)],
+    /// The parts of bank 0 that serve features which are not implemented, and what to tell a kernel that reads one.
+    pub refused: &'static [(Range<u32>, &'static str)],
 }
+
+const GRID_SYNC: &str = "the kernel synchronises its whole grid: cooperative launches are not implemented";
+const CLUSTERS: &str = "the kernel asks about its cluster: clusters are not implemented";
 
 use Field::*;
 
@@ -122,6 +137,7 @@ const MAXWELL: Abi = Abi {
     params: 0x140,
     reserved_shared: 0,
     fields: &[(0x8, BlockSize), (0x14, GridSize), (0x20, StackPointer), (0xfc, DynamicSharedBytes)],
+    refused: &[],
 };
 
 const TURING: Abi = Abi {
@@ -135,12 +151,14 @@ const TURING: Abi = Abi {
         (0x28, StackPointer),
         (0x2c, DynamicSharedBytes),
         (0x30, GridId),
+        (0x40, BankAddress),
         (0x50, ConstantWindow),
         (0x10c, Multiprocessors),
         (0x114, ReservedSharedBytes),
         (0x118, Descriptor),
         (0x124, ScratchOffset),
     ],
+    refused: &[(0x8c..0x94, GRID_SYNC)],
 };
 
 const HOPPER: Abi = Abi {
@@ -158,8 +176,10 @@ const HOPPER: Abi = Abi {
         (0xd0, ConstantWindow),
         (0x10c, Multiprocessors),
         (0x114, ReservedSharedBytes),
+        (0x198, ParamsAddress),
         (0x208, Descriptor),
     ],
+    refused: &[(0x44..0x4c, GRID_SYNC), (0x140..0x168, CLUSTERS), (0x188..0x18c, CLUSTERS)],
 };
 
 const BLACKWELL: Abi = Abi {
@@ -173,9 +193,11 @@ const BLACKWELL: Abi = Abi {
         (0x2ac, DynamicSharedBytes),
         (0x2d0, Multiprocessors),
         (0x2f8, LocalWindow),
+        (0x348, ParamsAddress),
         (0x358, Descriptor),
         (0x360, BlockSize),
         (0x370, GridSize),
         (0x37c, StackPointer),
     ],
+    refused: &[(0x254..0x25c, GRID_SYNC), (0x29c..0x2ac, CLUSTERS), (0x2c0..0x2d0, CLUSTERS)],
 };

@@ -141,12 +141,24 @@ pub fn f2fp(x: &Lifter) {
     x.set(
         d,
         match fp8 {
+            None if x.flag_on("TF32", sm!(90..)) => round_to_tf32(x),
             None => pack_halves(x),
             Some(from) if widens => unpack_bytes(x, from),
             Some(to) => pack_bytes(x, to),
         },
     );
     x.insist(!widens || fp8.is_some(), "is implemented only for `.E4M3` and `.E5M2`");
+}
+
+/// A float with ten bits of fraction.
+fn round_to_tf32(x: &Lifter) -> Value {
+    const DROPPED: u32 = 0x1fff;
+    x.expect("F32");
+    x.expect("PACK_B");
+    let a = x.single();
+    let rounded = if x.flag("RZ") { a } else { x.add(a, x.add(x.field(a, 13, 1, false), DROPPED >> 1)) };
+    let rounded = if x.flag("RELU") { x.int(IntOp::Max, Int::S32, rounded, 0) } else { rounded };
+    x.and(x.select(x.is_nan(Float::F32, &[a]), u32::MAX >> 1, rounded), !DROPPED)
 }
 
 fn pack_halves(x: &Lifter) -> Value {
@@ -206,9 +218,26 @@ pub fn i2ip(x: &Lifter) {
     let to = x.required(&INTEGERS[..8]);
     x.expect("S32");
     x.expect("SAT");
-    let narrow = || x.field(to.clamp(x, Int::S32, x.word()), 0, to.bits, false);
+    pack_integers(x, to, || x.word());
+}
+
+/// As [`i2ip`], from two floats.
+pub fn f2ip(x: &Lifter) {
+    let (to, round, relu) = (x.required(&INTEGERS[4..6]), x.choice(&TO_INTEGRAL[..2]), x.flag("RELU"));
+    x.expect("F32");
+    x.expect("NTZ");
+    let op = Op::FloatToInt { from: Float::F32, to: Int::S32, round: round.unwrap_or_default(), flush: false };
+    pack_integers(x, to, || {
+        let whole = x.op(op, &[x.single()]);
+        if relu { x.int(IntOp::Max, Int::S32, whole, 0) } else { whole }
+    });
+}
+
+fn pack_integers(x: &Lifter, to: Integer, source: impl Fn() -> Value) {
+    let narrow = || x.field(to.clamp(x, Int::S32, source()), 0, to.bits, false);
     let (d, a, b, mut c) = (x.destination(1), narrow(), narrow(), x.take());
     // Listings show how many of its bits are left.
     c.suffix(&[(&(32 - 2 * to.bits).to_string(), ())]);
-    x.set(d, x.or(x.or(x.shl(x.word_of(&c), 2 * to.bits), x.shl(a, to.bits)), b));
+    let first = c.suffix(if to.bits == 8 { &HALVES } else { &[] }).unwrap_or(0);
+    x.set(d, x.or(x.or(x.shl(x.shr(x.word_of(&c), first), 2 * to.bits), x.shl(a, to.bits)), b));
 }

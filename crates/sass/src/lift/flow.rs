@@ -4,7 +4,7 @@ use lanesmith_ir::{Barrier, Builtin, Flow, Inst, JumpKind, Reg, Target, Value, W
 
 use super::Lifter;
 use super::operands::to_wide;
-use crate::launch::{code_address, code_position};
+use crate::launch::{DRIVER_FUNCTIONS, code_address, code_position};
 use crate::register::{File, Hidden};
 use crate::syntax::{Kind, Operand};
 
@@ -100,7 +100,17 @@ fn indirect(x: &Lifter, absolute: bool, kind: JumpKind) {
     } else {
         register_and_base(x, || address_of(x, &x.take()))
     };
+    if absolute && kind == JumpKind::Call {
+        check_callee(x, address);
+    }
     jump_to(x, address, kind);
+}
+
+/// A call into the driver ends the launch, and the call is the place to blame.
+fn check_callee(x: &Lifter, callee: Wide) {
+    for (section, (_, why)) in (x.site.scope.subject.image.sections.len()..).zip(DRIVER_FUNCTIONS) {
+        x.require(x.ne(callee.hi, Wide::from(code_address(section, 0)).hi), why);
+    }
 }
 
 /// Only jumps: the caller has put the return address in a register.
@@ -111,7 +121,9 @@ pub fn call(x: &Lifter) {
     if x.peek(0).is_some_and(|operand| operand.register().is_some()) {
         indirect(x, absolute, JumpKind::Call);
     } else {
-        x.flow(Flow::Jump(Target::Fixed(label(x).into()), JumpKind::Call));
+        let callee = label(x);
+        check_callee(x, callee.into());
+        x.flow(Flow::Jump(Target::Fixed(callee.into()), JumpKind::Call));
     }
 }
 

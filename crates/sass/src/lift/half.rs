@@ -103,7 +103,7 @@ fn swizzled(x: &Lifter, mut operand: Operand, format: Float) -> Source {
 fn checked_sources(x: &Lifter, format: Float, count: usize) -> Vec<Source> {
     let sources: Vec<_> = (0..count).map(|_| source(x, format)).collect();
     for (place, source) in sources.iter().enumerate() {
-        let is_factor_b = (count, place) == (3, 1);
+        let is_factor_b = x.opcode.starts_with("HFMA2") && place == 1;
         match source.swizzle {
             Swizzle::Rotated if is_factor_b => x.only_on(sm!(86..), "with `.H0_NH1`"),
             Swizzle::Rotated => x.insist(false, "cannot have `.H0_NH1` there: only the second source of `HFMA2` can"),
@@ -193,13 +193,13 @@ pub fn arithmetic(x: &Lifter, op: FloatOp) {
     });
 }
 
-pub fn hmnmx2(x: &Lifter) {
+pub fn extreme(x: &Lifter, count: usize) {
     let (format, d) = (packed_format(x, ALL), x.destination(1));
     let raw = [0, 1].map(|at| match x.peek(at) {
         Some(operand) if operand.absolute => Some(swizzled(x, operand.without_absolute(), format).value),
         _ => None,
     });
-    let sources = checked_sources(x, format, 2);
+    let sources = checked_sources(x, format, count);
     let name = match x.peek(0) {
         Some(selector) if selector.register().is_some_and(|it| it.number.is_none()) => {
             ["min", "max"][usize::from(selector.inverted)]
@@ -207,7 +207,8 @@ pub fn hmnmx2(x: &Lifter) {
         _ => "min or max",
     };
     x.set(d, x.float_extreme(format, &values(&sources), [0, 1].map(|at| raw[at].unwrap_or(sources[at].value))));
-    remark(x, Store::Both, |lane| format!("{name}({}, {})", sources[0].lanes[lane], sources[1].lanes[lane]));
+    let listed = |lane: usize| sources.iter().map(|source| &source.lanes[lane][..]).collect::<Vec<_>>().join(", ");
+    remark(x, Store::Both, |lane| format!("{name}({})", listed(lane)));
 }
 
 /// A truth value in each half.

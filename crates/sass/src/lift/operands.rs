@@ -238,8 +238,8 @@ impl<'a> Lifter<'a> {
         let words = usize::from(bytes).div_ceil(4);
         let Some(bank) = u32::try_from(number).ok().and_then(|number| environment.bank(number)) else {
             let error = Error::new(span.clone(), format!("this file does not hold constant bank {number}"));
-            let help = "a `cuobjdump` listing has only code: run the cubin, or the output of `nvdisasm`";
-            self.report(if self.site.scope.subject.image.has_data { error } else { error.help(help) });
+            let help = "this listing has only code: run the cubin, or the whole output of `nvdisasm`";
+            self.report(if self.site.scope.subject.image.has_attributes() { error } else { error.help(help) });
             return constant_words(0, words);
         };
         if index.general.is_some_and(|(_, suffix)| !suffix.is_empty()) {
@@ -251,6 +251,9 @@ impl<'a> Lifter<'a> {
         let align = bytes.min(4);
         let is_scratch = bank.number == 0 && self.target.abi().fields.contains(&(offset, Field::ScratchOffset));
         self.effects.borrow_mut().uses_scratch |= is_scratch;
+        if let Some(why) = self.target.abi().refusal(offset).filter(|_| bank.number == 0) {
+            self.refuse(span, why);
+        }
         if let Some(index) = indexes.reduce(|a, b| self.add(a, b)) {
             let base = Wide { lo: self.add(index, offset), ..bank.address.into() };
             if bank.number == 0 {

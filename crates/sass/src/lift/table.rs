@@ -44,7 +44,8 @@ const ROWS: &[Row] = &[
     row("HFMA2_32I", LEGACY, |x| half::arithmetic(x, Fma)),
     row("HSET2", ALL, half::hset2),
     row("HSETP2", ALL, half::hsetp2),
-    row("HMNMX2", sm!(80..), half::hmnmx2),
+    row("HMNMX2", sm!(80..), |x| half::extreme(x, 2)),
+    row("VHMNMX", sm!(90..110), |x| half::extreme(x, 3)),
     // DPX
     row("VIADD", DPX, dpx::viadd),
     row("VIMNMX", DPX, dpx::vimnmx),
@@ -113,6 +114,7 @@ const ROWS: &[Row] = &[
     row("F2I", MODERN, convert::f2i),
     row("F2F", ALL, convert::f2f),
     row("F2FP", MODERN, convert::f2fp),
+    row("F2IP", sm!(86..), convert::f2ip),
     row("FRND", MODERN, convert::frnd),
     row("I2I", MODERN, convert::i2i),
     row("I2IP", MODERN, convert::i2ip),
@@ -169,8 +171,13 @@ const ROWS: &[Row] = &[
     row("DEPBAR", ALL, flow::depbar),
     // It is all that is left of a `__syncwarp()` where the compiler knows the warp to be together.
     row("NOP", ALL, |x| x.note(lanesmith_ir::Note::Meet)),
+    // It only counts, for a profiler.
+    row("PMTRIG", ALL, |x| _ = x.word()),
     row("ERRBAR", MODERN, |_| {}),
     row("CGAERRBAR", sm!(90..), |_| {}),
+    // These order one launch after another, and launches never overlap here.
+    row("ACQBULK", sm!(90..), |_| {}),
+    row("PREEXIT", sm!(90..), |_| {}),
     // The uniform datapath
     uniform("UMOV", MODERN, bits::mov),
     uniform("USEL", MODERN, bits::sel),
@@ -189,6 +196,7 @@ const ROWS: &[Row] = &[
     uniform("USGXT", MODERN, bits::sgxt),
     uniform("UP2UR", MODERN, bits::p2r),
     uniform("UR2UP", MODERN, bits::r2p),
+    uniform("ULEPC", sm!(90..), flow::lepc),
     uniform("S2UR", MODERN, |x| warp::s2r(x, 1)),
     uniform("CS2UR", BLACKWELL, warp::cs2r),
     uniform("ULDC", sm!(75..90), memory::ldc),
@@ -200,6 +208,8 @@ const ROWS: &[Row] = &[
     uniform("UFADD", BLACKWELL, |x| float::single(x, Add)),
     uniform("UFMUL", BLACKWELL, |x| float::single(x, Mul)),
     uniform("UFFMA", BLACKWELL, |x| float::single(x, Fma)),
+    uniform("UFHADD", BLACKWELL, |x| float::mixed(x, Add)),
+    uniform("UFHFMA", BLACKWELL, |x| float::mixed(x, Fma)),
     uniform("UFMNMX", BLACKWELL, |x| float::extreme(x, 2)),
     uniform("UFSEL", BLACKWELL, float::fsel),
     uniform("UFSET", BLACKWELL, float::fset),
@@ -207,6 +217,7 @@ const ROWS: &[Row] = &[
     uniform("UI2F", BLACKWELL, convert::i2f),
     uniform("UI2FP", BLACKWELL, convert::i2f),
     uniform("UF2I", BLACKWELL, convert::f2i),
+    uniform("UF2IP", BLACKWELL, convert::f2ip),
     uniform("UF2F", BLACKWELL, convert::f2f),
     uniform("UF2FP", MODERN, convert::f2fp),
     uniform("UFRND", BLACKWELL, convert::frnd),

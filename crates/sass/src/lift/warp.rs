@@ -53,6 +53,7 @@ pub fn cs2r(x: &Lifter) {
 
 /// The predicate result says whether the lanes' values differ.
 pub fn r2ur(x: &Lifter) {
+    x.hints(&["BROADCAST"]);
     let (differ, d) = (x.optional_predicate_destination(), x.destination_in(&x.take(), File::Uniform, 1));
     let value = x.word();
     let first = x.push(Inst::FirstLane(value));

@@ -22,8 +22,9 @@ const MAX_SECTION_BYTES: u64 = 1 << 28;
 
 pub fn apply(text: &str, image: &mut Image) -> Result<()> {
     let mut kernels = std::mem::take(&mut image.kernels);
-    for kernel in &mut kernels {
-        (kernel.params, kernel.shared_bytes) = (Some(Vec::new()), Some(0));
+    // `nvdisasm -c` leaves these sections out, and then nothing is known.
+    if image.has_attributes() {
+        kernels.iter_mut().for_each(|kernel| (kernel.params, kernel.shared_bytes) = (Some(Vec::new()), Some(0)));
     }
     let by_name: FxHashMap<_, _> = kernels.iter().enumerate().map(|(at, kernel)| (kernel.name.clone(), at)).collect();
     for section in &image.sections {

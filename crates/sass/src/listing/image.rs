@@ -15,7 +15,7 @@ pub struct Image {
     pub kernels: Vec<Kernel>,
     /// The section that defines each symbol.
     pub symbols: FxHashMap<String, usize>,
-    /// Whether the text has the data sections, or only code.
+    /// Whether the text is in named sections, which share their symbols.
     pub has_data: bool,
 }
 
@@ -81,6 +81,10 @@ pub struct Kernel {
 }
 
 impl Image {
+    pub fn has_attributes(&self) -> bool {
+        self.sections.iter().any(|section| section.kind == SectionKind::Attributes)
+    }
+
     /// Adds a section, and gives its index.
     pub fn add_section(&mut self, kind: SectionKind, owner: &str) -> usize {
         self.sections.push(Section { kind, owner: owner.to_owned(), ..Section::default() });
