@@ -15,6 +15,11 @@ use crate::{Observer, Options, Tier};
 
 /// Compiling a trace takes about as long as interpreting it this many times.
 const HOT: u32 = 40;
+/// Translating code takes about as long as stepping through it this many times.
+const WARM: u8 = 16;
+/// Only a launch of at most this many waves starts by stepping. A larger one is sure to repay the translation, and
+/// what traces know of the registers is lost wherever a wave steps.
+const FEW_WAVES: u64 = 2 * WARM as u64;
 
 /// How a stretch of code ended.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +65,8 @@ pub struct Code<'a> {
     /// How many exits have been flushed. An [`Origin`] counts them too, so that an old one names no new exit.
     flushed_edges: u64,
     versions: u32,
+    /// How often each node has been stepped through, if the launch starts by stepping.
+    visits: Option<Vec<u8>>,
     tier: Tier,
     host: Host,
 }
@@ -67,7 +74,10 @@ pub struct Code<'a> {
 impl<'a> Code<'a> {
     pub fn new(graph: Graph<'a>, &Options { tier, level, .. }: &Options) -> Self {
         let (stepper, host) = (Stepper::new(level), Host::new(level));
-        Self { graph, stepper, traces: Vec::new(), edges: Vec::new(), flushed_edges: 0, versions: 0, tier, host }
+        let waves = graph.shape.grid.into_iter().map(u64::from).fold(graph.shape.waves().into(), u64::saturating_mul);
+        let visits = (tier == Tier::Auto && waves <= FEW_WAVES).then(Vec::new);
+        let (traces, edges) = Default::default();
+        Self { graph, stepper, traces, edges, flushed_edges: 0, versions: 0, visits, tier, host }
     }
 
     /// Runs the wave's running lanes until the scheduler is needed.
@@ -114,7 +124,7 @@ impl<'a> Code<'a> {
     fn run_slowly(&mut self, kind: MaskKind, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
         let head = wave.path.node;
         self.graph.explore(head);
-        if self.tier == Tier::Stepper || self.graph[head].needs_stepper {
+        if self.tier == Tier::Stepper || self.graph[head].needs_stepper || self.is_cold(head) {
             return self.step(wave, memory, None);
         }
         let key = key(head, kind);
@@ -135,6 +145,15 @@ impl<'a> Code<'a> {
             None => interpret(&trace.plan, &mut wave.frame, memory, self.host.level)?,
         };
         Ok(self.depart(exit, wave))
+    }
+
+    /// Counts a visit.
+    fn is_cold(&mut self, node: NodeId) -> bool {
+        let Some(visits) = &mut self.visits else { return false };
+        visits.resize(visits.len().max(node.index() + 1), 0);
+        visits[node.index()] = visits[node.index()].saturating_add(1);
+        // A trace starts only where a block does, since only there is it known which registers matter.
+        visits[node.index()] <= WARM || !self.graph[node].starts_block
     }
 
     /// A trace that assumes no more than `origin` knows: the old one if it will do.

@@ -35,23 +35,28 @@ pub struct Shape {
 }
 
 impl Shape {
+    #[inline]
     pub fn lanes(&self) -> u32 {
         self.machine.lanes
     }
 
     /// How many rows one vector takes.
+    #[inline]
     pub fn rows(&self) -> u32 {
         self.lanes() / ROW as u32
     }
 
+    #[inline]
     pub fn full_mask(&self) -> u64 {
         !0 >> (64 - self.lanes())
     }
 
+    #[inline]
     pub fn diverges_by_lane(&self) -> bool {
         self.machine.divergence == Divergence::Lanes
     }
 
+    #[inline]
     pub fn group_size(&self) -> u32 {
         self.block.iter().product()
     }
@@ -68,6 +73,7 @@ impl Shape {
         self.machine.scalar_registers + FLOW_REGISTERS
     }
 
+    #[inline]
     pub fn flow_scalar(&self, index: u32) -> Reg {
         Reg::Scalar(self.machine.scalar_registers + index)
     }
@@ -92,6 +98,7 @@ impl Shape {
     }
 
     /// A register's first row, or its scalar slot.
+    #[inline]
     pub fn home(&self, reg: Reg) -> u32 {
         match reg {
             Reg::Vector(number) => number * self.rows(),

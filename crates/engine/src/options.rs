@@ -15,7 +15,7 @@ pub enum Tier {
     Interpreter,
     /// The same traces as host machine code, from their first use. On a host without AVX2 it is `Interpreter`.
     Compiled,
-    /// Interprets a trace until it is hot, then compiles it.
+    /// Moves code up from tier to tier as it gets hot.
     #[default]
     Auto,
 }

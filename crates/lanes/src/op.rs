@@ -4,6 +4,8 @@ use std::hash::{Hash, Hasher};
 
 use lanesmith_element::{Integer, Policy, Round, int};
 
+use crate::special::gcn;
+
 /// The most words that an operation reads.
 pub const MAX_INPUTS: usize = 8;
 /// The most words that an operation yields.
@@ -300,6 +302,15 @@ impl Op {
             Self::Special(special, _) => special.approximate,
             _ => false,
         }
+    }
+
+    /// A plainer operation on all its inputs but the last, which gives the same results wherever the last is false.
+    pub fn usual(&self) -> Option<Self> {
+        let Self::Special(special, parameter) = *self else { return None };
+        let Some(&Type::Float(format)) = special.outputs.first() else { return None };
+        // Every exact division on GCN ends in one of these, and only a quotient at the edge of the range is scaled.
+        let divides = [&gcn::DIV_FMAS_F32, &gcn::DIV_FMAS_F64].contains(&special);
+        divides.then(|| Self::Float(FloatOp::Fma, format, gcn::fmas_policy(parameter)))
     }
 
     /// Whether it reads just two words, and they may change places. No float operation counts: order picks the NaN.

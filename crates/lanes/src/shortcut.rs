@@ -6,8 +6,10 @@ use lanesmith_element::{F16, F32, F64, Format, Level, NanRule, Policy, Round, ha
 
 use crate::kernel::{Code, Settings, compile, map};
 use crate::layout::{Arguments, Element};
-use crate::special::gcn;
 use crate::{Float, FloatOp, Kernel, Op, Operands, ROW, Row, float};
+
+/// How many halves are worked on at once: few enough for their singles to stay in registers.
+const PIECE: usize = 16;
 
 pub fn select(settings: &Settings, level: Level) -> Option<Code> {
     let Policy { round: Round::NearestEven, flush_inputs, flush_result, .. } = settings.policy else { return None };
@@ -26,26 +28,20 @@ pub fn select(settings: &Settings, level: Level) -> Option<Code> {
             #[inline(always)]
             |level, s, inputs| [narrow(level, s.policy, inputs[0]); 2],
         )),
-        Op::Special(special, _) if [&gcn::DIV_FMAS_F32, &gcn::DIV_FMAS_F64].contains(&special) => Some(level.compile(
+        op if op.usual().is_some() => Some(level.compile(
             #[inline(always)]
-            |level, settings, operands, rows| div_fmas(level, settings, operands, rows),
+            |level, settings: &Settings, operands, rows| usual_case(level, settings.op, operands, rows),
         )),
         _ => None,
     }
 }
 
-/// Every exact division on GCN ends in this operation, and it is a plain multiply-add unless a lane was scaled, which
-/// only a quotient at the edge of the range is.
 #[inline(always)]
-fn div_fmas(level: Level, settings: &Settings, operands: &Operands, rows: &mut [Row]) {
-    let Op::Special(special, parameter) = settings.op else { unreachable!("selected for a special operation") };
-    let (format, flags) = if special.outputs[0].words() == 2 { (Float::F64, 6) } else { (Float::F32, 3) };
-    let scaled = &rows[operands.inputs[flags] as usize..][..operands.rows as usize];
-    let kernel = if scaled.iter().all(|row| row.0.iter().fold(0, |any, flag| any | flag) == 0) {
-        Kernel::new(Op::Float(FloatOp::Fma, format, gcn::fmas_policy(parameter)), level)
-    } else {
-        Kernel::general(settings.op, level)
-    };
+fn usual_case(level: Level, op: Op, operands: &Operands, rows: &mut [Row]) {
+    let is_rare = &rows[operands.inputs[op.inputs() - 1] as usize..][..operands.rows as usize];
+    let is_usual = is_rare.iter().all(|row| row.0.iter().fold(0, |any, flag| any | flag) == 0);
+    let kernel =
+        op.usual().filter(|_| is_usual).map_or_else(|| Kernel::general(op, level), |op| Kernel::new(op, level));
     kernel.run(operands, rows);
 }
 
@@ -92,21 +88,44 @@ fn halves(op: FloatOp, level: Level) -> Option<Code> {
         FloatOp::Mul => through_singles(level, |[a, b]| a * b),
         FloatOp::Div => through_singles(level, |[a, b]| a / b),
         FloatOp::Sqrt => through_singles(level, |[a]| a.sqrt()),
-        FloatOp::Fma => through_singles(level, half::fused),
+        FloatOp::Fma => through_singles_if::<3, true>(level, |[a, b, c]| a * b + c, half::fused),
         _ => return None,
     })
 }
 
 fn through_singles<const K: usize>(level: Level, f: impl Fn([f32; K]) -> f32 + Copy) -> Code {
+    through_singles_if::<K, false>(level, f, f)
+}
+
+/// Takes `quick`'s results, unless the policy bears on the row, or `ROUNDS_TWICE` and that may have mattered. It can
+/// only where the single lies halfway between two halves.
+fn through_singles_if<const K: usize, const ROUNDS_TWICE: bool>(
+    level: Level,
+    quick: impl Fn([f32; K]) -> f32 + Copy,
+    careful: impl Fn([f32; K]) -> f32 + Copy,
+) -> Code {
     compile::<[u32; K], u32>(
         level,
         #[inline(always)]
         move |level, settings, inputs| {
-            let mut operands = [[F16::ZERO; 2 * ROW]; K];
-            for k in 0..K {
-                operands[k] = *cast_ref(inputs[k]);
+            let (mut words, mut dropped, policy) = ([0; ROW], [0; PIECE], settings.policy);
+            for (piece, words) in words.as_chunks_mut::<{ PIECE / 2 }>().0.iter_mut().enumerate() {
+                let (mut wide, mut results) = ([[0.0; PIECE]; K], [0.0; PIECE]);
+                for k in 0..K {
+                    wide[k] = half::widen(level, cast_ref(&inputs[k].as_chunks::<{ PIECE / 2 }>().0[piece]));
+                }
+                for i in 0..PIECE {
+                    results[i] = quick(std::array::from_fn(|k| wide[k][i]));
+                    // The 13 bits that a normal half has no room for. Halfway is the least number that they make.
+                    dropped[i] = i32::min(dropped[i], (results[i].to_bits() << 19) as i32);
+                }
+                *words = cast(half::narrow(level, &results));
             }
-            let mut words: [u32; ROW] = cast(half::apply(level, settings.policy, operands, f));
+            let is_tie = ROUNDS_TWICE && dropped.into_iter().fold(0, i32::min) == i32::MIN;
+            if is_tie | policy.flush_inputs | policy.flush_result | has_nan_or_subnormal(cast_ref(&words)) {
+                let operands: [[F16; 2 * ROW]; K] = std::array::from_fn(|k| cast(*inputs[k]));
+                words = cast(half::apply(level, policy, operands, careful));
+            }
             let kept = if matches!(settings.op, Op::Float(_, Float::F16, _)) { 0xffff } else { !0 };
             for word in &mut words {
                 *word &= kept;
@@ -114,6 +133,18 @@ fn through_singles<const K: usize>(level: Level, f: impl Fn([f32; K]) -> f32 + C
             [words, [0; ROW]]
         },
     )
+}
+
+/// The least normal number counts, since a subnormal one may have been rounded to it. Zero does not: a sum that small
+/// is exact in single precision.
+#[inline(always)]
+fn has_nan_or_subnormal(halves: &[u16; 2 * ROW]) -> bool {
+    let (mut least, mut greatest) = (u16::MAX, 0);
+    for half in halves {
+        let magnitude = half & 0x7fff;
+        (least, greatest) = (least.min(magnitude.wrapping_sub(1)), greatest.max(magnitude));
+    }
+    (least < 0x0400) | (greatest > 0x7c00)
 }
 
 #[inline(always)]

@@ -16,6 +16,11 @@ pub const BALLOT_REGISTERS: [Gpr; 7] = [Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, G
 pub const MASK: u8 = 1;
 
 impl Compiler {
+    /// Emits the run for the wave's first lanes alone. It must have no ballots.
+    pub(super) fn finish_first_chunk(&mut self, mut run: Run) {
+        Emitter::new(self, Chunk::At(0), &run.take(|_| true)).emit();
+    }
+
     /// Emits the run and empties it. `live` says which rows matter afterwards.
     pub(super) fn finish_run(&mut self, run: &mut Run, live: impl Fn(u32) -> bool) {
         let code = run.take(live);

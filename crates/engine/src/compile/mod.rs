@@ -29,7 +29,7 @@ use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
 
 use crate::frame::Source;
 use crate::graph::Graph;
-use crate::trace::{Plan, Step};
+use crate::trace::{Plan, Step, VectorStep};
 
 // What the registers that calls preserve hold. The first three are the arguments, and stay from trace to trace.
 const ROWS: Gpr = Gpr::RBX;
@@ -104,6 +104,7 @@ type Detour = Box<dyn FnOnce(&mut Compiler)>;
 
 struct Compiler {
     asm: Assembler,
+    level: Level,
     lanes: u32,
     /// Vectors of constants.
     pool: Vec<u32>,
@@ -112,6 +113,8 @@ struct Compiler {
     rows: u32,
     scalars: u32,
     first_spill_row: u32,
+    /// The first of the rows that hold nothing from one step to the next.
+    spare_row: u32,
     /// How many accesses there have been. Each has a window.
     windows: u32,
     steps_address: u64,
@@ -129,12 +132,14 @@ impl Compiler {
         Self {
             epilogue: asm.label(),
             asm,
+            level,
             lanes: graph.shape.lanes(),
             pool: Vec::new(),
             pooled: FxHashMap::default(),
             rows: plan.rows,
             scalars: plan.scalars,
             first_spill_row: plan.rows,
+            spare_row: graph.shape.first_temporary_row(),
             windows: 0,
             steps_address: steps.address(),
             alone: graph.map.alone,
@@ -225,7 +230,8 @@ impl Compiler {
     /// Compiles a step that is not part of a run.
     fn step(&mut self, index: usize, step: &Step) {
         match step {
-            Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs[0]) => {}
+            Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs) => {}
+            Step::Vector(step) if self.usual_case(index, step).is_some() => {}
             &Step::SetScalar { to, from } => self.set_scalar(to, from),
             &Step::PickLane { to, values, lane } => self.pick_lane(to, values, lane),
             Step::Memory { site, lanes, active } => self.access(index, site, *lanes, *active),
@@ -241,6 +247,22 @@ impl Compiler {
             }
             _ => self.call_step(index, None),
         }
+    }
+
+    /// Compiles an operation that is nearly always a plainer one, and leaves its rare case to the interpreter.
+    fn usual_case(&mut self, index: usize, step: &VectorStep) -> Option<()> {
+        let (&Source::Row(is_rare), inputs) = step.inputs.split_last()? else { return None };
+        let mut run = Run::new(self.level, self.lanes);
+        run.operation(step.kernel.op().usual()?, inputs, &step.operands.outputs, 0, true)?;
+        let done = self.asm.label();
+        let rare = self.detour(move |compiler| {
+            compiler.call_step(index, None);
+            compiler.asm.jump(done);
+        });
+        self.jump_if_any_in_row(is_rare, rare);
+        self.finish_run(&mut run, |_| true);
+        self.asm.bind(done);
+        Some(())
     }
 
     /// Has the interpreter run a step, and move its window if it has one. A fault leaves the trace.

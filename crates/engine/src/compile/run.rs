@@ -121,15 +121,27 @@ impl Run {
     }
 
     fn vector(&mut self, step: &VectorStep) -> Option<()> {
-        let args: SmallVec<[V; 6]> = step.inputs.iter().map(|&input| self.source(input)).collect();
-        let results = match step.kernel.op() {
-            Op::Bit(op) => smallvec![self.bit_op(op, &args, step.boolean_inputs & 1 == 1)?],
+        self.operation(step.kernel.op(), &step.inputs, &step.operands.outputs, step.boolean_inputs, step.nan_matters)
+    }
+
+    /// Adds an operation whose results go to `rows`, if there is code for it.
+    pub fn operation(
+        &mut self,
+        op: Op,
+        inputs: &[Source],
+        rows: &[u32],
+        booleans: u8,
+        nan_matters: bool,
+    ) -> Option<()> {
+        let args: SmallVec<[V; 6]> = inputs.iter().map(|&input| self.source(input)).collect();
+        let results = match op {
+            Op::Bit(op) => smallvec![self.bit_op(op, &args, booleans & 1 == 1)?],
             Op::Int(op, int) => smallvec![self.int_op(op, int, &args)?],
             Op::Compare(relation, int) => smallvec![self.compare(relation, int, &args)?],
             Op::Dot4 { a_signed, b_signed } => smallvec![self.dot4([a_signed, b_signed], &args)],
-            op => self.float(op, &args, step.nan_matters)?,
+            op => self.float(op, &args, nan_matters)?,
         };
-        step.operands.outputs.into_iter().zip(results).for_each(|(row, value)| self.store(row, value));
+        rows.iter().zip(results).for_each(|(&row, value)| self.store(row, value));
         Some(())
     }
 

@@ -3,6 +3,7 @@
 use lanesmith_ir::{BitOp, Int, IntOp, Op, Relation};
 
 use super::Compiler;
+use super::run::Run;
 use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
 use crate::frame::Source;
 
@@ -96,7 +97,7 @@ impl Compiler {
     }
 
     /// Compiles an operation, or says that it has no code here.
-    pub(super) fn scalar_op(&mut self, op: Op, inputs: &[Source], to: u32) -> bool {
+    pub(super) fn scalar_op(&mut self, op: Op, inputs: &[Source], outputs: &[u32]) -> bool {
         let done = match (op, inputs) {
             (Op::Bit(op), _) => self.scalar_bits(op, inputs),
             (Op::Int(op, int @ (Int::U32 | Int::S32)), &[a, b]) => self.scalar_int(op, int == Int::S32, a, b),
@@ -105,7 +106,18 @@ impl Compiler {
             }
             _ => None,
         };
-        done.inspect(|()| self.store_result(to)).is_some()
+        done.inspect(|()| self.store_result(outputs[0]))
+            .or_else(|| self.scalar_as_vector(op, inputs, outputs))
+            .is_some()
+    }
+
+    /// Uses the vector code, and takes the results from lane 0.
+    fn scalar_as_vector(&mut self, op: Op, inputs: &[Source], outputs: &[u32]) -> Option<()> {
+        let (mut run, rows) = (Run::new(self.level, self.lanes), [self.spare_row, self.spare_row + 1]);
+        run.operation(op, inputs, &rows, 0, true)?;
+        self.finish_first_chunk(run);
+        outputs.iter().zip(rows).for_each(|(&to, row)| self.set_scalar(to, Source::Row(row)));
+        Some(())
     }
 
     fn scalar_alu(&mut self, op: Alu, a: Source, b: Source) {

@@ -20,6 +20,7 @@ impl NodeId {
         Self(index as u32)
     }
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -56,6 +57,14 @@ pub struct Barrier {
     pub same_place: bool,
     /// The register for the result. The votes are in flow vector 0.
     pub tally: Option<Reg>,
+}
+
+impl Barrier {
+    /// Whether it holds every work-item of the group until all have come, and does nothing else.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Self { id: Source::Const(0), expected: Source::Const(0), waits: true, tally: None, .. })
+    }
 }
 
 pub struct Node {

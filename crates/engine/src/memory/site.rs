@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{Ordering, fence};
 
-use lanesmith_ir::{Access, AtomicOp, Order};
+use lanesmith_ir::{Access, AtomicOp, Order, Scope};
 use smallvec::SmallVec;
 
 use super::Memory;
@@ -97,8 +97,8 @@ impl Site {
         if lanes == 0 {
             return Ok(());
         }
-        if let Some((order, _)) = self.access.sync {
-            return self.run_ordered(order, frame, memory, lanes);
+        if self.access.sync.is_some() {
+            return self.run_ordered(frame, memory, lanes);
         }
         match self.run_quickly(frame, memory, lanes) {
             0 => Ok(()),
@@ -106,8 +106,13 @@ impl Site {
         }
     }
 
-    fn run_ordered(&self, order: Order, frame: &mut Frame, memory: &mut Memory, lanes: u64) -> Outcome {
-        let ordered = order != Order::Relaxed && !memory.map.alone;
+    /// Whether it promises an order to work-items that another thread of the host may run.
+    pub fn orders_threads(&self) -> bool {
+        matches!(self.access.sync, Some((order, Scope::Device)) if order != Order::Relaxed)
+    }
+
+    fn run_ordered(&self, frame: &mut Frame, memory: &mut Memory, lanes: u64) -> Outcome {
+        let ordered = self.orders_threads() && !memory.map.alone;
         if ordered {
             fence(Ordering::SeqCst);
         }

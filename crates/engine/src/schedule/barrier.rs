@@ -34,6 +34,12 @@ impl Barriers {
         self.live_items = items;
     }
 
+    /// Whether no work-item has arrived at any.
+    #[inline]
+    pub fn are_idle(&self) -> bool {
+        self.in_use == 0 && self.completed.is_empty()
+    }
+
     /// Where the first work-items came to this barrier, if any have.
     #[inline]
     pub fn first_arrival(&self, id: u32) -> Option<NodeId> {

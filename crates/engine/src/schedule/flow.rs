@@ -22,6 +22,10 @@ pub fn act(
     let graph = &code.graph;
     let (shape, next) = (&graph.shape, graph[node].next);
     if shape.diverges_by_lane() {
+        if let Action::Jump(to, JumpKind::Plain) = graph[node].action {
+            wave.branch(lanes, to, next, graph);
+            return Ok(None);
+        }
         wave.keep_only(lanes, next);
     }
     let blocked_unless = |can_run: bool| (!can_run).then_some(Turn::Blocked);

@@ -3,6 +3,9 @@
 mod barrier;
 mod flow;
 mod paths;
+mod rounds;
+
+use std::ops::Range;
 
 use barrier::Barriers;
 use lanesmith_lanes::Row;
@@ -35,9 +38,9 @@ pub struct Worker<'a, 'o> {
     memory: Memory<'a>,
     shape: Shape,
     barriers: Barriers,
-    /// The waves that have started and not finished come first, in order. The rest are kept for their frames.
     waves: Vec<Wave>,
-    unfinished: usize,
+    /// The waves that have started and not finished, in order. The rest are kept for their frames.
+    unfinished: Range<usize>,
     group: [u32; 3],
     /// The local id of each wave's first lane.
     first_ids: Vec<[u32; 3]>,
@@ -62,7 +65,7 @@ impl<'a, 'o> Worker<'a, 'o> {
             shape,
             barriers: Barriers::default(),
             waves: Vec::new(),
-            unfinished: 0,
+            unfinished: 0..0,
             group: [0; 3],
             first_ids: (0..shape.waves()).map(|wave| shape.local_id(wave * shape.lanes())).collect(),
             local_ids: (!shape.has_straight_waves()).then(|| [0, 1, 2].map(ids_along)),
@@ -78,7 +81,7 @@ impl<'a, 'o> Worker<'a, 'o> {
             if index == 0 && stopped() {
                 return Err(self.stopped_in(slot));
             }
-            self.take_turn(slot)?;
+            self.take_turn(slot, None)?;
         }
         self.finish_waves(stopped)?;
         self.observer.iter_mut().for_each(|observer| observer.group_finished(group));
@@ -107,7 +110,7 @@ impl<'a, 'o> Worker<'a, 'o> {
     }
 
     fn begin_group(&mut self, group: [u32; 3]) {
-        (self.group, self.unfinished) = (group, 0);
+        (self.group, self.unfinished) = (group, 0..0);
         self.barriers.reset(self.shape.group_size());
         self.observer.iter_mut().for_each(|observer| observer.group_started(group));
     }
@@ -115,11 +118,11 @@ impl<'a, 'o> Worker<'a, 'o> {
     /// A wave that never waits finishes in its first turn, so the next one reuses its frame while that is in the cache.
     #[inline]
     fn start_wave(&mut self, index: u32) -> usize {
-        let (slot, shape) = (self.unfinished, &self.shape);
+        let (slot, shape) = (self.unfinished.end, &self.shape);
         if slot == self.waves.len() {
             self.waves.push(Wave::new(shape));
         }
-        self.unfinished += 1;
+        self.unfinished.end += 1;
         let first = index * shape.lanes();
         let wave = &mut self.waves[slot];
         wave.start(index, !0 >> (64 - (shape.group_size() - first).min(shape.lanes())));
@@ -134,9 +137,12 @@ impl<'a, 'o> Worker<'a, 'o> {
     }
 
     fn finish_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
-        while self.unfinished > 0 {
-            let (mut slot, mut ran) = (0, false);
-            while slot < self.unfinished {
+        while !self.unfinished.is_empty() {
+            let (mut slot, mut ran) = (self.unfinished.start, false);
+            if let Some((odd_one, departure)) = self.run_rounds(stopped)? {
+                (slot, ran) = (self.take_turn(odd_one, Some(departure))?, true);
+            }
+            while slot < self.unfinished.end {
                 if self.waves[slot].is_blocked() {
                     slot += 1;
                     continue;
@@ -144,8 +150,7 @@ impl<'a, 'o> Worker<'a, 'o> {
                 if stopped() {
                     return Err(self.stopped_in(slot));
                 }
-                ran = true;
-                slot += usize::from(self.take_turn(slot)? != Turn::Finished);
+                (slot, ran) = (self.take_turn(slot, None)?, true);
             }
             if !ran {
                 return Err(self.deadlock());
@@ -154,30 +159,43 @@ impl<'a, 'o> Worker<'a, 'o> {
         Ok(())
     }
 
+    /// Runs a wave, from a departure that it has made or else from where it is. Gives the next wave's slot.
     #[inline]
-    fn take_turn(&mut self, slot: usize) -> Result<Turn, Box<Fault>> {
-        let turn = self.run_wave(slot).map_err(|trap| self.fault(slot, *trap))?;
-        if turn == Turn::Finished {
-            self.waves[slot..self.unfinished].rotate_left(1);
-            self.unfinished -= 1;
-        }
+    fn take_turn(&mut self, slot: usize, departure: Option<Departure>) -> Result<usize, Box<Fault>> {
+        let turn = self.run_wave(slot, departure).map_err(|trap| self.fault(slot, *trap))?;
+        let next = if turn == Turn::Finished { self.retire(slot) } else { slot + 1 };
         if self.barriers.has_completed() {
             self.release_barriers();
         }
-        Ok(turn)
+        Ok(next)
+    }
+
+    /// Gives the next wave's slot.
+    #[inline]
+    fn retire(&mut self, slot: usize) -> usize {
+        if slot + 1 < self.unfinished.end {
+            if slot == self.unfinished.start {
+                self.unfinished.start += 1;
+                return slot + 1;
+            }
+            self.waves[slot..self.unfinished.end].rotate_left(1);
+        }
+        self.unfinished.end -= 1;
+        slot
     }
 
     #[inline]
-    fn run_wave(&mut self, slot: usize) -> Outcome<Turn> {
+    fn run_wave(&mut self, slot: usize, mut made: Option<Departure>) -> Outcome<Turn> {
         let wave = &mut self.waves[slot];
-        if !wave.parked.is_empty() {
+        if made.is_none() && !wave.parked.is_empty() {
             wave.settle(&self.code.graph);
         }
         wave.frame.set_scalar(fixed::FUEL, TURN);
         loop {
-            let departure = match &mut self.observer {
-                None => self.code.run(wave, &mut self.memory)?,
-                Some(observer) => self.code.step(wave, &mut self.memory, Some(&mut **observer))?,
+            let departure = match (made.take(), &mut self.observer) {
+                (Some(departure), _) => departure,
+                (None, None) => self.code.run(wave, &mut self.memory)?,
+                (None, Some(observer)) => self.code.step(wave, &mut self.memory, Some(&mut **observer))?,
             };
             match departure {
                 Departure::Goto(node) => wave.go_to(node, &self.code.graph),
@@ -187,17 +205,15 @@ impl<'a, 'o> Worker<'a, 'o> {
                     }
                 }
             }
-            let fuel = wave.frame.scalar(fixed::FUEL);
-            if fuel <= 1 {
+            if !wave.spend_fuel() {
                 return Ok(Turn::Paused);
             }
-            wave.frame.set_scalar(fixed::FUEL, fuel - 1);
         }
     }
 
     fn release_barriers(&mut self) {
         while let Some((id, tally)) = self.barriers.next_completed() {
-            let waves = &mut self.waves[..self.unfinished];
+            let waves = &mut self.waves[self.unfinished.clone()];
             if let Some(observer) = &mut self.observer {
                 let waiting: Vec<_> = waves.iter().map(|wave| (wave.index, wave.lanes_at_barrier(id))).collect();
                 observer.barrier_completed(id, &waiting);
@@ -215,7 +231,7 @@ impl<'a, 'o> Worker<'a, 'o> {
     /// Every unfinished wave is blocked.
     #[cold]
     fn deadlock(&self) -> Box<Fault> {
-        let waves = &self.waves[..self.unfinished];
+        let waves = &self.waves[self.unfinished.clone()];
         let blamed = waves[0].path;
         let message = match blamed.wait {
             Wait::Barrier(id) => format!("this barrier can never complete: {}", self.barriers.shortfall(id)),
@@ -228,7 +244,7 @@ impl<'a, 'o> Worker<'a, 'o> {
                 trap.related.push((remark, path.origin));
             }
         }
-        self.fault(0, *trap)
+        self.fault(self.unfinished.start, *trap)
     }
 
     #[cold]

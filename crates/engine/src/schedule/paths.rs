@@ -1,7 +1,5 @@
 //! The lanes of one wave, grouped by where they are.
 
-use std::cmp::Reverse;
-
 use crate::execute::Origin;
 use crate::frame::{Frame, Shape, fixed, lanes_of};
 use crate::graph::{Action, Graph, NodeId};
@@ -43,8 +41,10 @@ impl Path {
     }
 
     /// Lower goes first.
-    fn rank(&self, graph: &Graph) -> impl Ord + use<> {
-        (!self.can_run(), self.wait == Wait::Yielded, Reverse(self.depth), graph[self.node].location.address)
+    fn rank(&self, graph: &Graph) -> u128 {
+        let readiness = u128::from(!self.can_run()) << 1 | u128::from(self.wait == Wait::Yielded);
+        let shallowness = u128::from(i32::MAX.abs_diff(self.depth));
+        readiness << 96 | shallowness << 64 | u128::from(graph[self.node].location.address)
     }
 
     fn meets(&self, other: &Self) -> bool {
@@ -111,8 +111,22 @@ impl Wave {
         self.frame.set_scalar(fixed::LIVE_LANES, live as u32);
     }
 
+    /// Counts a trace, and says whether the wave's turn goes on.
+    #[inline]
+    pub fn spend_fuel(&mut self) -> bool {
+        let left = self.frame.scalar(fixed::FUEL).saturating_sub(1);
+        self.frame.set_scalar(fixed::FUEL, left);
+        left > 0
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         std::iter::once(&self.path).chain(&self.parked)
+    }
+
+    /// Whether all its lanes are in one place, and can run.
+    #[inline]
+    pub fn is_whole_and_ready(&self) -> bool {
+        self.parked.is_empty() && self.path.wait == Wait::Ready
     }
 
     #[inline]
@@ -129,6 +143,21 @@ impl Wave {
         }
     }
 
+    /// Sends `lanes` to `target` and the other running lanes to `next`. The ones that are then behind go on.
+    #[inline]
+    pub fn branch(&mut self, lanes: u64, target: NodeId, next: NodeId, graph: &Graph) {
+        let (mut behind, mut ahead) = ((target, lanes), (next, self.path.mask & !lanes));
+        if ahead.1 != 0 {
+            if graph[next].location.address < graph[target].location.address {
+                (behind, ahead) = (ahead, behind);
+            }
+            self.keep_only(behind.1, ahead.0);
+            let horizon = self.frame.scalar_pair(fixed::HORIZON).min(graph[ahead.0].location.address);
+            self.frame.set_scalar_pair(fixed::HORIZON, horizon);
+        }
+        self.go_to(behind.0, graph);
+    }
+
     /// Parks the running lanes that are not in `lanes`, bound for `next`.
     #[inline]
     pub fn keep_only(&mut self, lanes: u64, next: NodeId) {
@@ -138,6 +167,7 @@ impl Wave {
         }
     }
 
+    #[inline]
     pub fn park(&mut self, path: Path) {
         match self.parked.iter_mut().find(|parked| parked.meets(&path)) {
             Some(parked) => parked.mask |= path.mask,
@@ -149,6 +179,10 @@ impl Wave {
     /// Chooses the lanes that run next, and says whether any can.
     pub fn settle(&mut self, graph: &Graph) -> bool {
         self.park(self.path);
+        if let [only @ Path { wait: Wait::Ready, .. }] = self.parked[..] {
+            self.parked.clear();
+            return self.run(only, u64::MAX);
+        }
         if !self.parked.iter().any(|path| path.wait == Wait::Ready) {
             self.wake();
         }
@@ -162,6 +196,11 @@ impl Wave {
         });
         let rivals = self.parked.iter().filter(|other| other.wait == Wait::Ready && other.depth == path.depth);
         let horizon = rivals.map(|other| graph[other.node].location.address).min().unwrap_or(u64::MAX);
+        self.run(path, horizon)
+    }
+
+    #[inline]
+    fn run(&mut self, path: Path, horizon: u64) -> bool {
         self.frame.set_scalar_pair(fixed::HORIZON, horizon);
         self.path = path;
         self.set_mask(path.mask);

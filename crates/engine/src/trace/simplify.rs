@@ -149,7 +149,9 @@ impl Dag {
             SAR if self.facts(a).boolean => Some(a),
             _ => None,
         };
-        same.or_else(|| self.constant_rules(op, a, b.constant()?)).or_else(|| self.ramp_rules(op, a, b))
+        same.or_else(|| self.constant_rules(op, a, b.constant()?))
+            .or_else(|| self.ramp_rules(op, a, b))
+            .or_else(|| self.comparison_rules(op, a, b))
     }
 
     /// Rules for `a op constant`.
@@ -189,15 +191,53 @@ impl Dag {
         self.facts(flag).boolean.then_some(flag)
     }
 
+    /// For a ramp whose lanes differ only in some low bits, of which its base has none: how many those are.
+    fn varying_bits(&self, value: Value) -> Option<u32> {
+        let (base, stride) = self.as_ramp(value)?;
+        let bits = u64::BITS - (u64::from(stride) * u64::from(self.lanes - 1)).leading_zeros();
+        (bits < 32 && self.facts(base).alignment() >= bits).then_some(bits)
+    }
+
+    fn inverse(&self, value: Value) -> Option<Value> {
+        match (value, self.operands(value, XOR)) {
+            (Value::Const(word), _) => Some(Value::Const(!word)),
+            (_, Some(&[inverse, Value::TRUE])) => Some(inverse),
+            _ => None,
+        }
+    }
+
+    /// A ramp that cannot straddle a uniform bound compares with it as its base does.
+    fn comparison_rules(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let Op::Compare(relation, int @ (Int::U32 | Int::S32)) = op else { return None };
+        if self.is_uniform(b) && !self.is_uniform(a) {
+            // This is the carry of `b + addend`.
+            if let Some(addend) = self.inverse(a).filter(|_| (relation, int) == (Relation::LT, Int::U32)) {
+                let room = self.binary(XOR, b, !0);
+                return Some(self.binary(op, room, addend));
+            }
+            return self.stays_on_one_side(a, relation, b).map(|base| self.binary(op, base, b));
+        }
+        let mirrored = Relation(relation.0 & 2 | relation.0 >> 2 & 1 | (relation.0 & 1) << 2);
+        (self.is_uniform(a) && !self.is_uniform(b)).then_some(())?;
+        self.stays_on_one_side(b, mirrored, a).map(|base| self.binary(op, a, base))
+    }
+
+    /// The ramp's base, if `ramp relation bound` is the same in all lanes.
+    fn stays_on_one_side(&self, ramp: Value, relation: Relation, bound: Value) -> Option<Value> {
+        let step = match relation {
+            Relation::LT | Relation::GE => bound,
+            Relation::LE | Relation::GT => self.inverse(bound)?,
+            _ => return None,
+        };
+        (self.facts(step).alignment() >= self.varying_bits(ramp)?).then_some(self.as_ramp(ramp)?.0)
+    }
+
     fn ramp_rules(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let ((a_base, a_stride), (b_base, b_stride)) = (self.as_ramp(a)?, self.as_ramp(b)?);
         if self.is_uniform(a) && self.is_uniform(b) {
             return None;
         }
-        // The lanes differ only in the bits below `varying`, and the base has none of those.
-        let span = u64::from(a_stride) * u64::from(self.lanes - 1);
-        let varying = u64::BITS - span.leading_zeros();
-        let is_aligned = varying < 32 && self.facts(a_base).alignment() >= varying;
+        let (is_aligned, varying) = self.varying_bits(a).map_or((false, 32), |bits| (true, bits));
         let stride = match (op, b.constant()) {
             (ADD, _) => a_stride.wrapping_add(b_stride),
             (SUB, _) => a_stride.wrapping_sub(b_stride),

@@ -1,6 +1,6 @@
 //! Translates the steps of guest instructions into a trace's values, making the mask and the guards explicit.
 
-use lanesmith_ir::{Access, Address, Args, BitOp, Builtin, Inst, Op, Reg, Space, Value, Wide};
+use lanesmith_ir::{Access, Address, Args, BitOp, Builtin, Inst, Op, Reg, Scope, Space, Value, Wide};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -37,7 +37,8 @@ pub struct Translator {
 impl Translator {
     pub fn new(shape: Shape, kind: MaskKind, assumed: Knowledge) -> Self {
         let mut dag = Dag::new(shape.lanes());
-        let mut word = |slot| dag.intern(Pure::Initial(Source::Scalar(slot)), Facts::UNIFORM);
+        let facts = if shape.lanes() > 32 { Facts::UNIFORM } else { Facts::new(1, !1, !0).uniform_if(true) };
+        let mut word = |slot| dag.intern(Pure::Initial(Source::Scalar(slot)), facts);
         let mask = match kind {
             MaskKind::Full => shape.full_mask().into(),
             MaskKind::Empty => 0.into(),
@@ -157,14 +158,14 @@ impl Translator {
                 self.dag.intern(Pure::Reduce { op, value, lanes }, Facts::UNIFORM)
             }
             effect => {
-                self.effect(effect);
+                self.effect(effect, map.alone);
                 Value::ZERO
             }
         };
         smallvec![value]
     }
 
-    fn effect(&mut self, step: Inst) {
+    fn effect(&mut self, step: Inst, alone: bool) {
         match step {
             Inst::Guard(guard) => self.guard = guard,
             Inst::Write(reg, value) => {
@@ -181,6 +182,8 @@ impl Translator {
                 let data = data.iter().map(|&word| self.dag.in_row(word)).collect();
                 self.access(MemoryKind::Store, access, address, data);
             }
+            // A work-group runs on one thread of the host.
+            Inst::Fence(_, scope) if alone || scope < Scope::Device => self.open_loads.clear(),
             Inst::Fence(..) => self.ordered(Def::Fence),
             Inst::Require(holds, message) => {
                 let (lanes, passing) = (self.taking_part(), self.dag.ballot(holds));

@@ -105,7 +105,7 @@ impl Setup {
 pub fn every_way() -> impl Iterator<Item = Options> {
     let ways = Level::available().flat_map(|level| [(Tier::Interpreter, level), (Tier::Compiled, level)]);
     let distinct = ways.filter(|(tier, level)| *tier == Tier::Interpreter || level.has_avx2());
-    distinct.map(|(tier, level)| Options { tier, level, ..Options::default() })
+    distinct.map(|(tier, level)| Options { tier, level, ..Options::default() }).chain([Options::default()])
 }
 
 pub fn v(number: u32) -> Reg {

@@ -206,6 +206,8 @@ impl Writer<'_> {
             _ if uniform => b.read(self.scalar()),
             9 => b.builtin(Builtin::LocalId(self.rng.u8(..3))),
             10 => self.slot(),
+            11 => b.shl(self.operand(true, 0), self.rng.u32(4..9)),
+            12 => b.not(b.mul(self.slot(), 4)),
             _ => b.read(self.vector()),
         }
     }

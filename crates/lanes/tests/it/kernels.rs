@@ -63,6 +63,23 @@ fn rows_with_one_nan_or_none() {
     }
 }
 
+/// Two of the sums lie just short of a tie between halves, one of them subnormal, and single precision makes it one.
+#[test]
+fn a_row_of_ordinary_halves_with_one_hard_lane_or_none() {
+    let mut rng = Rng::with_seed(5);
+    let op = Op::Float(FloatOp::Fma, Float::F16x2, Default::default());
+    assert_eq!(op.eval(&[0x0c01, 0x07fe, 0x0201])[0], 0x0201);
+    for hard in [[0xd17e, 0xe200, 0x0894], [0x0c01, 0x07fe, 0x0201], [0x3c00, 0x7d01, 0x7e02], [0; 3]] {
+        for shift in [0, 16] {
+            let hard_lane = rng.usize(..2 * ROW);
+            check(op, Operands { inputs: INPUTS, outputs: [0, 2, 4, 6], rows: 2 }, |lane| {
+                let mut ordinary = || rng.u64(..) & 0x0700_0700 | 0x3800_3800;
+                hard.map(|half| if lane == hard_lane { half << shift } else { ordinary() }).to_vec()
+            });
+        }
+    }
+}
+
 #[test]
 fn the_last_step_of_a_division_with_one_lane_scaled_or_none() {
     let mut rng = Rng::with_seed(9);

@@ -10,7 +10,7 @@ mod scattered;
 
 use std::mem::offset_of;
 
-use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Order, Space};
+use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Space};
 
 use super::emit::MASK;
 use super::native::Context;
@@ -80,7 +80,7 @@ impl Job {
 /// Whether there is code for the access here. `alone` says that one thread runs the launch.
 fn is_compiled(site: &Site, alone: bool) -> bool {
     let access = site.access;
-    let needs_no_fence = access.sync.is_none_or(|(order, _)| access.bytes <= 4 && (alone || order == Order::Relaxed));
+    let needs_no_fence = access.sync.is_none() || access.bytes <= 4 && (alone || !site.orders_threads());
     let keeps_to_words = access.align >= access.bytes.min(4) && site.words().iter().all(|word| word.0 % 4 == 0);
     let is_known = match site.kind {
         SiteKind::Load | SiteKind::Store => access.space != Space::Private || keeps_to_words,
@@ -169,6 +169,15 @@ impl Compiler {
             let active = chunk.of(self.row(row));
             self.asm.vector(host::AND, register, register, active);
         }
+    }
+
+    pub(super) fn jump_if_any_in_row(&mut self, row: u32, to: Label) {
+        self.clear(WRONG);
+        self.for_each_chunk(1, |compiler, chunk| {
+            let words = chunk.of(compiler.row(row));
+            compiler.asm.vector(host::OR, WRONG, WRONG, words);
+        });
+        self.jump_if_any(WRONG, to);
     }
 
     fn jump_if_any(&mut self, register: u8, to: Label) {
