@@ -10,6 +10,7 @@ use crate::{Error, ErrorKind, Kernel, Message, Param, ParamKind, Result};
 /// The size of a null pointer for a kernel whose file lists no parameters.
 const POINTER_BYTES: u32 = 8;
 const MAX_SHARED_BYTES: u32 = 64 << 20;
+const MAX_PRIVATE_BYTES: u64 = 4 << 30;
 
 /// What is known of an argument without its memory.
 #[derive(Clone, Debug)]
@@ -74,14 +75,20 @@ impl Kernel {
     }
 }
 
-/// Refuses more shared memory than any GPU has, before each host thread allocates that much.
-pub(super) fn shared_memory(prepared: ir::Prepared<'_>) -> Result<ir::Prepared<'_>> {
-    match prepared.layout.shared_bytes {
-        ..=MAX_SHARED_BYTES => Ok(prepared),
-        bytes => {
-            Err(Error::new(format!("{bytes} bytes of shared memory are too many: the limit is {MAX_SHARED_BYTES}")))
-        }
+/// Refuses a work-group with more memory than any GPU gives one, before each host thread allocates that much.
+pub(super) fn group_memory(prepared: ir::Prepared<'_>, block: [u32; 3]) -> Result<ir::Prepared<'_>> {
+    let (shared, each) = (prepared.layout.shared_bytes, prepared.layout.private_bytes);
+    if shared > MAX_SHARED_BYTES {
+        return Err(Error::new(format!(
+            "{shared} bytes of shared memory are too many: the limit is {MAX_SHARED_BYTES}"
+        )));
     }
+    let items = block.iter().product::<u32>().next_multiple_of(prepared.program.machine().lanes);
+    if u64::from(each) * u64::from(items) > MAX_PRIVATE_BYTES {
+        let need = format!("{each} bytes of private memory for each of {items} lanes");
+        return Err(Error::new(format!("{need} are too many: the limit for a work-group is {MAX_PRIVATE_BYTES}")));
+    }
+    Ok(prepared)
 }
 
 fn check_args(params: &[Param], args: &[Given]) -> Result<Vec<Message>, String> {

@@ -123,7 +123,7 @@ impl Kernel {
             let start = Instant::now();
             let prepared = self
                 .prepare(&checked)
-                .and_then(check::shared_memory)
+                .and_then(|prepared| check::group_memory(prepared, checked.block))
                 .map_err(|error| error.of_kind(ErrorKind::Launch))?;
             let checker = checker.iter_mut().map(|checker| checker as _);
             let others = observers.into_iter().map(|other| other as _).chain(recorders.observers());

@@ -120,6 +120,11 @@ fn what_cannot_work_is_refused_before_the_launch() {
         Folder::new().run(&format!("run k.pisa -k endless {flags}")).failure(&[why]);
     }
     Folder::new().run(&format!("{ADD} -a out:a.npy:i32:4 -a out:./a.npy:i32:4 -a i32:1")).failure(&["two arrays"]);
+
+    let folder = Folder::new();
+    let body = ".reg .32b %a; .private @p[1000000000]; ld.private.32b %a, [@p + 900000000];";
+    folder.write("big.pisa", format!(".version 0.1; .target 100; .kernel @k() {{ {body} }}"));
+    folder.run("run big.pisa").failure(&["private memory", "too many"]);
 }
 
 #[test]
