@@ -34,7 +34,8 @@ pub(super) fn directive(binary: &mut Binary, cx: &mut Context, name: &str, args:
     let done = match (DIRECTIVES.iter().find(|row| row.0 == name), NOTES.iter().find(|note| note.name == name), name) {
         (Some((_, directive)), ..) => directive(binary, cx, args),
         (_, _, "sampler") if in_settings => {
-            cx.word_list(args).and_then(|values| Ok(binary.configured(cx)?.samplers.extend(values)))
+            let kernel = binary.configured(cx)?;
+            cx.word_list(args).map(|values| kernel.samplers.extend(values))
         }
         (_, _, "cbid" | "condout" | "earlyexit") if in_settings => return settings::set(binary, cx, name, args),
         (_, _, "cbid") => add_entry(binary, cx, "cbmask", args),
