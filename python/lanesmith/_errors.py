@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass
 
+from ._findings import Finding, findings_from_json
+
 
 @dataclass(frozen=True)
 class Message:
@@ -19,6 +21,8 @@ class Error(Exception):
 
     messages: tuple[Message, ...] = ()
     """Everything that was found wrong, in order."""
+    findings: tuple[Finding, ...] = ()
+    """What a launch's checks found, up to its end or its fault."""
 
 
 class InputError(Error, ValueError):
@@ -47,6 +51,10 @@ class Fault(Error):
     lane: int
 
 
+class CheckError(Error):
+    """The kernel ran to its end, and a check found something wrong. The arrays hold its results."""
+
+
 class LanesmithWarning(UserWarning):
     """Code or an argument was accepted, but looks wrong."""
 
@@ -54,8 +62,9 @@ class LanesmithWarning(UserWarning):
 def from_json(text: str, record: str) -> Error:
     """Make the exception for an error of the native module."""
     fields = json.loads(record)
-    error = {"fault": Fault, "launch": LaunchError}.get(fields["kind"], InputError)(text)
+    error = {"check": CheckError, "fault": Fault, "launch": LaunchError}.get(fields["kind"], InputError)(text)
     error.messages = tuple(Message(**message) for message in fields["messages"])
+    error.findings = findings_from_json(fields["findings"])
     for name, value in (fields["fault"] or {}).items():
         setattr(error, name, tuple(value) if isinstance(value, list) else value)
     return error

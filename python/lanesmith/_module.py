@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, SupportsIndex, TypeAlias
 from . import _native
 from ._arguments import Native, Param, convert
 from ._errors import InputError, LanesmithWarning, LaunchError
+from ._findings import Finding, findings_from_json
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = StrPath | bytes | bytearray | memoryview
@@ -124,6 +125,8 @@ class Report:
 
     kernel_seconds: float
     """How long it took, with any translating and compiling that it needed."""
+    findings: tuple[Finding, ...]
+    """What the checks found: only warnings, unless findings are allowed."""
 
 
 class Kernel:
@@ -153,13 +156,17 @@ class Kernel:
         timeout: float | None = None,
         stack: int | None = None,
         max_work_items: int | None = None,
+        check: str | Iterable[str] = (),
+        silence: str | Iterable[str] = (),
+        allow_findings: bool = False,
     ) -> Report:
         """Run ``grid`` work-groups of ``block`` work-items each, and wait for them.
 
         An argument is a contiguous array, used in place; a NumPy scalar; a `Local`; or ``None``, a null pointer. The
         options are those of ``lanesmith run``. Other Python threads run meanwhile, and Ctrl-C stops the kernel.
 
-        Raises `LaunchError` if the launch does not suit the kernel, and `Fault` if the kernel does not finish.
+        Raises `LaunchError` if the launch does not suit the kernel, `Fault` if the kernel does not finish, and
+        `CheckError` if a check finds an error, unless ``allow_findings`` is set.
         """
         settings = {
             "grid": _axes("grid", grid),
@@ -170,10 +177,14 @@ class Kernel:
             "timeout": timeout,
             "stack": stack,
             "max_work_items": max_work_items,
+            "check": check.split(",") if isinstance(check, str) else list(check),
+            "silence": [silence] if isinstance(silence, str) else list(silence),
+            "allow_findings": allow_findings,
         }
         report, texts = self._native.launch(settings, self._convert(args))
         warn(texts)
-        return Report(**json.loads(report))
+        fields = json.loads(report)
+        return Report(**{**fields, "findings": findings_from_json(fields["findings"])})
 
     def _convert(self, args: Sequence[object]) -> list[Native]:
         if not isinstance(args, tuple | list):

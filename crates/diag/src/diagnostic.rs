@@ -128,7 +128,7 @@ impl fmt::Display for Diagnostic {
         for label in self.labels.iter().chain(self.chain()).filter(|label| !label.message.is_empty()) {
             write!(f, "\n{}: note: {}", label.place, label.message)?;
         }
-        self.notes.iter().try_for_each(|note| write!(f, "\n  note: {note}"))?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n  note: {}", note.replace('\n', "\n        ")))?;
         self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
     }
 }

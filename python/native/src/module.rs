@@ -82,6 +82,9 @@ struct Settings {
     timeout: Option<f64>,
     stack: Option<u32>,
     max_work_items: Option<u64>,
+    check: Vec<String>,
+    silence: Vec<String>,
+    allow_findings: bool,
 }
 
 impl Settings {
@@ -91,7 +94,11 @@ impl Settings {
         launch = self.threads.into_iter().fold(launch, Launch::threads);
         launch = self.timeout.map(seconds).transpose()?.into_iter().fold(launch, Launch::timeout);
         launch = self.stack.into_iter().fold(launch, Launch::stack_bytes);
-        Ok(self.max_work_items.into_iter().fold(launch, Launch::max_work_items))
+        launch = self.max_work_items.into_iter().fold(launch, Launch::max_work_items);
+        launch =
+            self.check.iter().try_fold(launch, |it, name| name.parse().map(|name| it.check(name))).map_err(raise)?;
+        launch = self.silence.iter().try_fold(launch, |it, at| at.parse().map(|at| it.silence(at))).map_err(raise)?;
+        Ok(launch.allow_findings(self.allow_findings))
     }
 }
 

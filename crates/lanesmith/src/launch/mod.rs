@@ -149,7 +149,7 @@ impl Kernel {
             Some((kind, format!("the kernel {why}, with {finished_groups} of {total_groups} work-groups finished")))
         };
         let elapsed = if is_watched { watched(&options.control, tick, work) } else { work() };
-        let findings = checker.iter().flat_map(Checker::findings).cloned().map(Finding).collect();
+        let findings = checker.into_iter().flat_map(Checker::finish).map(Finding).collect();
         let report = match elapsed {
             Ok(elapsed) => Report { elapsed, warnings, findings, seen: recorders.finish() },
             Err(error) if error.fault().is_none() => return Err(error),

@@ -81,12 +81,15 @@ impl Side {
 
     /// It spells the instruction out, since a macro may hide it.
     fn summary(&self) -> String {
-        let Self { action, instruction: Description { text, place, address }, wave, lane, .. } = self;
+        let Self { action, instruction: Description { text, address, .. }, wave, lane, .. } = self;
         let [group, item] = [self.group, self.work_item].map(|[x, y, z]| format!("({x}, {y}, {z})"));
         let address = address.map(|address| format!(" at {address:#x}")).unwrap_or_default();
-        let action = if place.is_some() { String::new() } else { format!(" {action}") };
-        let mut summary = format!("`{text}`{address}{action}\n");
-        summary += &format!("in work-group {group}, work-item {item}: wave {wave}, lane {lane}");
-        self.values.iter().fold(summary, |summary, (name, value)| format!("{summary}\n{name} = {value}"))
+        let values: Vec<_> = self.values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        let lines = [
+            format!("`{text}`{address} {action}"),
+            format!("in work-group {group}, work-item {item}: wave {wave}, lane {lane}"),
+            values.join("; "),
+        ];
+        lines.join("\n").trim_end().to_owned()
     }
 }

@@ -52,6 +52,13 @@ impl Checker {
     pub fn findings(&self) -> &[Finding] {
         self.log.findings()
     }
+
+    /// Errors come before warnings, and a race before the uninitialised values that it may explain.
+    pub fn finish(self) -> Vec<Finding> {
+        let mut findings = self.findings().to_vec();
+        findings.sort_by_key(|finding| (!finding.is_error(), finding.kind != Kind::Race));
+        findings
+    }
 }
 
 impl Observer for Checker {
