@@ -7,9 +7,13 @@ from ._errors import CheckError, Error, Fault, InputError, LanesmithWarning, Lau
 from ._evaluate import evaluate, pack
 from ._findings import Finding, Side
 from ._module import Kernel, Module, Report, load
+from ._stats import Counts, Line, Stats
+from ._trace import Access, Step, Trace, TraceFilter, Write
 
 __all__ = [
+    "Access",
     "CheckError",
+    "Counts",
     "Error",
     "Fault",
     "Finding",
@@ -17,12 +21,18 @@ __all__ = [
     "Kernel",
     "LanesmithWarning",
     "LaunchError",
+    "Line",
     "Local",
     "Message",
     "Module",
     "Param",
     "Report",
     "Side",
+    "Stats",
+    "Step",
+    "Trace",
+    "TraceFilter",
+    "Write",
     "assemble",
     "disassemble",
     "evaluate",

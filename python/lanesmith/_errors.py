@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 
 from ._findings import Finding, findings_from_json
+from ._stats import Stats, stats_from_json
+from ._trace import Trace, trace_from_json
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Error(Exception):
     """Everything that was found wrong, in order."""
     findings: tuple[Finding, ...] = ()
     """What a launch's checks found, up to its end or its fault."""
+    trace: Trace | None = None
+    """The launch's trace so far, if one was asked for."""
+    stats: Stats | None = None
+    """The launch's statistics so far, if they were asked for."""
 
 
 class InputError(Error, ValueError):
@@ -65,6 +71,7 @@ def from_json(text: str, record: str) -> Error:
     error = {"check": CheckError, "fault": Fault, "launch": LaunchError}.get(fields["kind"], InputError)(text)
     error.messages = tuple(Message(**message) for message in fields["messages"])
     error.findings = findings_from_json(fields["findings"])
+    error.trace, error.stats = trace_from_json(fields.get("trace")), stats_from_json(fields.get("stats"))
     for name, value in (fields["fault"] or {}).items():
         setattr(error, name, tuple(value) if isinstance(value, list) else value)
     return error

@@ -13,6 +13,8 @@ from . import _native
 from ._arguments import Native, Param, convert
 from ._errors import InputError, LanesmithWarning, LaunchError
 from ._findings import Finding, findings_from_json
+from ._stats import Stats, stats_from_json
+from ._trace import Trace, TraceFilter, filter_settings, trace_from_json
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = StrPath | bytes | bytearray | memoryview
@@ -127,6 +129,10 @@ class Report:
     """How long it took, with any translating and compiling that it needed."""
     findings: tuple[Finding, ...]
     """What the checks found: only warnings, unless findings are allowed."""
+    trace: Trace | None
+    """If the launch asked for one."""
+    stats: Stats | None
+    """If the launch asked for them."""
 
 
 class Kernel:
@@ -159,6 +165,8 @@ class Kernel:
         check: str | Iterable[str] = (),
         silence: str | Iterable[str] = (),
         allow_findings: bool = False,
+        trace: bool | TraceFilter = False,
+        stats: bool = False,
     ) -> Report:
         """Run ``grid`` work-groups of ``block`` work-items each, and wait for them.
 
@@ -180,11 +188,14 @@ class Kernel:
             "check": check.split(",") if isinstance(check, str) else list(check),
             "silence": [silence] if isinstance(silence, str) else list(silence),
             "allow_findings": allow_findings,
+            "trace": filter_settings(trace),
+            "stats": stats,
         }
         report, texts = self._native.launch(settings, self._convert(args))
         warn(texts)
         fields = json.loads(report)
-        return Report(**{**fields, "findings": findings_from_json(fields["findings"])})
+        seen = trace_from_json(fields.get("trace")), stats_from_json(fields.get("stats"))
+        return Report(fields["kernel_seconds"], findings_from_json(fields["findings"]), *seen)
 
     def _convert(self, args: Sequence[object]) -> list[Native]:
         if not isinstance(args, tuple | list):

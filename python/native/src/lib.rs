@@ -9,6 +9,7 @@ mod memory;
 mod module;
 mod simd;
 mod snippet;
+mod trace;
 
 use std::io;
 

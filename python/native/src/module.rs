@@ -12,6 +12,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::argument::{self, Argument};
+use crate::trace::Choices;
 use crate::{raise, texts};
 
 /// A file to read, or the name and the contents of something in memory.
@@ -85,6 +86,8 @@ struct Settings {
     check: Vec<String>,
     silence: Vec<String>,
     allow_findings: bool,
+    trace: Option<Choices>,
+    stats: bool,
 }
 
 impl Settings {
@@ -98,7 +101,8 @@ impl Settings {
         launch =
             self.check.iter().try_fold(launch, |it, name| name.parse().map(|name| it.check(name))).map_err(raise)?;
         launch = self.silence.iter().try_fold(launch, |it, at| at.parse().map(|at| it.silence(at))).map_err(raise)?;
-        Ok(launch.allow_findings(self.allow_findings))
+        launch = self.trace.iter().map(Choices::filter).fold(launch, Launch::trace);
+        Ok(launch.allow_findings(self.allow_findings).stats(self.stats))
     }
 }
 
