@@ -9,8 +9,15 @@ use crate::harness::{Folder, Outcome};
 
 const ADD: &str = "run k.pisa -k add --grid 2 --block 64 -a in:i32:range=128 -a out:o.npy:i32:128 -a i32:5";
 
-fn steps(text: &str) -> Vec<Value> {
+fn objects(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// On standard output, the launch's own record comes last.
+fn steps(text: &str) -> Vec<Value> {
+    let mut steps = objects(text);
+    assert!(steps.pop().unwrap()["outputs"].is_array());
+    steps
 }
 
 fn gcn(code: &str) -> String {
@@ -86,11 +93,11 @@ fn a_file_keeps_the_steps_up_to_a_fault() {
     let folder = Folder::new();
     let short = "run k.pisa -k add --block 3 -a in:i32:1,2 -a out:i32:3 -a i32:5";
     folder.run(&format!("{short} --trace-file t.jsonl")).failure(&["out-of-bounds"]);
-    let kept = steps(&String::from_utf8(folder.read("t.jsonl")).unwrap());
+    let kept = objects(&String::from_utf8(folder.read("t.jsonl")).unwrap());
     assert_eq!(kept.iter().map(|step| step["fault"] == true).collect::<Vec<_>>(), [false, false, false, true]);
 
     // With --json, every line of the output is an object.
-    let all = steps(&folder.run(&format!("{short} --trace --json")).failure(&[]).stdout);
+    let all = objects(&folder.run(&format!("{short} --trace --json")).failure(&[]).stdout);
     assert_eq!((&all[..4], &all[4]["kind"]), (&kept[..], &json!("fault")));
 }
 

@@ -22,7 +22,8 @@ const EXAMPLES: &str = "\
 Examples:
   lanesmith run saxpy.s --block 8 --arg in:f32:range=8 --arg inout:f32:ones=8 --arg f32:2 --arg u32:8
   lanesmith run add.cubin --kernel add --grid 4 --block 256 \\
-      --arg in:a.npy --arg in:b.npy --arg out:c.npy:f32:1024 --arg i32:1024";
+      --arg in:a.npy --arg in:b.npy --arg out:c.npy:f32:1024 --arg i32:1024
+  lanesmith run sum.s --arg in:x.npy --arg out:f32:1 --trace-lane 0 --trace-line 30-42 --report sum.html";
 
 #[derive(clap::Args)]
 #[command(after_help = format!("{}\n\n{EXAMPLES}", argument::HELP))]
@@ -42,16 +43,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    json::report_error(args.json, launch(args))
+    let json = args.json || args.trace.prints_json();
+    json::report_error(json, launch(args, json))
 }
 
-fn launch(args: &Args) -> Result<()> {
+fn launch(args: &Args, json: bool) -> Result<()> {
     let (kernel, listing) = args.launch.load_kernel_listed(args.stats.report.is_some())?;
     let launch = args.launch.launch(&kernel).stats(args.stats.is_on());
     let other_files: Vec<_> =
         [&args.trace.trace_file, &args.stats.report].into_iter().flatten().map(|it| &**it).collect();
     let mut bound = Bound::new(&kernel, &launch, &args.launch.arguments, &other_files)?;
-    let mut tracer = args.trace.tracer(kernel.arguments(&bound.args()), args.json)?;
+    let mut tracer = args.trace.tracer(kernel.arguments(&bound.args()), json)?;
     let mut watch = Watch::new(!args.trace.prints());
     let observers = tracer.iter_mut().map(|tracer| tracer as _).collect();
     let outcome = kernel.run(&launch, bound.args(), Some(&mut |progress| watch.update(progress)), observers);
@@ -68,11 +70,11 @@ fn launch(args: &Args) -> Result<()> {
     drop(watch);
     saved.into_iter().collect::<Result<()>>()?;
     match &outcome {
-        Ok(report) if args.json => print_json(&kernel, &launch, report, &bound)?,
+        Ok(report) if json => print_json(&kernel, &launch, report, &bound)?,
         Ok(_) => output::stdout(|out| bound.print(out))?,
         Err(_) => {}
     }
-    if !args.json {
+    if !json {
         args.stats.print(&outcome)?;
     }
     let report = outcome?;

@@ -27,7 +27,7 @@ pub struct TraceArgs {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub trace_file: Option<PathBuf>,
 
-    /// [default: jsonl with --json or for a file that ends in .jsonl, and otherwise text]
+    /// On standard output, jsonl implies --json [default: jsonl with --json or a .jsonl file, otherwise text]
     #[arg(long, value_name = "FORMAT")]
     trace_format: Option<Format>,
 
@@ -74,6 +74,11 @@ impl TraceArgs {
     /// Whether a progress bar would get in its way.
     pub fn prints(&self) -> bool {
         self.is_on() && self.file().is_none()
+    }
+
+    /// Whether standard output must hold nothing but JSON for its sake.
+    pub fn prints_json(&self) -> bool {
+        self.prints() && self.trace_format == Some(Format::Jsonl)
     }
 
     /// `json` is whether the command's own result is.

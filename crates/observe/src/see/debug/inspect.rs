@@ -5,7 +5,7 @@ use lanesmith_values::Scalar;
 use super::command::{Reply, Words, index};
 use super::pass::History;
 use super::shown::Shown;
-use super::{Cursor, Stop};
+use super::{Cursor, Stop, so_far};
 use crate::check::Checker;
 use crate::see::listing::printable;
 use crate::see::register::{self, Register};
@@ -115,7 +115,7 @@ impl Stop<'_> {
             Some("registers") => self.info_registers(),
             Some("waves") => lines((0..).zip(&self.progress.waves).map(|(index, it)| self.info_wave(index, it)), ""),
             Some("breakpoints") => lines(self.session.points.all.iter().map(point), "no breakpoints or watchpoints"),
-            Some("findings") => lines(findings.map(|finding| finding.diagnostic().to_string()), "no findings so far"),
+            Some("findings") => lines(findings.map(|it| so_far(it).diagnostic().to_string()), "no findings so far"),
             Some(_) => self.info_memory(),
             None => return Err(format!("the topics are {}, not `{}`", TOPICS.join(", "), words.rest)),
         })

@@ -86,6 +86,11 @@ struct Session {
     outcome: Outcome,
 }
 
+/// A finding in the middle of a launch, when a value that has reached no output still may.
+fn so_far(finding: &Finding) -> Finding {
+    Finding { reached_output: finding.reached_output.filter(|&reached| reached), ..finding.clone() }
+}
+
 /// Debugs a launch until the console quits.
 ///
 /// `launch` must run it from the start, with its arrays as they were at first, in front of the observer.

@@ -8,7 +8,7 @@ use lanesmith_values::Format;
 
 use super::goal::{Depth, WaveId};
 use super::stop::{Exit, Stop};
-use super::{Cause, Console, Failure, Goal, Moment, Session};
+use super::{Cause, Console, Failure, Goal, Moment, Session, so_far};
 use crate::check::Checker;
 use crate::see::code::{self, Catalog, Output};
 use crate::see::memory::Regions;
@@ -156,7 +156,8 @@ impl<'a> Pass<'a> {
         let outcome = &mut self.session.outcome;
         let findings = self.progress.checker.as_ref().map_or(&[][..], Checker::findings);
         if findings.len() >= outcome.findings.len() {
-            outcome.findings = findings.to_vec();
+            let is_whole = self.halted.is_none();
+            outcome.findings = findings.iter().map(|it| if is_whole { it.clone() } else { so_far(it) }).collect();
         }
         match (self.halted, failure) {
             (Some(exit), _) => exit == Exit::Restart,
@@ -235,7 +236,7 @@ impl<'a> Pass<'a> {
         }
         let mut cause = self.session.points.watchpoints_hit(event, now.wave, &self.progress);
         for finding in findings {
-            cause.diagnostics.push(finding.diagnostic());
+            cause.diagnostics.push(so_far(finding).diagnostic());
             cause.lane = finding.sides.first().map(|side| side.lane).or(cause.lane);
             self.session.outcome.announced = self.session.outcome.announced.max(all.len());
         }

@@ -35,7 +35,7 @@ impl Stats {
             || none("global"),
             |percent| {
                 let (used, ideal) = (counted(total.sectors, "sector"), with_commas(total.ideal_sectors));
-                (format!("{percent}%"), format!("with {used} of global memory where {ideal} would do"))
+                (format!("{percent}%"), format!("with {used} where {ideal} would do"))
             },
         );
         let approximate = self.mix.iter().filter(|mnemonic| mnemonic.approximate).map(|mnemonic| &*mnemonic.name);
