@@ -63,7 +63,6 @@ fn layout(value: f32, scientific: &str) -> String {
         return value.to_string().to_lowercase();
     };
     match (exponent.parse::<i32>(), scientific.parse::<f64>()) {
-        (Ok(-5..=5), Ok(rounded)) if rounded.fract() == 0.0 => format!("{rounded}.0"),
         (Ok(-5..=5), Ok(rounded)) => rounded.to_string(),
         _ if exponent.starts_with('-') => scientific.to_owned(),
         _ => format!("{digits}e+{exponent}"),

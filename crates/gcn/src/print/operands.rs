@@ -107,7 +107,7 @@ impl Printer<'_> {
             Operand::Int(value) => self.out.decimal(value),
             Operand::Float(value) => {
                 self.out.push(value.text());
-                if self.style.buggy_fp_lit && row.ty(slot) == Type::F16 {
+                if self.style.buggy_fp_lit && self.style.float_literals && row.ty(slot) == Type::F16 {
                     self.out.push("s");
                 }
             }
@@ -174,7 +174,8 @@ impl Printer<'_> {
             self.out.hex(value)
         }
         match row.ty(slot) {
-            _ if !self.style.float_literals || !row.encoding.is_valu() => {}
+            _ if !self.style.float_literals
+                || !matches!(row.encoding, Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc) => {}
             Type::F32 => write!(self, " /* {}f */", crate::float::show_single(value)),
             Type::F16 | Type::F16x2 => write!(self, " /* {}h */", crate::float::show_half(value as u16)),
             _ => {}

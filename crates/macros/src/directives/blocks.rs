@@ -16,6 +16,8 @@ pub(crate) enum Mode {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Block {
     Condition,
+    /// A skipped condition that has had its `.else`.
+    LastBranch,
     Macro,
     Loop,
 }
@@ -23,7 +25,7 @@ pub(crate) enum Block {
 impl Block {
     fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::Condition => ("condition", "`.endif`"),
+            Self::Condition | Self::LastBranch => ("condition", "`.endif`"),
             Self::Macro => ("macro", "`.endm`"),
             Self::Loop => ("loop", "`.endr`"),
         }
@@ -105,6 +107,14 @@ fn flow_of(text: &[u8]) -> Option<Flow> {
     }
 }
 
+/// Refuses any text after the directive of a statement.
+#[inline]
+fn nothing_follows(text: &[u8]) -> Result<()> {
+    let mut args = Cursor::new(text, after_labels(text));
+    args.name_bytes();
+    args.end()
+}
+
 impl Assembler {
     /// Records what follows, up to the end of `block`. It is read even if the header was at fault, so that its
     /// statements draw no errors of their own.
@@ -127,9 +137,11 @@ impl Assembler {
             Some(Flow::End(end)) => {
                 recording.inner.last().unwrap_or(&recording.block).closed_by(end)?;
                 if recording.inner.pop().is_none() {
-                    let mut args = Cursor::new(text, after_labels(text));
-                    args.name_bytes();
-                    return self.finish_recording().and_then(|()| args.end());
+                    // CLRX passes over the rest, where some write the macro's name.
+                    if let Err(rest) = nothing_follows(text) {
+                        self.warn(rest.note("the rest of the statement is ignored"));
+                    }
+                    return self.finish_recording();
                 }
             }
             _ => {}
@@ -161,7 +173,12 @@ impl Assembler {
             // Conditions in a body need not balance until it is expanded.
             (_, Some(Block::Macro | Block::Loop)) => {}
             (Flow::If(_), _) => inner.push(Block::Condition),
-            (Flow::EndIf, Some(_)) => drop(inner.pop()),
+            (Flow::EndIf, Some(_)) => {
+                inner.pop();
+                return nothing_follows(text);
+            }
+            (Flow::Else(_), Some(Block::LastBranch)) => return Err(Error::new("no branch can follow `.else`")),
+            (Flow::Else(None), Some(_)) => inner.last_mut().into_iter().for_each(|open| *open = Block::LastBranch),
             (Flow::Else(_), None) => {
                 self.mode = Mode::Assemble;
                 return self.statement(text, target);
