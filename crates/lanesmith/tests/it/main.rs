@@ -1,6 +1,7 @@
 //! The command and the library, from outside.
 
 mod asm;
+mod checks;
 mod debug;
 mod dis;
 mod eval;

@@ -1,5 +1,7 @@
 //! Judges one lane's access against an earlier one that is not plainly in order with it.
 
+use std::ops::Range;
+
 use lanesmith_engine::{ExtentKind, Spot};
 use lanesmith_ir::{Inst, MemoryModel, Scope};
 use lanesmith_values::hex;
@@ -21,7 +23,7 @@ pub struct Conflict<'a> {
     pub run: Run,
     pub site: &'a Site,
     /// Those of its bytes that are in question.
-    pub bytes: std::ops::Range<usize>,
+    pub bytes: Range<usize>,
     pub earlier: Stamp,
     pub earlier_site: &'a Site,
     pub distance: u64,
@@ -40,48 +42,52 @@ pub enum Verdict {
 impl Conflict<'_> {
     pub fn verdict(&self) -> Verdict {
         let (site, earlier) = (self.site, self.earlier_site);
-        let needed = if self.distance == distance::GROUPS {
-            Scope::Device
-        } else if self.distance == distance::WAVES {
-            Scope::Group
+        let is_ordered = || self.order.is_ordered(self.earlier, earlier, self.moment.item(self.run.first));
+        let both_store = site.deed == Deed::Store && earlier.deed == Deed::Store;
+        if self.is_atomic(site) && self.is_atomic(earlier) || is_ordered() {
+            Verdict::Harmless
+        } else if both_store && self.stored() == self.stored_earlier() {
+            Verdict::Echo
+        } else if self.reads_own_echo() || self.guesses(site, earlier) || self.guesses(earlier, site) {
+            Verdict::Harmless
+        } else if earlier.deed != Deed::Load && self.polls(site) {
+            Verdict::Signal
+        } else if site.deed != Deed::Load && self.polls(earlier) || both_store && earlier.is_flag.get() {
+            Verdict::Harmless
         } else {
-            Scope::Wave
+            Verdict::Race
+        }
+    }
+
+    /// Whether its scope takes in both sides.
+    fn is_atomic(&self, site: &Site) -> bool {
+        let needed = match self.distance {
+            distance::GROUPS => Scope::Device,
+            distance::WAVES => Scope::Group,
+            _ => Scope::Wave,
         };
-        let is_atomic = |site: &Site| site.access.sync.is_some_and(|(_, scope)| scope >= needed);
-        let item = self.moment.item(self.run.first);
-        if is_atomic(site) && is_atomic(earlier)
-            || self.order.is_ordered(self.earlier, earlier.deed == Deed::Store, item)
-        {
-            return Verdict::Harmless;
-        }
-        if site.deed == Deed::Store && earlier.deed == Deed::Store && self.stored() == self.stored_earlier() {
-            return Verdict::Echo;
-        }
-        // Work-items that all store one value may each go on to use it.
-        let made_it_too = || earlier.last_made.get(self.moment.wave()).is_some_and(|&time| self.order.is_recent(time));
-        if site.deed == Deed::Load && self.earlier.is_echo() && made_it_too() {
-            return Verdict::Harmless;
-        }
-        let wave = &self.moment.event.wave;
+        site.access.sync.is_some_and(|(_, scope)| scope >= needed)
+    }
+
+    /// Work-items that all store one value may each go on to use it.
+    fn reads_own_echo(&self) -> bool {
+        let made = self.earlier_site.last_made.get(self.moment.wave());
+        self.site.deed == Deed::Load && self.earlier.is_echo() && made.is_some_and(|&time| self.order.is_recent(time))
+    }
+
+    fn guesses(&self, load: &Site, other: &Site) -> bool {
+        load.deed == Deed::Load && self.is_atomic(other) && load.idiom(&self.moment.event.wave) == Idiom::Guess
+    }
+
+    /// Whether it waits for a flag, in memory where an atomic load or store can look like a plain one.
+    fn polls(&self, site: &Site) -> bool {
         let hides_atomics = match self.model {
             MemoryModel::Declared => false,
             MemoryModel::Fenced => self.run.memory == ExtentKind::Shared,
             MemoryModel::Counted => true,
         };
-        let polls = |site: &Site| {
-            hides_atomics && (site.deed == Deed::Load && is_atomic(site) || site.idiom(wave) == Idiom::Poll)
-        };
-        let guesses =
-            |load: &Site, other| load.deed == Deed::Load && is_atomic(other) && load.idiom(wave) == Idiom::Guess;
-        if guesses(site, earlier) || guesses(earlier, site) {
-            Verdict::Harmless
-        } else if earlier.deed != Deed::Load && polls(site) {
-            Verdict::Signal
-        } else if site.deed != Deed::Load && polls(earlier) {
-            Verdict::Harmless
-        } else {
-            Verdict::Race
-        }
+        let is_atomic_load = site.deed == Deed::Load && self.is_atomic(site);
+        hides_atomics && (is_atomic_load || site.idiom(&self.moment.event.wave) == Idiom::Poll)
     }
 
     fn spot(&self, byte: usize) -> Spot {

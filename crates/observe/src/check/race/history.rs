@@ -1,5 +1,7 @@
 //! The latest accesses to each part of memory.
 
+use std::ops::Range;
+
 use lanesmith_engine::ExtentKind;
 
 use super::stamp::{Stamp, Viewpoint, distance};
@@ -87,7 +89,7 @@ impl Page {
 impl Cells<'_> {
     /// The bytes of the run, counted from its first, that a cell holds.
     #[inline(always)]
-    pub fn bytes(&self, cell: usize) -> std::ops::Range<usize> {
+    pub fn bytes(&self, cell: usize) -> Range<usize> {
         self.skipped + (cell << self.page.shift)..self.skipped + ((cell + 1) << self.page.shift)
     }
 
@@ -102,6 +104,12 @@ impl Cells<'_> {
     #[inline(always)]
     pub fn get(&self, plane: usize, cell: usize) -> Stamp {
         self.page.planes[plane].get(self.first + cell).copied().unwrap_or(Stamp::NONE)
+    }
+
+    /// The latest atomic write, and another.
+    #[inline(always)]
+    pub fn atomics(&self, cell: usize) -> [Stamp; 2] {
+        [self.get(plane::ATOMIC, cell), self.get(plane::ATOMIC + 1, cell)]
     }
 
     /// Whether the stamps in a plane are all plainly in order with the run's.

@@ -3,6 +3,7 @@
 //! It runs the code after the read on symbols, along each path. Two values have the same symbol if they are computed
 //! in the same way from the same things, as if memory never changed.
 
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
 
 use lanesmith_engine::WaveView;
@@ -57,7 +58,7 @@ struct Path {
 
 /// What the read at this step of this instruction is for.
 pub fn recognise(wave: &WaveView, id: usize, step: usize) -> Idiom {
-    let mut paths = std::collections::VecDeque::from([Path { next: id, ..Path::default() }]);
+    let mut paths = VecDeque::from([Path { next: id, ..Path::default() }]);
     for _ in 0..BUDGET {
         let Some(mut path) = paths.pop_front() else { break };
         let instruction = wave.instruction_at(path.next);

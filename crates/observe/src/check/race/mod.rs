@@ -9,20 +9,21 @@ mod idiom;
 mod order;
 mod site;
 mod stamp;
+mod sync;
 
 use lanesmith_diag::Severity;
 use lanesmith_engine::ExtentKind;
-use lanesmith_ir::{self as ir, Flow, Inst, Machine, MemoryModel, Note, Scope};
+use lanesmith_ir::{Machine, MemoryModel, Scope};
 
 use self::conflict::{Conflict, Verdict};
-use self::history::{History, plane};
+use self::history::{Cells, History, plane};
 use self::order::Order;
-use self::site::{Deed, Site, Sites};
-use self::stamp::{Stamp, Time, Viewpoint, distance};
+use self::site::{Deed, Sites};
+use self::stamp::{Stamp, Viewpoint, distance};
+use self::sync::{Waiting, acquires, releases};
 use super::log::{Key, Log};
 use super::reach::Run;
-use super::summary::meets;
-use super::{Finding, Kind, LANES, Moment, lanes_of};
+use super::{Finding, Kind, Moment, lanes_of};
 
 pub struct Races {
     machine: Machine,
@@ -34,17 +35,6 @@ pub struct Races {
     /// Whether some atomic access has been meant for fewer work-items than can reach its memory.
     has_narrow_atomics: bool,
     has_given_up: bool,
-}
-
-/// What a wave has begun and not finished.
-#[derive(Clone)]
-struct Waiting {
-    /// The lanes that have stopped to wait for others of the wave, and have not run since.
-    lanes: u64,
-    /// For each lane, when it last stopped, and the lanes that it named.
-    arrivals: [(Time, u64); LANES],
-    /// The counter of its latest store to global memory, until it has waited for that.
-    store_counter: Option<&'static str>,
 }
 
 /// One step's access by one wave.
@@ -59,14 +49,6 @@ struct Visit<'a> {
     listens: bool,
 }
 
-fn releases(order: ir::Order) -> bool {
-    matches!(order, ir::Order::Release | ir::Order::AcquireRelease)
-}
-
-fn acquires(order: ir::Order) -> bool {
-    matches!(order, ir::Order::Acquire | ir::Order::AcquireRelease)
-}
-
 impl Races {
     pub fn new(machine: Machine, model: MemoryModel, waves: usize) -> Self {
         Self {
@@ -75,7 +57,7 @@ impl Races {
             order: Order::new(machine, model, waves),
             history: History::default(),
             sites: Sites::default(),
-            waves: vec![Waiting { lanes: 0, arrivals: [(0, 0); LANES], store_counter: None }; waves],
+            waves: vec![Waiting::NOTHING; waves],
             has_narrow_atomics: false,
             has_given_up: false,
         }
@@ -83,7 +65,7 @@ impl Races {
 
     pub fn group_started(&mut self, group: [u32; 3]) {
         self.order.group_started(group);
-        self.waves.iter_mut().for_each(|wave| (wave.lanes, wave.store_counter) = (0, None));
+        self.waves.iter_mut().for_each(Waiting::reset);
     }
 
     pub fn code_changed(&mut self) {
@@ -95,96 +77,19 @@ impl Races {
         self.order.barrier_completed(id as usize, waves);
     }
 
-    #[inline]
-    pub fn after(&mut self, moment: &Moment) {
-        self.resume(moment);
-        if moment.summary.orders {
-            self.synchronise(moment);
-        }
-    }
-
-    /// Lanes that were waiting for others and run again have met them.
-    #[inline]
-    fn resume(&mut self, moment: &Moment) {
-        let (index, wave) = (moment.wave(), &moment.event.wave);
-        let Waiting { lanes, arrivals, .. } = &mut self.waves[index];
-        let resumed = *lanes & wave.mask();
-        *lanes &= !resumed;
-        if resumed == wave.live() {
-            self.order.meet_now(index, resumed, wave.live());
-        } else if resumed != 0 {
-            let named = lanes_of(resumed).fold(resumed, |named, lane| named | arrivals[lane].1);
-            let now = self.order.now + 1;
-            self.order.meet(
-                index,
-                resumed,
-                named,
-                |lane| if wave.live() >> lane & 1 == 1 { arrivals[lane].0 } else { now },
-            );
-        }
-    }
-
-    fn synchronise(&mut self, moment: &Moment) {
-        let (event, index) = (moment.event, moment.wave());
-        let (instruction, waiting) = (event.wave.instruction(), &mut self.waves[index]);
-        for (step, inst) in instruction.steps.iter().enumerate().filter(|&(step, _)| event.for_wave(step)) {
-            if !self.machine.lockstep && meets(inst) {
-                self.order.meet_now(index, event.lanes(step), event.wave.live());
-            }
-            match *inst {
-                Inst::Fence(order, scope) => {
-                    if acquires(order) {
-                        self.order.acquire(index, scope);
-                    }
-                    if releases(order) {
-                        self.order.release(index, scope);
-                    }
-                }
-                Inst::Note(Note::Await { counter, most: 0 }) if waiting.store_counter == Some(counter) => {
-                    waiting.store_counter = None;
-                    self.order.release(index, Scope::Device);
-                }
-                _ => {}
-            }
-        }
-        let lanes = instruction.steps.len().checked_sub(1).map_or(event.wave.mask(), |last| event.lanes(last));
-        match instruction.flow {
-            Flow::Barrier(barrier) if lanes != 0 => {
-                let first = lanes.trailing_zeros() as usize;
-                if moment.word(barrier.expected, first) != 0 {
-                    self.order.arrive(moment.word(barrier.id, first) as usize, index);
-                }
-            }
-            Flow::Rejoin(_) | Flow::SyncLanes { .. } if lanes == event.wave.live() => {
-                self.order.meet_now(index, lanes, lanes)
-            }
-            Flow::Rejoin(_) | Flow::SyncLanes { .. } => {
-                waiting.lanes |= lanes;
-                for lane in lanes_of(lanes) {
-                    let named =
-                        if let Flow::SyncLanes { mask, .. } = instruction.flow { moment.word(mask, lane) } else { 0 };
-                    waiting.arrivals[lane] = (self.order.now + 1, named.into());
-                }
-            }
-            _ => {}
-        }
-    }
-
     #[inline(always)]
     pub fn accessing(&mut self, moment: &Moment, step: usize, log: &mut Log) {
-        let mut runs = moment
-            .reach
-            .of(step)
-            .iter()
-            .filter(|run| matches!(run.memory, ExtentKind::Shared | ExtentKind::Global))
-            .peekable();
-        let Some(memory) = runs.peek().map(|run| run.memory) else { return };
+        let is_common = |run: &&Run| matches!(run.memory, ExtentKind::Shared | ExtentKind::Global);
+        let runs = moment.reach.of(step).iter().filter(is_common);
+        if runs.clone().next().is_none() {
+            return;
+        }
         let Some(site) = self.sites.number(&moment.event.wave, step).filter(|_| self.order.now < Stamp::MAX_TIME)
         else {
             return self.give_up(moment, log);
         };
         self.resume(moment);
-        let visit = self.begin(moment, site, memory);
+        let visit = self.begin(moment, site, runs.clone().any(|run| run.memory == ExtentKind::Global));
         for run in runs {
             self.visit(&visit, run, log);
         }
@@ -196,10 +101,10 @@ impl Races {
     }
 
     #[inline(always)]
-    fn begin<'a>(&mut self, moment: &'a Moment, number: usize, memory: ExtentKind) -> Visit<'a> {
+    fn begin<'a>(&mut self, moment: &'a Moment, number: usize, reaches_global: bool) -> Visit<'a> {
         let (wave, site) = (moment.wave(), &mut self.sites.all[number]);
         if let Some((order, scope)) = site.access.sync {
-            self.has_narrow_atomics |= scope < if memory == ExtentKind::Shared { Scope::Group } else { Scope::Device };
+            self.has_narrow_atomics |= scope < if reaches_global { Scope::Device } else { Scope::Group };
             if releases(order) && site.deed != Deed::Load {
                 self.order.release(wave, scope);
             }
@@ -208,9 +113,12 @@ impl Races {
         if site.deed == Deed::Store {
             site.last_made.resize(self.waves.len(), 0);
             site.last_made[wave] = self.order.now;
-            if memory == ExtentKind::Global {
-                self.waves[wave].store_counter = site.counter;
-            }
+        }
+        if site.deed == Deed::Store && reaches_global {
+            self.waves[wave].store_counter = site.counter;
+        }
+        if reaches_global && site.needs_release(self.model) {
+            self.order.last_unreleased = self.order.now;
         }
         // Where orders are declared, a fence can make an acquire of any atomic read.
         let listens = site.access.sync.is_some()
@@ -243,30 +151,28 @@ impl Races {
         }
     }
 
-    /// The planes with the accesses that can conflict with this one.
+    /// The planes with the accesses that can conflict with this one, as bits.
     #[inline(always)]
-    fn rivals(&self, visit: &Visit) -> impl Iterator<Item = usize> + use<> {
+    fn rivals(&self, visit: &Visit) -> u64 {
         let is_atomic = self.sites.all[visit.site].access.sync.is_some();
         let atomics = if is_atomic && !self.has_narrow_atomics { 0 } else { 0b11 << plane::ATOMIC };
         let loads = if visit.plane == plane::LOAD { 0 } else { 0b11 << plane::LOAD };
-        lanes_of(1 << plane::STORE | atomics | loads)
+        1 << plane::STORE | atomics | loads
     }
 
     /// Records a run as far as it is plainly in order, and says whether all of it was. Recording twice does no harm.
     #[inline(always)]
     fn visit_quickly(&mut self, visit: &Visit, run: &Run, view: &Viewpoint) -> bool {
-        let (own, mut done) = (visit.stamp.later_lane(run.first), 0);
+        let (own, rivals, mut done) = (visit.stamp.later_lane(run.first), self.rivals(visit), 0);
         while done < run.length() {
-            let rivals = self.rivals(visit);
             let mut cells = self.history.cells(run, done);
-            for plane in rivals {
+            for plane in lanes_of(rivals) {
                 if !cells.are_ordered(plane, view, own) {
                     return false;
                 }
             }
             for cell in 0..if visit.listens { cells.count } else { 0 } {
-                let writes = [plane::ATOMIC, plane::ATOMIC + 1].map(|plane| cells.get(plane, cell));
-                self.order.read_from(visit.moment.wave(), writes, run.memory == ExtentKind::Shared);
+                self.order.read_from(visit.moment.wave(), cells.atomics(cell), run.memory == ExtentKind::Shared);
             }
             cells.record(visit.plane, view, own);
             done = cells.bytes(cells.count).start;
@@ -276,47 +182,16 @@ impl Races {
 
     #[inline(never)]
     fn visit_lane(&mut self, visit: &Visit, run: &Run, view: &Viewpoint, log: &mut Log) {
-        let (own, wave, is_shared) =
-            (visit.stamp.later_lane(run.first), visit.moment.wave(), run.memory == ExtentKind::Shared);
-        let (mut done, mut has_raced) = (0, false);
+        let (own, rivals) = (visit.stamp.later_lane(run.first), self.rivals(visit));
+        let (order, sites, model) = (&mut self.order, &self.sites, self.model);
+        let mut judge = Judge { visit, run, view, own, rivals, order, sites, model, log: Some(log) };
+        let mut done = 0;
         while done < run.bytes {
-            let rivals: smallvec::SmallVec<[usize; plane::COUNT]> = self.rivals(visit).collect();
             let mut cells = self.history.cells(run, done);
             for cell in 0..cells.count {
-                let atomics = [plane::ATOMIC, plane::ATOMIC + 1].map(|plane| cells.get(plane, cell));
-                if visit.listens {
-                    self.order.read_from(wave, atomics, is_shared);
-                }
-                let mut stamp = own;
-                for earlier in rivals.iter().map(|&plane| cells.get(plane, cell)) {
-                    let (distance, sites) = (view.distance(earlier, own), &self.sites.all);
-                    if distance == distance::NONE {
-                        continue;
-                    }
-                    let (site, earlier_site): (&Site, _) = (&sites[visit.site], &sites[earlier.site()]);
-                    let (moment, order, model, bytes) = (visit.moment, &self.order, self.model, cells.bytes(cell));
-                    let conflict =
-                        Conflict { moment, order, model, run: *run, site, bytes, earlier, earlier_site, distance };
-                    match conflict.verdict() {
-                        Verdict::Harmless => {}
-                        Verdict::Echo => {
-                            stamp = own.as_echo();
-                            break;
-                        }
-                        Verdict::Signal => {
-                            self.order.read_from(
-                                wave,
-                                if earlier_site.deed == Deed::Store { [earlier; 2] } else { atomics },
-                                is_shared,
-                            );
-                            self.order.acquire(wave, Scope::Device);
-                        }
-                        Verdict::Race if std::mem::replace(&mut has_raced, true) => {}
-                        Verdict::Race => conflict.report(log),
-                    }
-                }
+                let is_echo = judge.examine(&cells, cell);
                 if visit.plane == plane::STORE {
-                    cells.set(plane::STORE, cell, stamp);
+                    cells.set(plane::STORE, cell, if is_echo { own.as_echo() } else { own });
                 }
             }
             if visit.plane != plane::STORE {
@@ -338,5 +213,51 @@ impl Races {
                 Finding { severity: Severity::Warning, ..finding }
             });
         }
+    }
+}
+
+/// Looks into one lane's access.
+struct Judge<'a> {
+    visit: &'a Visit<'a>,
+    run: &'a Run,
+    view: &'a Viewpoint,
+    own: Stamp,
+    rivals: u64,
+    order: &'a mut Order,
+    sites: &'a Sites,
+    model: MemoryModel,
+    /// Gone after the lane's first race.
+    log: Option<&'a mut Log>,
+}
+
+impl Judge<'_> {
+    /// Reports a race on one cell, or learns from a flag there. Says whether the access is an echo.
+    fn examine(&mut self, cells: &Cells, cell: usize) -> bool {
+        let (Visit { moment, listens, .. }, run) = (*self.visit, *self.run);
+        let (wave, is_shared) = (moment.wave(), run.memory == ExtentKind::Shared);
+        if listens {
+            self.order.read_from(wave, cells.atomics(cell), is_shared);
+        }
+        for earlier in lanes_of(self.rivals).map(|plane| cells.get(plane, cell)) {
+            let distance = self.view.distance(earlier, self.own);
+            if distance == distance::NONE {
+                continue;
+            }
+            let [site, earlier_site] = [self.visit.site, earlier.site()].map(|site| &self.sites.all[site]);
+            let (order, model, bytes) = (&*self.order, self.model, cells.bytes(cell));
+            let conflict = Conflict { moment, order, model, run, site, bytes, earlier, earlier_site, distance };
+            match conflict.verdict() {
+                Verdict::Harmless => {}
+                Verdict::Echo => return true,
+                Verdict::Signal => {
+                    let is_plain = earlier_site.plane() == plane::STORE;
+                    earlier_site.is_flag.set(is_plain);
+                    self.order.read_from(wave, if is_plain { [earlier; 2] } else { cells.atomics(cell) }, is_shared);
+                    self.order.acquire(wave, Scope::Device);
+                }
+                Verdict::Race => self.log.take().into_iter().for_each(|log| conflict.report(log)),
+            }
+        }
+        false
     }
 }

@@ -2,11 +2,12 @@
 //!
 //! One clock counts the accesses of the launch, and knowledge is a time: "all that this wave did before then". Barriers
 //! and meetings of lanes pass it on exactly. A release *publishes* what a wave knows, and an acquire that reads a write
-//! made at some time learns all that was published before that time, whatever the flag. That needs no state for each
-//! flag, and it can only hide a race, never invent one.
+//! learns all that was published before that write, whatever the flag. That needs no state for each flag, and it can
+//! only hide a race, never invent one.
 
 use lanesmith_ir::{Machine, MemoryModel, Scope};
 
+use super::site::Site;
 use super::stamp::{Stamp, Time, Viewpoint};
 use crate::check::{lanes_of, span};
 
@@ -22,16 +23,19 @@ struct Knowledge {
     waves: Vec<Time>,
     /// For what earlier work-groups have published.
     groups: Time,
+    /// For the work-group's atomic accesses, which need no release.
+    atomics: Time,
 }
 
 impl Knowledge {
     fn learn(&mut self, other: &Self) {
         self.waves.iter_mut().zip(&other.waves).for_each(|(own, other)| *own = (*own).max(*other));
         self.groups = self.groups.max(other.groups);
+        self.atomics = self.atomics.max(other.atomics);
     }
 }
 
-/// The latest writes that a wave's atomic reads have read from, or 0.
+/// The times just after the latest writes that a wave's atomic reads have read from, or 0.
 #[derive(Clone, Copy, Default)]
 pub struct Seen {
     own_wave: Time,
@@ -48,14 +52,15 @@ struct Wave {
     together: Time,
     /// What each lane knows of each other, from meetings of only some.
     met: Option<Box<[[Time; LOOSE_LANES]; LOOSE_LANES]>>,
+    last_release: Release,
 }
 
-/// A work-group that has started.
-struct Group {
-    start: Time,
-    id: [u32; 3],
-    /// What each wave has published to the device, or nothing.
-    published: Box<[Time]>,
+/// A release to the device. It publishes what its wave did before it, and what the others did before `others`.
+#[derive(Clone, Copy, Default)]
+struct Release {
+    time: Time,
+    wave: usize,
+    others: Time,
 }
 
 pub struct Order {
@@ -63,12 +68,16 @@ pub struct Order {
     pub now: Time,
     machine: Machine,
     model: MemoryModel,
-    /// The running one is the last.
-    groups: Vec<Group>,
+    /// The time of the latest access to global memory that a release has to cover.
+    pub last_unreleased: Time,
+    /// When each work-group started, and its id. The running one is the last.
+    groups: Vec<(Time, [u32; 3])>,
+    releases: Vec<Release>,
     start: Time,
     /// When the whole work-group last met.
     together: Time,
     waves: Vec<Wave>,
+    /// What has been released to the work-group.
     published: Knowledge,
     /// What has arrived at each barrier that only some waves use.
     barriers: [Option<Knowledge>; BARRIERS],
@@ -76,10 +85,22 @@ pub struct Order {
 
 impl Order {
     pub fn new(machine: Machine, model: MemoryModel, waves: usize) -> Self {
-        let published = Knowledge { waves: vec![0; waves], groups: 0 };
-        let waves = vec![Wave { known: published.clone(), seen: Seen::default(), together: 0, met: None }; waves];
-        let (groups, barriers) = Default::default();
-        Self { now: 0, machine, model, groups, start: 0, together: 0, waves, published, barriers }
+        let published = Knowledge { waves: vec![0; waves], groups: 0, atomics: 0 };
+        let (seen, met, last_release, groups, releases, barriers) = Default::default();
+        let waves = vec![Wave { known: published.clone(), seen, together: 0, met, last_release }; waves];
+        Self {
+            now: 0,
+            last_unreleased: 0,
+            machine,
+            model,
+            groups,
+            releases,
+            start: 0,
+            together: 0,
+            waves,
+            published,
+            barriers,
+        }
     }
 
     /// A time after every access so far, and not after any that is to come.
@@ -89,15 +110,23 @@ impl Order {
 
     pub fn group_started(&mut self, id: [u32; 3]) {
         let start = self.next();
-        self.groups.pop_if(|idle| idle.start == start);
-        self.groups.push(Group { start, id, published: Box::default() });
+        self.groups.pop_if(|idle| idle.0 == start);
+        self.groups.push((start, id));
         (self.start, self.together, self.published.groups) = (start, start, 0);
         self.waves.iter_mut().for_each(|wave| (wave.known.groups, wave.seen) = (0, Seen::default()));
         self.barriers.iter_mut().for_each(|barrier| *barrier = None);
     }
 
-    fn group_at(&self, time: Time) -> &Group {
-        &self.groups[self.groups.partition_point(|group| group.start <= time) - 1]
+    /// The index of the first work-group that started after that time.
+    fn group_after(&self, time: Time) -> usize {
+        self.groups.partition_point(|group| group.0 <= time)
+    }
+
+    /// Whether what `wave` of an earlier work-group did at `time` was released before `deadline`.
+    fn was_released(&self, wave: usize, time: Time, deadline: Time) -> bool {
+        let deadline = deadline.min(self.groups[self.group_after(time)].0);
+        let later = self.releases[self.releases.partition_point(|release| release.time <= time)..].iter();
+        later.take_while(|release| release.time < deadline).any(|release| release.wave == wave || time < release.others)
     }
 
     /// Whether the whole work-group has not met since then.
@@ -106,7 +135,7 @@ impl Order {
     }
 
     pub fn group_of(&self, stamp: Stamp) -> [u32; 3] {
-        self.group_at(stamp.time()).id
+        self.groups[self.group_after(stamp.time()) - 1].1
     }
 
     /// What a wave can tell at a glance. Shared memory is new to each work-group.
@@ -117,16 +146,16 @@ impl Order {
     }
 
     /// Whether an access that [`Viewpoint`] leaves in doubt is ordered before what `item` does now.
-    pub fn is_ordered(&self, earlier: Stamp, is_store: bool, item: u32) -> bool {
+    pub fn is_ordered(&self, earlier: Stamp, site: &Site, item: u32) -> bool {
         let (lanes, time) = (self.machine.lanes, earlier.time());
         let (own, other) = (&self.waves[(item / lanes) as usize], (earlier.item() / lanes) as usize);
         if time < self.start {
-            let is_published = self.group_at(time).published.get(other).is_some_and(|&published| time < published);
-            // Code that counts waits for its loads when it uses them, and not as a part of a release.
-            return time < own.known.groups && (is_published || self.model == MemoryModel::Counted && !is_store);
+            let deadline = own.known.groups;
+            return time < deadline && (!site.needs_release(self.model) || self.was_released(other, time, deadline));
         }
         let met = own.met.as_ref().filter(|_| item / lanes == earlier.item() / lanes);
         time < own.known.waves[other]
+            || time < own.known.atomics && site.access.sync.is_some()
             || met.is_some_and(|met| time < met[(item % lanes) as usize][(earlier.item() % lanes) as usize])
     }
 
@@ -180,14 +209,16 @@ impl Order {
             self.published.learn(known);
             self.published.waves[wave] = time;
         }
-        if let Some(group) = self.groups.last_mut().filter(|_| scope == Scope::Device) {
-            if group.published.is_empty() {
-                group.published = vec![0; known.waves.len()].into();
+        if scope == Scope::Device {
+            let others = known.waves.iter().fold(self.together, |latest, &known| latest.max(known));
+            let last = &mut self.waves[wave].last_release;
+            // A loop that fences as it spins must not fill the list.
+            if self.last_unreleased >= self.start.max(last.others)
+                && (self.last_unreleased >= last.time || others > last.others)
+            {
+                *last = Release { time, wave, others };
+                self.releases.push(*last);
             }
-            for (published, &known) in group.published.iter_mut().zip(&known.waves) {
-                *published = known.max(self.together).max(*published);
-            }
-            group.published[wave] = time;
         }
     }
 
@@ -204,7 +235,7 @@ impl Order {
                 (false, true) => &mut seen.other_wave,
                 (false, false) => &mut seen.own_wave,
             };
-            *latest = time.max(*latest);
+            *latest = (time + 1).max(*latest);
         }
     }
 
@@ -221,6 +252,7 @@ impl Order {
             known.groups = known.groups.max(self.published.groups);
         }
         known.waves[wave] = seen.own_wave.min(published(wave)).max(known.waves[wave]);
+        known.atomics = known.atomics.max(seen.own_wave).max(seen.other_wave);
         if scope == Scope::Device {
             known.groups = known.groups.max(seen.other_group);
         }

@@ -1,9 +1,9 @@
 //! The steps that reach memory, each with a small number.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use lanesmith_engine::WaveView;
-use lanesmith_ir::{Access, Inst, Note, Value};
+use lanesmith_ir::{Access, Inst, MemoryModel, Note, Value};
 use smallvec::SmallVec;
 
 use super::history::plane;
@@ -29,6 +29,8 @@ pub struct Site {
     pub counter: Option<&'static str>,
     /// For a plain store: when each wave last made it.
     pub last_made: Vec<Time>,
+    /// For a plain store: whether a read has waited for it, which shows it to be atomic.
+    pub is_flag: Cell<bool>,
     idiom: OnceCell<Idiom>,
 }
 
@@ -47,8 +49,8 @@ impl Site {
             Inst::Note(Note::Issue { counter, .. }) => Some(*counter),
             _ => None,
         });
-        let (last_made, idiom) = Default::default();
-        Some(Self { id: wave.instruction_id(), step, access, deed, yields, counter, last_made, idiom })
+        let (last_made, is_flag, idiom) = Default::default();
+        Some(Self { id: wave.instruction_id(), step, access, deed, yields, counter, last_made, is_flag, idiom })
     }
 
     #[inline]
@@ -58,6 +60,13 @@ impl Site {
             (Deed::Store, None) => plane::STORE,
             _ => plane::ATOMIC,
         }
+    }
+
+    /// Whether other work-groups can count on it only after a release. Code that counts waits for its loads when it
+    /// uses them, and not as a part of one.
+    #[inline]
+    pub fn needs_release(&self, model: MemoryModel) -> bool {
+        self.access.sync.is_none() && (self.deed == Deed::Store || model != MemoryModel::Counted)
     }
 
     pub fn idiom(&self, wave: &WaveView) -> Idiom {
