@@ -1,6 +1,6 @@
 //! Removes from one instruction the steps that plain lifting leaves unused.
 
-use lanesmith_ir::{Flow, Inst, Instruction, Value};
+use lanesmith_ir::{Flow, Inst, Instruction, Type, Value};
 
 /// Folds operations on constants, and drops steps whose results nothing reads.
 pub fn tidy(mut instruction: Instruction) -> Instruction {
@@ -14,6 +14,10 @@ fn fold_constants(instruction: &mut Instruction) {
     for (index, step) in instruction.steps.iter_mut().enumerate() {
         step.for_each_input_mut(|value| substitute(value, &known));
         let Inst::Op(op, args) = step else { continue };
+        // An observer must see an argument overflow. Traces fold these later.
+        if matches!(op.result_type(), Some(Type::Float(_))) {
+            continue;
+        }
         if let Some(words) = args.iter().map(|arg| arg.constant()).collect::<Option<smallvec::SmallVec<[u32; 8]>>>() {
             known[index..].iter_mut().zip(op.eval(&words)).take(op.outputs()).for_each(|(to, word)| *to = word.into());
         }

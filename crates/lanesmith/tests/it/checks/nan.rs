@@ -18,7 +18,7 @@ fn found(case: Case) -> Vec<String> {
 fn only_the_first_maker_is_named() {
     let body =
         "MOV R8, 0x7f000000 | FMUL R9, R8, 4  !infinity | FADD R9, R9, -R9 | FMUL R9, R9, R8 | STG.E [R6.64], R9";
-    assert_eq!(found(sass(body)), ["f32 overflow to infinity: f32(1.7014118e38), f32(4), stored"]);
+    assert_eq!(found(sass(body)), ["f32 overflow to infinity: f32(1.7014118e38), f32(4.0), stored"]);
 }
 
 #[test]
@@ -26,21 +26,21 @@ fn every_format_and_half() {
     let halves =
         "v_mov_b32 v2, 0x5c000400 | v_pk_mul_f16 v2, v2, v2  !infinity underflow | global_store_short v1, v2, s[4:5]";
     let expected = [
-        "f16 overflow to infinity in the high half: f16(256), f16(256), lost",
+        "f16 overflow to infinity in the high half: f16(256.0), f16(256.0), lost",
         "f16 underflow to zero in the low half: f16(6.104e-5), f16(6.104e-5)",
     ];
     assert_eq!(found(gcn(halves)), expected);
     let brain = found(sass("MOV R8, 0x3f807f00 | HMUL2.BF16_V2 R8, R8, R8  !infinity"));
     assert!(brain[0].starts_with("bf16 overflow to infinity in the low half"), "{brain:?}");
     let double = "v_sqrt_f64 v[2:3], -1.0  !nan | global_store_dwordx2 v1, v[2:3], s[4:5]";
-    assert_eq!(found(gcn(double)), ["f64 NaN from finite operands: f64(-1), stored"]);
+    assert_eq!(found(gcn(double)), ["f64 NaN from finite operands: f64(-1.0), stored"]);
     assert_eq!(
         found(sass("MOV R8, 0x10000 | I2F.F16 R8, R8  !infinity")),
         ["f16 overflow to infinity: i32(65536), lost"]
     );
     assert_eq!(
         found(pisa("mov.32b %a, 0 | frcp.f %a, %a  !infinity")),
-        ["f32 infinity from a zero operand: f32(0), lost"]
+        ["f32 infinity from a zero operand: f32(0.0), lost"]
     );
 }
 

@@ -76,9 +76,9 @@ fn a_barrier_does_not_order_work_groups() {
 
 #[test]
 fn atomics_agree_only_with_atomics_in_their_scope() {
-    check(pisa("iatom.global.relaxed.gpu.add.32b %a, [%data], %item"), 2, 64);
-    check(pisa("iatom.global.relaxed.workgroup.add.32b %a, [%data], %item"), 1, 64);
-    check(pisa("iatom.global.relaxed.workgroup.add.32b %a, [%data], %item  !race"), 2, 64);
+    check(pisa("iatom.global.relaxed.add.32b %a, [%data], %item"), 2, 64);
+    check(pisa("iatom.global.acq_rel.workgroup.add.32b %a, [%data], %item"), 1, 64);
+    check(pisa("iatom.global.acq_rel.workgroup.add.32b %a, [%data], %item  !race"), 2, 64);
     let body = "v_mov_b32 v2, 0 | v_cmpx_eq_u32 vcc, 0, v0 | ds_write_b32 v2, v2  !race | s_mov_b64 exec, -1 | ?
         ds_add_rtn_u32 v3, v2, v0  !race";
     cured_by(gcn, body, "s_barrier", 1, 128);
@@ -89,10 +89,10 @@ fn a_release_and_an_acquire_pass_a_message() {
     let message = |release: &str, acquire: &str, mark: &str, groups, items| {
         let body = format!(
             "or.32b %a, %item, %group | ucmp.eq.32b %p, %a, 0 | goto.cond %p, send
-            wait: | ld.global.relaxed.gpu.32b %a, [%data] | ucmp.eq.32b %p, %a, 0 | goto.cond %p, wait
+            wait: | ld.global.relaxed.32b %a, [%data] | ucmp.eq.32b %p, %a, 0 | goto.cond %p, wait
             {acquire} | ld.global.32b %a, [%data + 4]{mark} | return
             send: | mov.32b %a, 7 | st.global.32b [%data + 4], %a{mark} | {release}
-            st.global.relaxed.gpu.32b [%data], %a | fence.global.release.gpu"
+            st.global.relaxed.32b [%data], %a | fence.global.release.gpu"
         );
         check(pisa(&body), groups, items);
     };

@@ -206,7 +206,7 @@ impl Subject for Reporter<'_> {
             let (lane, bits) = (fresh.lane, fresh.part.bits(format));
             // An infinity that the kernel made has its finding already.
             if fresh.computation.mishap == Some(Mishap::InvalidOnInfinity) && words[0].bits[lane] & bits != 0 {
-                fresh.counted = Some(UNSEEN);
+                fresh.computation.mishap = None;
                 continue;
             }
             for word in &mut *words {
@@ -219,14 +219,16 @@ impl Subject for Reporter<'_> {
     fn written(&mut self, moment: &Moment, lanes: u64, word: &mut Marks) {
         for fresh in self.fresh.iter_mut().filter(|fresh| (lanes & word.lanes) >> fresh.lane & 1 == 1) {
             let (lane, Fresh { part, computation, .. }) = (fresh.lane, &*fresh);
-            if word.origins[lane] & step_bit(moment, fresh.step) == 0 || word.bits[lane] & part.bits(Float::F32) == 0 {
+            let bits = if computation.mishap.is_some() { part.bits(Float::F32) } else { 0 };
+            if word.origins[lane] & step_bit(moment, fresh.step) == 0 || word.bits[lane] & bits == 0 {
                 continue;
             }
             let set = fresh.counted.unwrap_or_else(|| {
                 count(self.log, moment, lane, *part, computation).map_or(UNSEEN, |index| self.sets.number(&[index]))
             });
             fresh.counted = Some(set);
-            word.origins[lane] = self.sets.union(word.origins[lane], set);
+            let dropped = if set == UNSEEN && matches!(fresh.part, Part::LowHalf | Part::HighHalf) { bits } else { 0 };
+            word.set(lane, word.bits[lane] & !dropped, self.sets.union(word.origins[lane], set));
         }
         for lane in lanes_of(word.lanes) {
             let set = word.origins[lane] & SET;
