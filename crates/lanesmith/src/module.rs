@@ -59,7 +59,7 @@ impl Module {
         (0..self.0.code.kernels().len()).map(|index| Kernel { module: self.clone(), index })
     }
 
-    /// The kernel called `name`. A C++ kernel is also found by its plain name, unless that is overloaded.
+    /// The kernel called `name`. A C++ kernel is also found as `scale`, `scale<int>` or `math::scale<int>`, if no other is.
     ///
     /// # Errors
     /// If there is none.
@@ -67,7 +67,8 @@ impl Module {
         if let Some(kernel) = self.kernels().find(|kernel| kernel.name() == name) {
             return Ok(kernel);
         }
-        let mut mangled = self.kernels().filter(|kernel| plain_name(kernel.name()) == Some(name));
+        let mut mangled =
+            self.kernels().filter(|kernel| source_name(kernel.name()).is_some_and(|full| is_short_for(name, &full)));
         let error = match (mangled.next(), mangled.next()) {
             (Some(kernel), None) => return Ok(kernel),
             (Some(_), Some(_)) => Diagnostic::error(format!("{} has several kernels called `{name}`", self.0.name)),
@@ -93,7 +94,8 @@ impl Module {
     }
 
     fn list_kernels(&self, error: Diagnostic) -> Diagnostic {
-        let mut names: Vec<_> = self.0.code.kernels().iter().map(|kernel| format!("`{}`", kernel.name)).collect();
+        let listed = |name: &str| source_name(name).map_or(format!("`{name}`"), |full| format!("`{name}` (`{full}`)"));
+        let mut names: Vec<_> = self.0.code.kernels().iter().map(|kernel| listed(&kernel.name)).collect();
         if names.len() > KERNELS_LISTED {
             names[KERNELS_LISTED] = format!("and {} more", names.len() - KERNELS_LISTED);
             names.truncate(KERNELS_LISTED + 1);
@@ -102,17 +104,18 @@ impl Module {
     }
 }
 
-/// The function's own name in an Itanium C++ symbol: `add` in `_Z3addPf` and in `_ZN4math3addEPf`.
-fn plain_name(symbol: &str) -> Option<&str> {
-    let rest = symbol.strip_prefix("_Z")?;
-    let nested = rest.starts_with('N');
-    let mut rest = rest.trim_start_matches(['N', 'L']);
-    let mut name = None;
-    while let Some(digits @ 1..) = rest.find(|character: char| !character.is_ascii_digit()) {
-        let (part, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
-        (name, rest) = (Some(part), if nested { after } else { "" });
-    }
-    name
+/// The function's name in an Itanium C++ symbol, with its namespaces and template arguments.
+fn source_name(symbol: &str) -> Option<String> {
+    let symbol = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?;
+    symbol.demangle_with_options(&cpp_demangle::DemangleOptions::new().no_params().no_return_type()).ok()
+}
+
+/// Whether `name` is `full`, less any of its outer namespaces, its template arguments and its spaces.
+fn is_short_for(name: &str, full: &str) -> bool {
+    let [name, full] = [name, full].map(|text| format!("::{}", text.replace(' ', "")));
+    let stem = full.split('<').next().unwrap_or_default();
+    let wanted = name.split('<').next().unwrap_or_default();
+    stem.ends_with(wanted) && (wanted == name || name[wanted.len()..] == full[stem.len()..])
 }
 
 impl fmt::Debug for Module {
@@ -273,14 +276,15 @@ impl fmt::Display for ParamKind {
 
 #[cfg(test)]
 mod tests {
-    use super::plain_name;
+    use super::{is_short_for, source_name};
 
     #[test]
     fn finds_the_function_in_a_mangled_name() {
-        assert_eq!(plain_name("_Z3add6float4Pf"), Some("add"));
-        assert_eq!(plain_name("_ZN4math3addEPf"), Some("add"));
-        assert_eq!(plain_name("_Z6reduceILi32EEvPf"), Some("reduce"));
-        assert_eq!(plain_name("_Z99add"), None);
-        assert_eq!(plain_name("add"), None);
+        let answers = |symbol, name| source_name(symbol).is_some_and(|full| is_short_for(name, &full));
+        assert!(answers("_Z3add6float4Pf", "add"));
+        assert!(answers("_ZN4math3addEPf", "add") && answers("_ZN4math3addEPf", "math::add"));
+        assert!(answers("_Z6reduceILi32EfEvPf", "reduce") && answers("_Z6reduceILi32EfEvPf", "reduce<32,float>"));
+        assert!(!answers("_Z6reduceILi32EfEvPf", "reduce<64,float>") && !answers("_ZN4math3addEPf", "dd"));
+        assert!(!answers("_Z99add", "add") && !answers("add", "add"));
     }
 }

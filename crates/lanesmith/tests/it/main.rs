@@ -9,6 +9,8 @@ mod harness;
 mod library;
 #[cfg(unix)]
 mod manual;
+#[cfg(unix)]
+mod nvidia;
 mod run;
 mod shell;
 mod simd;
