@@ -15,6 +15,7 @@ OUTPUTS = len(VARIABLES)
 
 # In a form, <T> is an expression of the result's type, <uint> one of that type, and <?> a condition. @T names the
 # result's type, @U an unsigned type that is wide enough not to be promoted, @M the largest shift and @K a small number.
+# A float's minuend is OPAQUE because LLVM 19 turns 0 - x into -x, which is wrong for a zero.
 INTEGER_FORMS = [
     *(f"(@U)<T> {op} (@U)<T>" for op in "+-*&|^+-"),
     *(f"{name}_@T(<T>, <T>)" for name in ("div", "rem", "min", "max")),
@@ -32,7 +33,7 @@ INTEGER_FORMS = [
     *(f"<{kind}>" for kind in INTEGERS),
 ]
 FLOAT_FORMS = [
-    *(f"<T> {op} <T>" for op in "+-*/+*"),
+    *(f"<T> {op} <T>" if op != "-" else "OPAQUE(<T>) - <T>" for op in "+-*/+*"),
     *(f"__builtin_{name}@F(<T>)" for name in ("sqrt", "fabs", "floor", "ceil", "trunc", "rint")),
     # Which zero is the smaller is not specified, so adding zero makes both positive.
     *(f"__builtin_{name}@F(<T>, <T>) + (@T)0" for name in ("fmin", "fmax")),
@@ -76,7 +77,14 @@ MORE_FORMS = {
     ],
     "float": ["to_float(<uint>)", "widen(<f16>)", "widen(<f16>) * <float>"],
     "double": ["to_double(<ulong>)"],
-    "f16": [*(f"HALF(<f16>, {op}, <f16>)" for op in "+-*"), "-<f16>", "narrow(<float>)", "<?> ? <f16> : <f16>"],
+    "f16": [
+        "HALF(<f16>, +, <f16>)",
+        "HALF(OPAQUE(<f16>), -, <f16>)",
+        "HALF(<f16>, *, <f16>)",
+        "-<f16>",
+        "narrow(<float>)",
+        "<?> ? <f16> : <f16>",
+    ],
 }
 COMPARISONS = ["<", "<=", "==", "!=", ">=", ">"]
 

@@ -15,7 +15,10 @@
         __builtin_amdgcn_s_barrier();                        \
         __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"); \
     }
+// Hides a value from the optimiser, where LLVM 19 would miscompile what is done with it.
+#define OPAQUE(value) ({ __auto_type hidden = (value); __asm("" : "+v"(hidden)); hidden; })
 #else
+#define OPAQUE(value) (value)
 #define LOCAL_ID (uint) get_local_id(0)
 #define GROUP_ID (uint) get_group_id(0)
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE);
@@ -23,7 +26,8 @@
 
 #if defined(__AMDGCN__) && !defined(__GFX6__) && !defined(__GFX7__)
 typedef half f16;
-INLINE f16 narrow(float x) { return x; }
+// A narrowed product would become `v_fma_mixlo_f16` with an addend of +0, which loses the sign of a zero.
+INLINE f16 narrow(float x) { return OPAQUE(x); }
 #define HALF(a, op, b) ((a)op(b))
 #else
 // There is no half arithmetic here. A single is wide enough that rounding a sum or a product twice does no harm.
@@ -68,7 +72,9 @@ TRUNCATION(float) TRUNCATION(double)
 
 INLINE uint leading_zeros(ulong x) { return x ? __builtin_clzl(x) : 64; }
 INLINE uint trailing_zeros(uint x) { return x ? __builtin_ctz(x) : 32; }
-INLINE uint add_saturated(uint a, uint b) { return a + b < a ? ~0u : a + b; }
-INLINE uint sub_saturated(uint a, uint b) { return a > b ? a - b : 0; }
+
+// On gfx803, folding in a literal would drop `clamp`.
+INLINE uint add_saturated(uint a, uint b) { return a = OPAQUE(a), b = OPAQUE(b), a + b < a ? ~0u : a + b; }
+INLINE uint sub_saturated(uint a, uint b) { return a = OPAQUE(a), b = OPAQUE(b), a > b ? a - b : 0; }
 
 __attribute__((noinline)) static ulong called(ulong a, float b, uchar c) { return c & 1 ? a * c : a ^ float_bits(b * b); }
