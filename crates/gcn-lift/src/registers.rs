@@ -52,7 +52,10 @@ pub fn binding(text: &str, target: Target) -> Option<Binding> {
         _ => {}
     }
     let find = |wanted: &str| {
-        let mut all = (0..VECTOR_COUNT).map(Reg::Vector).chain((0..SCALAR_COUNT).map(Reg::Scalar));
+        // A trace looks up every result, so the register with the name's own number is tried first.
+        let number = wanted.get(1..).and_then(|digits| digits.parse().ok()).filter(|&number| number < VECTOR_COUNT);
+        let likely = number.into_iter().flat_map(|number| [Reg::Vector(number), Reg::Scalar(number)]);
+        let mut all = likely.chain((0..SCALAR_COUNT).rev().map(Reg::Scalar));
         all.find(|&reg| name(reg, target.generation).is_some_and(|known| known == wanted))
     };
     if let Some((file, range)) = text.strip_suffix(']').and_then(|rest| rest.split_once('[')) {

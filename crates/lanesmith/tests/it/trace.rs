@@ -42,6 +42,14 @@ fn each_vendor_shows_a_result_in_the_type_that_it_used() {
 }
 
 #[test]
+fn a_half_in_the_high_bits_is_not_hidden() {
+    let folder = Folder::new();
+    folder.write("k.s", gcn("v_mov_b32 v1, 0x3c00\nv_add_f16 v2, v1, v1 dst_sel:word1 dst_unused:pad"));
+    let write = &steps(&folder.run("run k.s --block 1 --trace-format jsonl").success())[1]["writes"][0];
+    assert_eq!((&write["type"], &write["values"]), (&json!("f16x2"), &json!([[0.0, 2.0]])));
+}
+
+#[test]
 fn filters_narrow_each_other() {
     let folder = Folder::new();
     let count = |flags: &str| steps(&folder.run(&format!("{ADD} --trace-format jsonl {flags}")).success()).len();

@@ -13,6 +13,7 @@ pub use step::{Access, AccessKind, Step, Trace, Write};
 use super::code::{self, Catalog, Output};
 use super::lanes;
 use super::memory::{self, Argument, Regions, as_access};
+use super::register::widened;
 
 /// Where the steps of a trace go.
 pub trait Sink {
@@ -98,12 +99,10 @@ impl<S: Sink> Tracer<S> {
 fn write(event: &Event, output: &Output, chosen: u64, regions: &Regions) -> Option<Write> {
     let (register, contents) = (&output.register, (&event.wave, lanes::mask_after(event)));
     let lanes = output.lanes(event) & if register.is_uniform() { 1 } else { chosen };
-    (lanes != 0).then(|| Write {
-        register: register.clone(),
-        format: output.format.or_else(|| regions.loaded_format(event, register)),
-        lanes,
-        values: lanes::each(lanes).flat_map(|lane| register.read(&contents, lane)).collect(),
-    })
+    let values: Vec<u8> = lanes::each(lanes).flat_map(|lane| register.read(&contents, lane)).collect();
+    let format = output.format.or_else(|| regions.loaded_format(event, register));
+    let format = format.map(|format| values.chunks(register.bytes()).fold(format, widened));
+    (lanes != 0).then(|| Write { register: register.clone(), format, lanes, values })
 }
 
 fn accesses(event: &Event, index: usize, lanes: u64, chosen: u64, regions: &Regions) -> Vec<Access> {
