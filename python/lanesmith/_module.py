@@ -179,12 +179,12 @@ class Kernel:
         settings = {
             "grid": _axes("grid", grid),
             "block": _axes("block", block),
-            "shared_mem": shared_mem,
-            "threads": threads,
+            "shared_mem": _count("shared_mem", shared_mem),
+            "threads": _count("threads", threads, least=1),
             "engine": engine,
             "timeout": timeout,
-            "stack": stack,
-            "max_work_items": max_work_items,
+            "stack": _count("stack", stack),
+            "max_work_items": _count("max_work_items", max_work_items, bits=64),
             "check": check.split(",") if isinstance(check, str) else list(check),
             "silence": [silence] if isinstance(silence, str) else list(silence),
             "allow_findings": allow_findings,
@@ -218,6 +218,12 @@ class Kernel:
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
         return operator.getitem, (self.module, self.name)
+
+
+def _count(what: str, count: int | None, least: int = 0, bits: int = 32) -> int | None:
+    if count is not None and not (isinstance(count, SupportsIndex) and least <= count < 1 << bits):
+        raise LaunchError(f"`{what}` must be a whole number from {least} to {(1 << bits) - 1}, not {count!r}")
+    return count
 
 
 def _axes(what: str, size: Size) -> list[int]:

@@ -73,6 +73,12 @@ def test_a_bad_grid_is_refused(module, grid):
         module["endless"](grid, 1, (None,))
 
 
+@pytest.mark.parametrize(("option", "value"), [("threads", 0), ("shared_mem", -1), ("stack", 1.5)])
+def test_a_bad_option_is_named(module, option, value):
+    with pytest.raises(lanesmith.LaunchError, match=option):
+        module["endless"](1, 1, (None,), **{option: value})
+
+
 def test_a_fault_has_fields(module):
     with pytest.raises(lanesmith.Fault) as caught:
         module["add"](2, 4, (np.zeros(6, np.int32), np.zeros(8, np.int32), ONE))
