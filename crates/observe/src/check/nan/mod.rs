@@ -217,7 +217,8 @@ impl Subject for Reporter<'_> {
     }
 
     fn written(&mut self, moment: &Moment, lanes: u64, word: &mut Marks) {
-        for fresh in self.fresh.iter_mut().filter(|fresh| (lanes & word.lanes) >> fresh.lane & 1 == 1) {
+        let marked = lanes & word.lanes;
+        for fresh in self.fresh.iter_mut().filter(|fresh| marked >> fresh.lane & 1 == 1) {
             let (lane, Fresh { part, computation, .. }) = (fresh.lane, &*fresh);
             let bits = if computation.mishap.is_some() { part.bits(Float::F32) } else { 0 };
             if word.origins[lane] & step_bit(moment, fresh.step) == 0 || word.bits[lane] & bits == 0 {
