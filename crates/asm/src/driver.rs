@@ -84,6 +84,10 @@ impl Target for Driver {
         self.instructions.read_register(asm, args)
     }
 
+    fn explain_undefined(&self, name: &[u8]) -> Option<String> {
+        lanesmith_gcn::register_elsewhere(name, self.instructions.generation())
+    }
+
     fn label(&mut self, asm: &mut Assembler, name: &[u8]) -> Result<()> {
         self.with_container(asm, |container, cx| container.label(cx, name))
     }

@@ -36,7 +36,7 @@ pub use inst::{Counters, Form, Inst, Slot};
 pub use listing::{Listing, ListingOptions};
 pub use modifiers::{Modifier, Modifiers, Sdwa, Select, Shuffle, Unused};
 pub use operand::{InlineFloat, Operand, Regs, Special, sreg};
-pub use parse::{Parsed, Parser, Position, VariableUse, is_mnemonic, is_register_name};
+pub use parse::{Parsed, Parser, Position, VariableUse, is_mnemonic, is_register_name, register_elsewhere};
 pub use plain::{assemble_line, exact_text};
 pub use row::{Encoding, Row, Traits, Type};
 pub use table::rows;

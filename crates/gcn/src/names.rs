@@ -118,3 +118,17 @@ pub(crate) fn flags(encoding: Encoding) -> &'static [Flag] {
         _ => &[],
     }
 }
+
+/// Whether `generation` has the modifier `name` in `encoding`, for those modifiers that not all generations have.
+pub(crate) fn has_modifier(encoding: Encoding, name: &[u8], generation: Generation) -> bool {
+    use Encoding::*;
+    match (encoding, name) {
+        (Smem | Flat, b"offset") | (Flat, b"inst_offset") | (Vop1 | Vop2 | Vopc | Vop3, b"op_sel") => {
+            generation >= Gcn1_4
+        }
+        (Mimg, b"dim") | (Vop1 | Vop2 | Vopc, b"dpp8" | b"fi" | b"row_share" | b"row_xmask") => generation >= Gcn1_5,
+        (Vop1 | Vop2 | Vopc, b"row_bcast" | b"row_bcast15" | b"row_bcast31")
+        | (Vop1 | Vop2 | Vopc, b"wave_shl" | b"wave_shr" | b"wave_rol" | b"wave_ror") => generation.is_gfx8_or_9(),
+        _ => flags(encoding).iter().any(|flag| flag.0.as_bytes() == name && (flag.2..=flag.3).contains(&generation)),
+    }
+}

@@ -311,3 +311,11 @@ s_branch .+131076
 #= error fiji: <.+131076> the branch target is 131076 bytes away, but a branch reaches only -131068 to 131072
 v_mov_b32 v0, v1 row_shl:1 dpp8:[0,0,0,0,0,0,0,0]
 #= error gfx1010: <v_mov_b32 v0, v1 row_shl:1 dpp8:[0,0,0,0,0,0,0,0]> only one of VOP3, SDWA, DPP and DPP8 can be used at a time
+v_mov_b32 v0, v1 wave_shr:1
+#= error gfx1010: <wave_shr> `wave_shr` is not on this GPU (GCN1.5); it needs GCN1.2 to GCN1.4.1
+flat_load_dword v0, v[0:1] offset:4
+#= error fiji: <offset> `offset` is not on this GPU (GCN1.2); it needs GCN1.4 or later
+s_mov_b64 flat_scratch, 0
+#= error tahiti: <flat_scratch> `flat_scratch` is not on this GPU (GCN1.0); it needs GCN1.1 to GCN1.4.1
+v_mov_b32 v0, v1 // copy
+#= error fiji: <//> expected a modifier or the end of the statement (in GCN source a comment starts with `#`)

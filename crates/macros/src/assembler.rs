@@ -138,7 +138,7 @@ impl Assembler {
             self.resolve_after_layout();
             self.apply_fixups(target);
         }
-        self.report_undefined();
+        self.report_undefined(target);
         if !self.failed() {
             self.report_cycle();
         }

@@ -174,6 +174,7 @@ impl<'a> Cursor<'a> {
         let error = Error::new(format!("expected {what}, found {found}"));
         let error = error.at(Span { start: self.at, end: self.at + length });
         match character {
+            Some('/') if rest.starts_with(b"//") => error.help("in GCN source a comment starts with `#`"),
             Some('\u{2010}'..='\u{2015}' | '\u{2212}') => error.help("this is a typographic dash; write `-`"),
             Some('\u{2018}'..='\u{201f}') => error.help("this is a typographic quote; write `\"` or `'`"),
             _ => error,

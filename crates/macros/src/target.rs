@@ -79,6 +79,11 @@ pub trait Target {
     /// Reads the register in `name = %REGISTER`.
     fn register(&mut self, asm: &mut Assembler, args: &mut Cursor) -> Result<Register>;
 
+    /// Advice on a symbol that was used and never defined.
+    fn explain_undefined(&self, _name: &[u8]) -> Option<String> {
+        None
+    }
+
     /// Hears that a label was defined at the current position.
     fn label(&mut self, asm: &mut Assembler, name: &[u8]) -> Result<()>;
 

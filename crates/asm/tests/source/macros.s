@@ -164,3 +164,21 @@ s_nop 0
 #= printed so far
 #= warning 2: `.fail 500`
 #= error 3: no further
+
+#: a name after the end of a macro
+.macro one
+.byte 1
+.endm one
+one
+#= bytes 01
+#= warning 3: expected the end of the statement
+
+#: skipped conditions are still checked
+.if 0
+.if 1
+.else
+.else
+.endif 1
+.endif
+#= error 4: no branch can follow
+#= error 5: expected the end of the statement

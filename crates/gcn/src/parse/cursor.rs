@@ -5,9 +5,10 @@ use std::ops::Deref;
 use lanesmith_diag::{Severity, did_you_mean};
 
 use super::digits::{DIGIT_VALUES, digits, window};
+use super::mnemonic::describe_generations;
 use super::{Result, Span, Statement};
 use crate::fixup::Sign;
-use crate::{Fixup, Modifier, Need, Problem, Reported, Value, layout};
+use crate::{Fixup, Modifier, Need, Problem, Reported, Value, layout, names};
 
 #[inline]
 pub(super) fn is_space(byte: u8) -> bool {
@@ -348,8 +349,18 @@ impl Statement<'_> {
             let span = word.span.start..self.text.len();
             return self.error_with_help(span, format!("`{name}` takes no more operands"), self.lost_carry());
         }
+        if self.text[word.span.start..].starts_with(b"//") {
+            let (span, help) = (word.span.start..word.span.start + 2, "in GCN source a comment starts with `#`");
+            return self.error_with_help(span, "expected a modifier or the end of the statement", Some(help.into()));
+        }
         if word.is_empty() {
             return self.expected("a modifier or the end of the statement");
+        }
+        let has = |generation| names::has_modifier(self.out.inst.row.encoding, word, generation);
+        if let Some(needed) = describe_generations(has).filter(|_| !has(self.target.generation)) {
+            let (shown, generation) = (self.quote(&word.span), self.target.generation);
+            return self
+                .error(word.span.clone(), format!("{shown} is not on this GPU ({generation}); it needs {needed}"));
         }
         let message = format!("`{name}` has no modifier {} on {}", self.quote(&word.span), self.target.generation);
         let help = did_you_mean(

@@ -1,7 +1,6 @@
 //! Memory instructions and exports, whose modifiers decide how wide their operands are.
 
 use super::cursor::{Word, index_of};
-use super::mnemonic::describe_generations;
 use super::{Position, Result, Statement, VariableUse, vector};
 use crate::Generation::*;
 use crate::fixup::Sign;
@@ -209,15 +208,11 @@ impl Statement<'_> {
     }
 
     fn memory_flag(&mut self, word: &Word) -> Result<bool> {
-        let named = || names::flags(self.out.inst.row.encoding).iter().filter(|flag| flag.0.as_bytes() == &**word);
-        let find = |generation| named().find(|flag| (flag.2..=flag.3).contains(&generation));
-        if let Some(flag) = find(self.target.generation) {
-            return self.set_flag(flag.1, word).map(|()| true);
+        let mut flags = names::flags(self.out.inst.row.encoding).iter();
+        match flags.find(|flag| flag.0.as_bytes() == &**word && (flag.2..=flag.3).contains(&self.target.generation)) {
+            Some(flag) => self.set_flag(flag.1, word).map(|()| true),
+            None => Ok(false),
         }
-        let Some(needed) = describe_generations(|other| find(other).is_some()) else { return Ok(false) };
-        let message =
-            format!("{} is not on this GPU ({}); it needs {needed}", self.quote(&word.span), self.target.generation);
-        Err(self.error(word.span.clone(), message))
     }
 
     /// Takes `:` and the whole offset, or one of a pair.

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use mnemonic::Suffix;
 pub use mnemonic::is_mnemonic;
-pub use register::is_register_name;
+pub use register::{is_register_name, register_elsewhere};
 
 use crate::table::{self, Names};
 use crate::{

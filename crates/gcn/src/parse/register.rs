@@ -2,8 +2,9 @@
 
 use super::cursor::is_name_byte;
 use super::digits::{digits, window};
+use super::mnemonic::describe_generations;
 use super::{Position, Result, Span, Statement, VariableUse};
-use crate::{Encoding, Generation, Operand, Register, Regs, Reported, Slot, sreg};
+use crate::{Encoding, Generation, Operand, Register, Regs, Reported, Slot, Special, sreg};
 
 /// Registers that are named by a prefix and a number.
 #[derive(Clone, Copy)]
@@ -202,6 +203,10 @@ impl Statement<'_> {
             }
             _ => {
                 self.at = start;
+                let word = self.next_token();
+                if let Some(message) = register_elsewhere(&self.text[word.clone()], self.target.generation) {
+                    return Err(self.error(word, message));
+                }
                 Err(self.expected(if vector { "a vector register" } else { "a scalar register" }))
             }
         }
@@ -285,6 +290,15 @@ pub fn is_register_name(name: &str, generation: Generation) -> bool {
         ["v", "s", "ttmp"].iter().any(|prefix| prefix.eq_ignore_ascii_case(&name[..name.len() - digits.len()]));
     is_file && !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
         || built_in(name.as_bytes(), generation).is_some()
+}
+
+/// If `name` is a register or a source of other generations only, a message that says which.
+#[cold]
+pub fn register_elsewhere(name: &[u8], generation: Generation) -> Option<String> {
+    let bare = name.strip_prefix(b"src_").unwrap_or(name);
+    let has = |other| built_in(name, other).is_some() || Special::all(other).any(|it| it.1.as_bytes() == bare);
+    let needed = describe_generations(has).filter(|_| !has(generation))?;
+    Some(format!("`{}` is not on this GPU ({generation}); it needs {needed}", name.escape_ascii()))
 }
 
 /// The scalar registers that have names of their own.

@@ -62,7 +62,8 @@ impl OutputFile {
             Sink::Staged { file, .. } => file.as_file_mut().write_all(bytes),
             Sink::Stream(stream) => allow_closed_pipe(stream.write_all(bytes).and_then(|()| stream.flush())),
         };
-        written.map_err(|cause| Error::io("write", &self.path, &cause))
+        let name = if self.path == Path::new("-") { Path::new("to standard output") } else { &self.path };
+        written.map_err(|cause| Error::io("write", name, &cause))
     }
 
     /// Puts the file in its place.
@@ -87,6 +88,9 @@ impl Sink {
                 return Ok(Self::Stream(Box::new(file)));
             }
         }
+        // Passing the limit on a file's size would otherwise kill the process, and leave the staged file behind.
+        #[cfg(unix)]
+        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
         let target = follow_links(path)?;
         let folder = target.parent().unwrap_or(Path::new("."));
         // Unlike a temporary file's own, `create_new`'s permissions follow the umask.

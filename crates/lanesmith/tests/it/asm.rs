@@ -96,3 +96,14 @@ fn a_link_named_clrxasm_is_the_assembler() {
     assert!(command.args(["-brawcode", "a.s"]).current_dir(folder.path("")).status().unwrap().success());
     assert_eq!(folder.read("a.out"), NOP);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_halfway_leaves_nothing() {
+    let folder = Folder::new();
+    folder.write("a.s", ".fill 100000, 4, 1");
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "ulimit -f 8; exec \"$0\" asm -braw a.s", crate::harness::LANESMITH]);
+    assert_eq!(shell.current_dir(folder.path("")).output().unwrap().status.code(), Some(1));
+    assert_eq!(folder.names(), ["a.s", "k.pisa"]);
+}

@@ -12,7 +12,7 @@ use super::{Deferred, Expr, Op};
 use crate::error::{Location, quote};
 use crate::scopes::GLOBAL;
 use crate::symbols::{State, SymbolId};
-use crate::{Assembler, Error, Field, Fixup, Half, Labels, Relocation, Result, Site, Span, Value};
+use crate::{Assembler, Error, Field, Fixup, Half, Labels, Relocation, Result, Site, Span, Target, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PendingId(u32);
@@ -283,11 +283,15 @@ impl Assembler {
     }
 
     /// Reports the symbols that were used and never defined.
-    pub(crate) fn report_undefined(&mut self) {
+    pub(crate) fn report_undefined(&mut self, target: &dyn Target) {
         for id in self.symbols.ids() {
             let Some(site) = self.first_use(id).filter(|_| !self.stopped) else { continue };
             let name = self.symbols.name(id);
-            let mut error = self.symbols.undefined(name).at_site(site);
+            let mut error = target
+                .explain_undefined(name)
+                .into_iter()
+                .fold(self.symbols.undefined(name), Error::help)
+                .at_site(site);
             let outer = self.global_symbol(&String::from_utf8_lossy(name)).filter(|symbol| symbol.value.is_some());
             if self.symbols.scope(id) != GLOBAL && outer.is_some() {
                 let path = quote(&[b"::", name].concat());

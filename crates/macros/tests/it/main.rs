@@ -51,6 +51,32 @@ fn symbols_become_immediates() {
 }
 
 #[test]
+fn arithmetic_on_arguments_is_worked_out() {
+    let source = ".irp i, -3\nop [%a + \\i*4], (\\i), -\\i, 1<<4, 0x10, 1e-3, %r<0~3>;\n.endr";
+    assert_eq!(lines(source, Guest::Pisa), ["op [%a - 12], -3, 3, 16, 0x10, 1e-3, %r<0~3>;"]);
+}
+
+#[test]
+fn the_parentheses_of_a_call_stay() {
+    let source = "N = 2\n.kernel .max_work_group_size(N) @k()\ncall void, @f(N); call void, %g (N+1); op (N);";
+    let expected = [".kernel .max_work_group_size(2) @k()", "call void, @f(2);", "call void, %g (3);", "op 2;"];
+    assert_eq!(lines(source, Guest::Pisa), expected);
+}
+
+#[test]
+fn sass_registers_take_an_index() {
+    let source = "R = 4\n@P[R-3] FADD R[R], -R[ 2*R+1 ].reuse, UR[7], R[UR4], R ;";
+    assert_eq!(lines(source, Guest::Sass), ["@P1 FADD R4, -R9.reuse, UR7, R[UR4], 0x4 ;"]);
+}
+
+#[test]
+fn each_numbered_label_gets_its_own_name() {
+    let source = ".rept 2\n1: BRA 1b ; BRA 1f ;\n.endr\n1:";
+    let expected = ["_L1_1: BRA _L1_1 ;", "BRA _L1_2 ;", "_L1_2: BRA _L1_2 ;", "BRA _L1_3 ;", "_L1_3:"];
+    assert_eq!(lines(source, Guest::Sass), expected);
+}
+
+#[test]
 fn definitions_from_outside_count_as_symbols() {
     let mut options = Options::default();
     options.define("TILE", Some("0x10")).unwrap();

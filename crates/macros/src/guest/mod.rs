@@ -3,17 +3,16 @@
 //! Macros, loops, conditions, includes and symbols are carried out. Every other statement is copied, with the
 //! symbols in its operands replaced by their values.
 
+mod operands;
+
 use std::fmt;
-use std::io::Write;
 use std::sync::Arc;
 
 use lanesmith_diag::text::lenient_utf8;
 use lanesmith_diag::{Origin, Place, Source};
 
-use crate::cursor::{continues_name, name_length, starts_name};
 use crate::directives::{Directive, Permanence, after_labels};
 use crate::input::SourceMap;
-use crate::symbols::State;
 use crate::transcript::Start;
 use crate::{
     Assembler, Cursor, Error, Fixup, Input, Messages, Options, Query, Register, Relocation, Result, Site, Span, Target,
@@ -58,7 +57,7 @@ pub fn expand(source: Source, guest: Guest, options: &Options) -> Expansion {
 fn uses_macro_layer(line: &str) -> bool {
     let mut args = Cursor::new(line.trim_ascii_start().as_bytes(), 0);
     match args.name_bytes() {
-        [] => false,
+        [] => !args.leading_name().is_empty() && args.eat(b':'),
         name @ [b'.', ..] => Directive::named(name).is_some_and(Directive::serves_guests),
         // cuobjdump's headers have lines such as `arch = sm_90`.
         _ => matches!(args.text[args.at..].trim_ascii_start(), [b'=', value @ ..]
@@ -69,6 +68,7 @@ fn uses_macro_layer(line: &str) -> bool {
 impl Assembler {
     pub(crate) fn guest_statement(&mut self, text: &[u8], guest: Guest, target: &mut dyn Target) -> Result<()> {
         let start = after_labels(text);
+        let mut line = self.copy_labels(&text[..start]);
         // A `;` after a directive or a macro call is allowed, since everything else has one.
         let mut args = Cursor::new(text.strip_suffix(b";").unwrap_or(text), start);
         let name = args.path();
@@ -79,109 +79,10 @@ impl Assembler {
         } else if !name.is_empty() && args.eat(b'=') {
             self.assign(span, &mut args, Permanence::Variable, target)?;
         } else if !self.call_macro(name, &mut args)? {
-            let line = self.with_values(text, start, guest)?;
-            return self.transcribe(&line, Start::Here);
+            self.copy_operands(text, start, guest, &mut line)?;
         }
-        self.transcribe(text[..start].trim_ascii_end(), Start::Here)
+        self.transcribe(line.trim_ascii_end(), Start::Here)
     }
-
-    /// Copies a statement, replacing each expression after `start` that has a symbol in it by its value.
-    fn with_values(&mut self, text: &[u8], start: usize, guest: Guest) -> Result<Vec<u8>> {
-        let (mut out, mut copied, mut at) = (Vec::with_capacity(text.len()), 0, start);
-        while at < text.len() {
-            let (end, has_symbol) = self.arithmetic(text, at);
-            if !has_symbol {
-                at = end.max(at + token_length(&text[at..]));
-                continue;
-            }
-            let value = self.number(&mut Cursor::new(&text[..end], at))? as i64;
-            out.extend_from_slice(&text[copied..at]);
-            // After a register, as in `[R2 - N + 4]`, the expression's first sign is still needed as an operator.
-            let follows_register = matches!(text[at], b'+' | b'-') && within_address(&text[..at]);
-            let sign = if value < 0 { "-" } else { "" };
-            match guest {
-                Guest::Pisa if follows_register => {
-                    write!(out, "{} {}", if value < 0 { '-' } else { '+' }, value.unsigned_abs())
-                }
-                Guest::Pisa => write!(out, "{value}"),
-                Guest::Sass => {
-                    write!(out, "{}{sign}{:#x}", if follows_register { "+" } else { "" }, value.unsigned_abs())
-                }
-            }
-            .ok();
-            (copied, at) = (end, end);
-        }
-        out.extend_from_slice(&text[copied..]);
-        self.spend_steps(4 + text.len() as u64 / 8).map(|()| out)
-    }
-
-    /// The end of the longest whole expression of integers and symbols at `start`, and whether it has a symbol.
-    fn arithmetic(&mut self, text: &[u8], start: usize) -> (usize, bool) {
-        const DEEPEST: usize = 64;
-        let mut args = Cursor::new(text, start);
-        let (mut best, mut has_symbol, mut depth) = ((start, false), false, 0);
-        while text[start] != b' ' {
-            let mut prefixes = 0;
-            while let Some(prefix @ (b'(' | b'+' | b'-' | b'~' | b'!')) = args.peek()
-                && prefixes < DEEPEST
-            {
-                depth += usize::from(prefix == b'(');
-                (args.at, prefixes) = (args.at + 1, prefixes + 1);
-            }
-            let is_term = match args.peek() {
-                Some(b'0'..=b'9') => {
-                    args.integer().is_ok() && !text.get(args.at).is_some_and(|&byte| continues_name(byte))
-                }
-                _ => {
-                    let is_symbol = self.is_guest_symbol(args.path());
-                    has_symbol |= is_symbol;
-                    is_symbol
-                }
-            };
-            if !is_term || depth > DEEPEST {
-                break;
-            }
-            let mut end = args.at;
-            while depth > 0 && args.eat(b')') {
-                (depth, end) = (depth - 1, args.at);
-            }
-            if depth == 0 {
-                best = (end, has_symbol);
-            }
-            let operator = args.rest().iter().take(3).take_while(|byte| b"+-*/%&|^<>=!?:".contains(byte)).count();
-            // `%name` is a register of PISA, not a remainder.
-            if operator == 0 || matches!(args.rest()[operator - 1..], [b'%', next, ..] if starts_name(next)) {
-                break;
-            }
-            args.at += operator;
-        }
-        best
-    }
-
-    fn is_guest_symbol(&mut self, path: &[u8]) -> bool {
-        let id = self.symbols.find(path).filter(|_| !path.is_empty());
-        id.is_some_and(|id| self.symbols[id].state != State::Undefined)
-    }
-}
-
-/// The length of the string, comment, word or single byte that starts `text`. A word includes its sigil.
-fn token_length(text: &[u8]) -> usize {
-    let until = |from: usize, end: &[u8]| {
-        memchr::memmem::find(&text[from..], end).map_or(text.len(), |at| from + at + end.len())
-    };
-    match text {
-        [b'"', ..] => until(1, b"\""),
-        [b'/', b'*', ..] => until(2, b"*/"),
-        [b'%' | b'@', rest @ ..] => 1 + name_length(rest),
-        _ => text.iter().take_while(|&&byte| continues_name(byte)).count().max(1),
-    }
-}
-
-/// Whether `before` ends in a name inside square brackets.
-fn within_address(before: &[u8]) -> bool {
-    let mut nearest = before.iter().rev().filter(|&&byte| byte != b' ').peekable();
-    nearest.peek().is_some_and(|&&byte| continues_name(byte))
-        && nearest.find(|byte| b"[],".contains(byte)) == Some(&b'[')
 }
 
 /// Where each line of expanded text was written.
