@@ -3,6 +3,8 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+#[cfg(unix)]
+use std::sync::{Arc, atomic::AtomicBool};
 
 use tempfile::NamedTempFile;
 
@@ -90,7 +92,7 @@ impl Sink {
         }
         // Passing the limit on a file's size would otherwise kill the process, and leave the staged file behind.
         #[cfg(unix)]
-        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
+        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::new(AtomicBool::new(false)));
         let target = follow_links(path)?;
         let folder = target.parent().unwrap_or(Path::new("."));
         // Unlike a temporary file's own, `create_new`'s permissions follow the umask.
