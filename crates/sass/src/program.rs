@@ -37,17 +37,20 @@ impl<'a> Code<'a> {
             line: &code.lines[index],
             index,
             next: code_address(section, next),
+            resumed: false,
         }
     }
 
     fn site_at(&self, at: Location) -> Option<Site<'a>> {
         let (section, offset) = code_position(at.address)?;
-        Some(self.site(section, self.subject.image.sections.get(section)?.line_at(offset)?))
+        let index = self.subject.image.sections.get(section)?.line_at(offset)?;
+        Some(Site { resumed: at.state != 0, ..self.site(section, index) })
     }
 
     pub fn lift(&self, at: Location, b: &Builder) -> Result<Location, String> {
         if let Some(site) = self.site_at(at) {
-            return lift::lift(&site, b).map(|_| site.next.into()).map_err(|error| error.message);
+            let effects = lift::lift(&site, b).map_err(|error| error.message)?;
+            return Ok(effects.next.unwrap_or(site.next).into());
         }
         let sections = &self.subject.image.sections;
         let (section, offset) = code_position(at.address).ok_or("a call or a jump goes to a null address")?;

@@ -80,8 +80,9 @@ impl fmt::Display for Register {
 /// State of each lane that no operand names.
 #[derive(Clone, Copy, Debug)]
 pub enum Hidden {
-    /// The carry flag of sm_53 to sm_61.
+    /// The flags of sm_53 to sm_61.
     Carry,
+    Zero,
     /// The counts from the last `BAR.RED`, and whether it asked for all votes or for any.
     Votes,
     VotesNeedAll,

@@ -24,6 +24,7 @@ pub fn sel(x: &Lifter) {
 /// Any function of three words. The predicate result says whether it is not zero.
 pub fn lop3(x: &Lifter) {
     x.expect("LUT");
+    x.hints(if x.is_legacy() { &["NZ"] } else { &[] });
     let (nonzero, d) = (x.optional_predicate_destination(), x.destination(1));
     let inputs = [(); 3].map(|()| x.invertible_word());
     let result = x.logic3(x.immediate(0xff) as u8, inputs);
@@ -54,9 +55,9 @@ pub fn plop3(x: &Lifter) {
 /// Shifts the pair `high:low`, and keeps one word of it. The type's width clamps the count, or under `.W` wraps it.
 pub fn shf(x: &Lifter) {
     let left = x.required(&[("L", true), ("R", false)]);
-    let (width, signed) =
-        x.required(&[("U32", (32, false)), ("S32", (32, true)), ("U64", (64, false)), ("S64", (64, true))]);
-    let (wraps, keeps_high) = (x.flag("W"), x.flag("HI"));
+    let types = [("U32", (32, false)), ("S32", (32, true)), ("U64", (64, false)), ("S64", (64, true))];
+    let (width, signed) = if x.is_legacy() { x.choice(&types).unwrap_or(types[0].1) } else { x.required(&types) };
+    let (wraps, keeps_high) = (x.flag("W"), if x.is_legacy() { left } else { x.flag("HI") });
     let (d, low, count, high) = (x.destination(1), x.word(), x.word(), x.word());
     let count = match count {
         Value::Const(count) => Value::Const(if wraps { count % width } else { count.min(width) }),

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::Lifter;
 use super::bits::BYTES;
-use super::float::{HALVES, policy, words_in};
+use super::float::{HALVES, Sign, policy, words_in};
 use super::fp8::{FP8_FORMATS, Fp8};
 use super::integer::int32;
 use super::operands::constant_words;
@@ -69,7 +69,8 @@ impl Integer {
     /// Clamps a word of type `from` to a type narrower than a word.
     fn clamp(self, x: &Lifter, from: Int, value: Value) -> Value {
         let most = (1u32 << (self.bits - u32::from(self.signed))) - 1;
-        x.int(IntOp::Max, from, x.int(IntOp::Min, from, value, most), if self.signed { !most } else { 0 })
+        let least = if self.signed && from == Int::S32 { !most } else { 0 };
+        x.int(IntOp::Max, from, x.int(IntOp::Min, from, value, most), least)
     }
 }
 
@@ -85,7 +86,7 @@ pub fn i2f(x: &Lifter) {
     x.set_words(d, &x.op_words(Op::IntToFloat { from: from.carrier(), to, round: x.rounding() }, &input));
 }
 
-/// Saturates. A NaN gives zero under `.NTZ`, and otherwise only the top bit.
+/// Saturates. A NaN gives zero under `.NTZ`, and otherwise only the top bit. Old chips go by the types.
 pub fn f2i(x: &Lifter) {
     let (to, from) = (Integer::take(x), x.choice(&FORMATS).unwrap_or(Float::F32));
     let (d, input) = (x.destination(to.words()), x.floats(from, 1));
@@ -94,7 +95,7 @@ pub fn f2i(x: &Lifter) {
     if to.bits < 32 {
         result[0] = to.clamp(x, to.carrier(), result[0]);
     }
-    if !x.flag("NTZ") {
+    if !(if x.is_legacy() { from != Float::F64 && to.bits < 64 } else { x.flag("NTZ") }) {
         let top = constant_words(if to.signed { !0 } else { 1 } << (to.bits - 1), to.words());
         let is_nan = x.is_nan(from, &input);
         result = result.into_iter().zip(top).map(|(word, top)| x.select(is_nan, top, word)).collect();
@@ -205,8 +206,26 @@ fn unpack_bytes(x: &Lifter, from: Fp8) -> Value {
     if x.flag("RELU") { x.plain_float(FloatOp::MaxOrNan, Float::F16x2, &[pair, Value::ZERO]) } else { pair }
 }
 
+/// Converts a part of a word, which may be negated or made positive. Under `.SAT` it is clamped, and otherwise cut.
+fn legacy_i2i(x: &Lifter) {
+    let (to, from) = (x.required(&INTEGERS[4..10]), x.required(&INTEGERS[4..10]));
+    let (d, mut operand) = (x.destination(1), x.take());
+    let (sign, first) = (Sign::take(&mut operand), operand.suffix(if from.bits == 8 { &BYTES } else { &HALVES }));
+    let mut value = x.field(x.word_of(&operand), first.unwrap_or(0), from.bits, from.signed);
+    value = if sign.absolute { x.op(Op::Int(IntOp::Abs, Int::S32), &[value]) } else { value };
+    value = if sign.negated { x.sub(0, value) } else { value };
+    if x.flag("SAT") {
+        x.insist(to.bits < 32 && !sign.absolute && !sign.negated, "is implemented only for narrowing a plain source");
+        value = if to.bits < 32 { to.clamp(x, from.carrier(), value) } else { value };
+    }
+    x.set(d, x.field(value, 0, to.bits, to.signed));
+}
+
 /// Clamps a signed word to a narrower type.
 pub fn i2i(x: &Lifter) {
+    if x.is_legacy() {
+        return legacy_i2i(x);
+    }
     let to = x.required(&INTEGERS[4..8]);
     x.expect("S32");
     x.expect("SAT");

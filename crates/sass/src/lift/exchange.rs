@@ -9,18 +9,9 @@ use super::Lifter;
 use super::float::policy;
 use super::flow::{condition, label};
 use crate::register::{File, Hidden};
-use crate::syntax::{Cursor, Statement};
+use crate::syntax::Statement;
 
 const POSTED: [Hidden; 2] = [Hidden::PostedLow, Hidden::PostedHigh];
-
-/// Another instruction of this section, if it is well formed.
-fn statement_at<'a>(x: &Lifter<'a>, index: usize) -> Option<Statement<'a>> {
-    let subject = x.site.scope.subject;
-    let line = subject.image.sections[x.site.section].lines.get(index)?;
-    let mut cursor = Cursor::new(subject.source.text(), line.span.clone());
-    let mut statement = Statement::head(&mut cursor).ok()?;
-    statement.read_operands(&mut cursor).ok().map(|()| statement)
-}
 
 /// What a lane brings to `statement`, if that is an exchange.
 fn contribution(x: &Lifter, statement: &Statement) -> Option<Args> {
@@ -39,7 +30,7 @@ pub fn warpsync(x: &Lifter) {
     let mask = if all { Value::TRUE } else { x.invertible_word() };
     if collective {
         label(x);
-        let inside = (x.site.index + 1..).map_while(|index| statement_at(x, index));
+        let inside = (x.site.index + 1..).map_while(|index| x.statement_at(index));
         let inside = inside.take_while(|statement| !matches!(statement.opcode, "ENDCOLLECTIVE" | "WARPSYNC"));
         for (place, words) in inside.enumerate().filter_map(|(place, it)| Some((place, contribution(x, &it)?))) {
             x.insist(place == 0, "is implemented only with the exchange straight after it");
@@ -63,7 +54,7 @@ struct Party<'a, 'b> {
 
 impl<'a, 'b> Party<'a, 'b> {
     fn of(x: &'a Lifter<'b>) -> Self {
-        let before = x.site.index.checked_sub(1).and_then(|index| statement_at(x, index));
+        let before = x.site.index.checked_sub(1).and_then(|index| x.statement_at(index));
         let collective = before.is_some_and(|it| it.opcode == "WARPSYNC" && it.modifiers.contains(&"COLLECTIVE"));
         let named = || x.push(Inst::FirstLane(x.read(x.hidden(Hidden::Collective))));
         Self { x, posters: collective.then(|| x.and(named(), x.builtin(Builtin::LiveLanes))) }

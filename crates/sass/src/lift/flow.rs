@@ -18,7 +18,7 @@ pub fn condition(x: &Lifter) {
 }
 
 /// A label's address, or that of a number, which counts from the start of the function.
-fn address_of(x: &Lifter, operand: &Operand) -> u64 {
+pub fn address_of(x: &Lifter, operand: &Operand) -> u64 {
     x.check_marks(operand);
     match operand.kind {
         Kind::Symbolic => x.evaluate(&operand.span),

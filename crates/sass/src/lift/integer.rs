@@ -26,7 +26,7 @@ impl Term {
 pub struct Sum {
     destination: Destination,
     carries: [Destination; 2],
-    /// Whether the carry goes to the flag of sm_53 to sm_61.
+    /// Whether the carry goes to the flags of sm_53 to sm_61.
     sets_flag: bool,
 }
 
@@ -40,6 +40,8 @@ pub const RELATIONS: [(&str, Relation); 8] = [
     ("F", Relation(0)),
     ("T", Relation(15)),
 ];
+
+pub const LOGIC: [(&str, BitOp); 3] = [("AND", BitOp::And), ("OR", BitOp::Or), ("XOR", BitOp::Xor)];
 
 impl Lifter<'_> {
     /// Takes `.U32` or `.S32`, and says whether the integers are signed.
@@ -111,6 +113,8 @@ impl Lifter<'_> {
         self.set(sum.carries[0], any);
         self.set(sum.carries[1], two);
         if sum.sets_flag {
+            let lower_is_zero = if carries.is_empty() { Value::TRUE } else { self.read(self.hidden(Hidden::Zero)) };
+            self.write(self.hidden(Hidden::Zero), self.and(lower_is_zero, self.eq(total[0], 0)));
             self.write(self.hidden(Hidden::Carry), any);
         }
     }
@@ -137,7 +141,7 @@ impl Lifter<'_> {
 
     /// Takes the logical operation of a comparison, and the predicate that it is with.
     pub fn combiner(&self) -> impl Fn(Value) -> Value {
-        let op = self.required(&[("AND", BitOp::And), ("OR", BitOp::Or), ("XOR", BitOp::Xor)]);
+        let op = self.required(&LOGIC);
         let other = self.predicate();
         move |outcome| {
             if (op, other) == (BitOp::And, Value::TRUE) { outcome } else { self.op(Op::Bit(op), &[outcome, other]) }
@@ -209,18 +213,35 @@ pub fn lea(x: &Lifter) {
     x.set_sum(&sum, 0, &[Term { words: smallvec![x.not_if(inverted, shifted)], negated }, b], &x.carries_in(1));
 }
 
-pub fn isetp(x: &Lifter) {
-    let (relation, int) = (x.required(&RELATIONS), x.ordered_type());
-    let destinations = [x.predicate_destination(), x.predicate_destination()];
+/// Takes two sources and the predicate after them. Gives the outcome, and the way to combine it with that predicate.
+fn comparison(x: &Lifter) -> (Value, impl Fn(Value) -> Value) {
+    let (relation, int) = (Relation(x.required(&RELATIONS).0 & 7), x.ordered_type());
     let (a, b) = (x.words(words_in(int)), x.words(words_in(int)));
     let compare = |relation| match words_in(int) {
         1 => x.compare(relation, int, a[0], b[0]),
         _ => x.compare_wide(relation, int == Int::S64, to_wide(&a), to_wide(&b)),
     };
-    let (combine, outcome) = (x.combiner(), compare(Relation(relation.0 & 7)));
-    // `.EX` goes on from the comparison of the lower words, which decides where these are equal.
-    let outcome = if x.flag("EX") { x.select(compare(Relation::EQ), x.predicate(), outcome) } else { outcome };
+    let (combine, outcome) = (x.combiner(), compare(relation));
+    // The comparison of the lower words decides where these are equal. Old chips leave it in the flags of a subtraction.
+    let lower = if x.is_legacy() {
+        let flag = |state| x.read(x.hidden(state));
+        let sign = || x.select(flag(Hidden::Zero), 0, x.or(x.not(flag(Hidden::Carry)), 1));
+        x.flag("X").then(|| x.compare(relation, Int::S32, sign(), 0))
+    } else {
+        x.flag("EX").then(|| x.predicate())
+    };
+    (lower.map_or(outcome, |lower| x.select(compare(Relation::EQ), lower, outcome)), combine)
+}
+
+pub fn isetp(x: &Lifter) {
+    let (destinations, (outcome, combine)) = ([x.predicate_destination(), x.predicate_destination()], comparison(x));
     x.set_outcome(destinations, outcome, combine);
+}
+
+/// All ones for true.
+pub fn iset(x: &Lifter) {
+    let (d, (outcome, combine)) = (x.destination(1), comparison(x));
+    x.set(d, combine(outcome));
 }
 
 /// A true selector picks the minimum.

@@ -17,6 +17,7 @@ mod legacy;
 mod memory;
 mod operands;
 mod table;
+mod tokens;
 mod warp;
 
 use std::cell::{Cell, RefCell};
@@ -41,6 +42,8 @@ pub struct Site<'a> {
     pub index: usize,
     /// The address of the instruction after it.
     pub next: u64,
+    /// Whether this is the second step of an instruction that takes two.
+    pub resumed: bool,
 }
 
 /// What lifting an instruction shows, beyond its steps.
@@ -51,6 +54,8 @@ pub struct Effects {
     remark: Option<String>,
     /// Whether it asks the driver for scratch space in shared memory.
     pub uses_scratch: bool,
+    /// Where lanes go on, if not at the next instruction.
+    pub next: Option<u64>,
 }
 
 impl Effects {
@@ -87,7 +92,7 @@ pub fn lift(site: &Site, b: &Builder) -> Result<Effects> {
     };
     lifter.guard = guard.map_or(Value::TRUE, |guard| lifter.predicate_of(guard));
     // A branch may put its guard to a vote of the warp.
-    if opcode != "BRA" {
+    if opcode != "BRA" && !site.resumed {
         b.guard(lifter.guard);
     }
     (row.lift)(&lifter);
@@ -224,6 +229,15 @@ impl<'a> Lifter<'a> {
             self.refuse(&span, format!("`{}` needs more operands", self.text(&self.mnemonic)));
             Operand::plain(span, Kind::Register(Register::RZ))
         })
+    }
+
+    /// An instruction of this section, if it is well formed.
+    fn statement_at(&self, index: usize) -> Option<Statement<'a>> {
+        let subject = self.site.scope.subject;
+        let line = subject.image.sections[self.site.section].lines.get(index)?;
+        let mut cursor = Cursor::new(subject.source.text(), line.span.clone());
+        let mut statement = Statement::head(&mut cursor).ok()?;
+        statement.read_operands(&mut cursor).ok().map(|()| statement)
     }
 
     fn hidden(&self, state: Hidden) -> Reg {

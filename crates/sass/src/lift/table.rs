@@ -7,7 +7,7 @@ use lanesmith_ir::IntOp;
 use lanesmith_ir::Space::{Generic, Global, Private, Shared};
 use rustc_hash::FxHashMap;
 
-use super::{Lifter, atomic, bits, convert, dpx, exchange, float, flow, half, integer, legacy, memory, warp};
+use super::{Lifter, atomic, bits, convert, dpx, exchange, float, flow, half, integer, legacy, memory, tokens, warp};
 use crate::error::{Error, Result, Span};
 use crate::register::File;
 use crate::syntax::Statement;
@@ -65,13 +65,15 @@ const ROWS: &[Row] = &[
     row("IDP", sm!(61..), integer::idp),
     row("IADD32I", LEGACY, integer::iadd),
     row("ISCADD", LEGACY, legacy::iscadd),
+    row("ISET", LEGACY, integer::iset),
+    row("ICMP", LEGACY, legacy::icmp),
     row("XMAD", LEGACY, legacy::xmad),
     // Bits
     row("MOV", ALL, bits::mov),
     row("SEL", ALL, bits::sel),
     row("LOP3", ALL, bits::lop3),
     row("PLOP3", MODERN, bits::plop3),
-    row("SHF", MODERN, bits::shf),
+    row("SHF", ALL, bits::shf),
     row("PRMT", ALL, bits::prmt),
     row("POPC", ALL, bits::popc),
     row("BREV", MODERN, bits::brev),
@@ -83,6 +85,9 @@ const ROWS: &[Row] = &[
     row("MOV32I", LEGACY, bits::mov),
     row("LOP", LEGACY, legacy::lop),
     row("LOP32I", LEGACY, legacy::lop),
+    row("PSETP", LEGACY, legacy::psetp),
+    row("BFE", LEGACY, legacy::bfe),
+    row("BFI", LEGACY, legacy::bfi),
     row("SHL", LEGACY, |x| legacy::shift(x, IntOp::Shl)),
     row("SHR", LEGACY, |x| legacy::shift(x, IntOp::Shr)),
     // Single and double precision
@@ -103,20 +108,21 @@ const ROWS: &[Row] = &[
     row("FSET", ALL, float::fset),
     row("FSETP", ALL, float::fsetp),
     row("FCHK", MODERN, float::fchk),
-    row("MUFU", MODERN, float::mufu),
+    row("MUFU", ALL, float::mufu),
+    row("RRO", LEGACY, legacy::rro),
     row("DADD", ALL, |x| float::double(x, Add)),
     row("DMUL", ALL, |x| float::double(x, Mul)),
     row("DFMA", ALL, |x| float::double(x, Fma)),
     row("DSETP", ALL, float::dsetp),
     // Conversions
-    row("I2F", MODERN, convert::i2f),
+    row("I2F", ALL, convert::i2f),
     row("I2FP", sm!(86..), convert::i2f),
-    row("F2I", MODERN, convert::f2i),
+    row("F2I", ALL, convert::f2i),
     row("F2F", ALL, convert::f2f),
     row("F2FP", MODERN, convert::f2fp),
     row("F2IP", sm!(86..), convert::f2ip),
     row("FRND", MODERN, convert::frnd),
-    row("I2I", MODERN, convert::i2i),
+    row("I2I", ALL, convert::i2i),
     row("I2IP", MODERN, convert::i2ip),
     // Memory
     row("LD", MODERN, |x| memory::load(x, Generic)),
@@ -164,6 +170,10 @@ const ROWS: &[Row] = &[
     row("BMOV", MODERN, flow::bmov),
     row("WARPSYNC", MODERN, exchange::warpsync),
     row("ENDCOLLECTIVE", sm!(90..), exchange::endcollective),
+    row("SSY", LEGACY, tokens::push),
+    row("SYNC", LEGACY, |x| tokens::pop(x, "SSY")),
+    row("PBK", LEGACY, tokens::push),
+    row("BRK", LEGACY, |x| tokens::pop(x, "PBK")),
     row("BAR", ALL, flow::bar),
     row("B2R", MODERN, flow::b2r),
     row("YIELD", MODERN, flow::yield_turn),
@@ -246,6 +256,10 @@ pub fn find(statement: &Statement, target: Target) -> Result<&'static Row> {
     let (opcode, span) = (statement.opcode, statement.mnemonic.clone());
     match index.get(opcode) {
         Some(row) if target.is_in(row.targets) => Ok(row),
+        // Old chips have many of these in some form.
+        Some(row) if target.is_in(LEGACY) && row.targets.0 == MODERN.0 && !row.uniform => {
+            Err(Error::new(span, format!("`{opcode}` is not implemented on {target}, only on {MODERN}")))
+        }
         Some(row) => Err(not_on_target(span, &format!("`{opcode}`"), target, row.targets)),
         None => Err(unknown(opcode, span)),
     }
