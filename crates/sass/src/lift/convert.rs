@@ -1,6 +1,8 @@
 //! Conversions between number formats.
 
-use lanesmith_ir::{Float, FloatOp, Int, IntOp, Op, Policy, Round, Value};
+use std::mem::take;
+
+use lanesmith_ir::{Args, Float, FloatOp, Int, IntOp, Op, Policy, Round, Value};
 use smallvec::smallvec;
 
 use super::Lifter;
@@ -77,13 +79,18 @@ impl Integer {
 pub fn i2f(x: &Lifter) {
     let (to, from) = (x.choice(&FORMATS).unwrap_or(Float::F32), Integer::take(x));
     let (d, mut operand) = (x.destination(words_in(to)), x.take());
-    let input = if from.bits < 32 {
+    let absolute = x.is_legacy() && from.carrier() == Int::S32 && take(&mut operand.absolute);
+    let input: Args = if from.bits < 32 {
         let first = operand.suffix(if from.bits == 8 { &BYTES } else { &HALVES }).unwrap_or(0);
         smallvec![x.field(x.word_of(&operand), first, from.bits, from.signed)]
     } else {
         x.words_of(&operand, from.words())
     };
-    x.set_words(d, &x.op_words(Op::IntToFloat { from: from.carrier(), to, round: x.rounding() }, &input));
+    let (from, input) = match absolute {
+        true => (Int::U32, x.op_words(Op::Int(IntOp::Abs, Int::S32), &input)),
+        false => (from.carrier(), input),
+    };
+    x.set_words(d, &x.op_words(Op::IntToFloat { from, to, round: x.rounding() }, &input));
 }
 
 /// Saturates. A NaN gives zero under `.NTZ`, and otherwise only the top bit. Old chips go by the types.

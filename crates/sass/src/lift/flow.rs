@@ -185,7 +185,6 @@ pub fn yield_turn(x: &Lifter) {
 /// Waits for the pipelines, which the engine has none of.
 pub fn depbar(x: &Lifter) {
     x.hints(&["LE"]);
-    x.taken.set(x.operands.len());
 }
 
 fn convergence_barrier(x: &Lifter) -> Reg {

@@ -8,7 +8,8 @@ use smallvec::{SmallVec, smallvec};
 use super::Lifter;
 use super::operands::{Destination, constant_words, to_wide};
 use crate::register::Hidden;
-use crate::target::sm;
+use crate::syntax::Kind;
+use crate::target::{LEGACY, sm};
 
 /// What a sum adds. `-a` is `~a + 1` with the carry kept, so `-RZ` carries; the upper words of a long sum use `~a`.
 pub struct Term {
@@ -67,10 +68,13 @@ impl Lifter<'_> {
     pub fn term(&self, words: usize) -> Term {
         let mut operand = self.take();
         let (negated, inverted) = (take(&mut operand.negated), take(&mut operand.inverted));
-        Term {
-            words: self.words_of(&operand, words).into_iter().map(|word| self.not_if(inverted, word)).collect(),
-            negated,
+        let mut words = self.words_of(&operand, words);
+        // Listings print this one signed 20-bit immediate without its sign.
+        if self.is_legacy() && self.opcode == "IADD3" && matches!(operand.kind, Kind::Number(_)) {
+            words[0] =
+                words[0].constant().filter(|word| word >> 19 == 1).map_or(words[0], |word| (word | !0 << 19).into());
         }
+        Term { words: words.into_iter().map(|word| self.not_if(inverted, word)).collect(), negated }
     }
 
     /// Takes a destination and up to `carries` predicates after it.
@@ -176,8 +180,13 @@ pub fn iadd(x: &Lifter) {
     add(x, 2);
 }
 
+/// Under `.RS`, the 33 bits of the first sum are shifted right by 16.
 pub fn iadd3(x: &Lifter) {
-    add(x, 3);
+    if !x.flag_on("RS", LEGACY) {
+        return add(x, 3);
+    }
+    let (d, (sum, carry)) = (x.destination(1), x.add_with_carry(x.word(), x.word(), Value::FALSE));
+    x.set(d, x.add(x.funnel_right(sum, x.and(carry, 1), 16), x.word()));
 }
 
 pub fn imad(x: &Lifter) {

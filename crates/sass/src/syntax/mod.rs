@@ -37,7 +37,8 @@ impl<'a> Statement<'a> {
     pub fn read_operands(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
         // An indirect jump has only a space between its register and its offset.
         let needs_commas = !matches!(self.opcode, "BRX" | "BRXU" | "RET" | "CALL");
-        while !cursor.is_done() {
+        // Its operands name scoreboards, in a grammar of their own.
+        while !cursor.is_done() && self.opcode != "DEPBAR" {
             if !self.operands.is_empty() && !cursor.eat(',') && needs_commas {
                 return Err(cursor.expected("`,` or `;`"));
             }
