@@ -14,7 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from generate import source
+from random_kernels import source
 
 HERE = Path(__file__).parent
 GROUPS, BLOCK, SLOTS = 4, 128, 64
@@ -56,7 +56,9 @@ def prepare(suite: str, work: Path, flags: list[str]) -> Path:
     """Writes a suite's sources to a folder that is named after their contents."""
     batch = suite.removeprefix("random-")
     is_random = batch != suite
-    text = source(range(int(batch) * BATCH, (int(batch) + 1) * BATCH)) if is_random else (HERE / f"{suite}.cu").read_text()
+    text = (
+        source(range(int(batch) * BATCH, (int(batch) + 1) * BATCH)) if is_random else (HERE / f"{suite}.cu").read_text()
+    )
     words = inputs()
     header = f"enum {{ {GROUPS=}, {BLOCK=}, {ITEMS=}, {SLOTS=} }};\n"
     header += f"__constant__ u64 INPUTS[] = {{{', '.join(map(hex, words))}}};\n"
@@ -73,7 +75,16 @@ def host_build(folder: Path) -> Path:
     cuda = Path(shutil.which("nvcc") or sys.exit("nvcc is not on PATH")).parent.parent / "include"
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(HERE.glob("*.h")))).hexdigest()
     flags = ["-std=c++20", "-w", "-fwrapv", "-ffp-contract=off", "-frounding-math", "-fno-strict-aliasing"]
-    return make(folder / f"host-{digest[:8]}", "g++", *flags, f"-I{HERE}", f"-I{cuda}", f"-I{folder}", "-xc++", folder / "suite.cu")
+    return make(
+        folder / f"host-{digest[:8]}",
+        "g++",
+        *flags,
+        f"-I{HERE}",
+        f"-I{cuda}",
+        f"-I{folder}",
+        "-xc++",
+        folder / "suite.cu",
+    )
 
 
 def listing(folder: Path, target: str, flags: list[str]) -> Path:
@@ -109,7 +120,10 @@ def main() -> int:
     parser.add_argument("--nvcc-flags", default="", help="such as `-G`")
     parser.add_argument("--work", type=Path, default=Path("target/cuda-diff"))
     options = parser.parse_args()
-    lanesmith, flags = [options.lanesmith, "run", f"--engine={options.engine}", "--timeout=20"], options.nvcc_flags.split()
+    lanesmith, flags = (
+        [options.lanesmith, "run", f"--engine={options.engine}", "--timeout=20"],
+        options.nvcc_flags.split(),
+    )
     outcomes = []
     for suite in options.suites:
         folder = prepare(suite, options.work.absolute(), flags)

@@ -21,7 +21,15 @@ ON_INTEGERS = [
     *(f"(U)X {sign} (U)X" for sign in "+-*&|^+-"),
     *("(U)X * (U)X + (U)X", "(U)X + (U)X - (U)X", "-(U)X", "~X", "(U)X << (I & M)", "X >> (I & M)", "P ? X : X"),
     *("((U)X << 3) + (U)X", "(U)(X >> 5) + (U)X", "quotient(X, X)", "rest(X, X)", "lesser(X, X)", "greater(X, X)"),
-    *("lesser(greater(X, X), X)", "greater((T)((U)X + (U)X), X)", "I", "I", "P", "(U)X + P", "(u64)(i32)I * (u64)(i32)I"),
+    *(
+        "lesser(greater(X, X), X)",
+        "greater((T)((U)X + (U)X), X)",
+        "I",
+        "I",
+        "P",
+        "(U)X + P",
+        "(u64)(i32)I * (u64)(i32)I",
+    ),
     *("__popc(I)", "__clz(I)", "__ffsll(I)", "__umulhi(I, I)", "__mul64hi(I, I)", "__byte_perm(I, I, I)"),
     *("__funnelshift_r(I, I, I)", "__float2int_rz(F)", "__float2uint_rn(F)", "__double2ll_rd(D)", "mix(I, I)"),
     *("own[I & 7]", "in[I & 255]", "INPUTS[I & 255]", "__vminu2(I, I)", "__viaddmax_s16x2(I, I, I)"),
@@ -103,7 +111,9 @@ class Kernel:
 
     def lines(self) -> list[str]:
         lines = ["__shared__ u32 common[BLOCK];", "u32 own[8] = {1, 2, 3, (u32)A, (u32)B, (u32)C};"]
-        lines += [f"{kind} v{at} = as<{kind}>(in[(3 * item + {at}) % (3 * ITEMS)]);" for at, kind in enumerate(self.types)]
+        lines += [
+            f"{kind} v{at} = as<{kind}>(in[(3 * item + {at}) % (3 * ITEMS)]);" for at, kind in enumerate(self.types)
+        ]
         for _ in range(4):
             lines += [self.block(2, False), self.exchange()]
         return lines + [f"PUT(v{at});" for at in range(VARIABLES)]
