@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use lanesmith_ir::Location;
+
 use crate::compile::{Compiled, Host, compile};
 use crate::fault::Outcome;
 use crate::frame::fixed;
@@ -206,6 +208,15 @@ impl<'a> Code<'a> {
         wave.origin = Origin::UNKNOWN;
         self.graph.explore(wave.path.node);
         self.stepper.step(&self.graph, wave, memory, observer)
+    }
+
+    /// The node where some lanes of a wave are to wait. No trace may then run past it without looking for them.
+    pub fn meeting_place(&mut self, location: Location) -> NodeId {
+        let node = self.graph.node_at(location);
+        if self.graph.start_block(node) {
+            self.traces.clear();
+        }
+        node
     }
 
     /// Forgets code that the guest may have rewritten.

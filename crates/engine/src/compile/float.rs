@@ -24,13 +24,13 @@ impl Run {
             Op::IntToFloat { from: Int::S32, to: Float::F32, round: Round::NearestEven } => {
                 self.op(host::INT_TO_FLOAT, args)
             }
-            Op::IntToFloat { from: Int::U32, to: Float::F32, round: Round::NearestEven } => {
-                self.unsigned_to_float(args[0])
+            Op::IntToFloat { from: Int::U32, to: Float::F32, round } if round != Round::NearestAway => {
+                self.unsigned_to_float(args[0], round)
             }
-            Op::FloatToInt { from: Float::F32, to: Int::S32, round, flush } => {
+            Op::FloatToInt { from: Float::F32, to: to @ (Int::S32 | Int::U32), round, flush } => {
                 let value = self.flush_if(flush, args[0]);
                 let whole = if round == Round::TowardZero { value } else { self.round(round, value)? };
-                self.truncate(whole)
+                if to == Int::S32 { self.truncate(whole) } else { self.truncate_unsigned(whole) }
             }
             _ => return None,
         };
@@ -137,11 +137,30 @@ impl Run {
     }
 
     /// Both halves convert exactly, so the multiply-add is the only rounding.
-    fn unsigned_to_float(&mut self, value: V) -> V {
+    fn unsigned_to_float(&mut self, value: V, round: Round) -> V {
         let halves = [self.with_constant(host::AND, value, 0xffff), self.shift(SHIFT_32, RIGHT, value, 16)];
         let [low, high] = halves.map(|half| self.op(host::INT_TO_FLOAT, &[half]));
         let scale = self.constant(65536f32.to_bits());
-        self.instruction(host::FLOAT_FMA, Form::Replacing, &[low, high, scale], None)
+        let nearest = self.instruction(host::FLOAT_FMA, Form::Replacing, &[low, high, scale], None);
+        if round == Round::NearestEven {
+            return nearest;
+        }
+        // What the rounding left of the low half is exact too, and shows which way it went.
+        let upper = self.op(host::FLOAT_MUL, &[high, scale]);
+        let kept = self.op(host::FLOAT_SUB, &[nearest, upper]);
+        let (wrong_way, step) = if round == Round::Up { (Relation::LT, host::SUB) } else { (Relation::GT, host::ADD) };
+        let minus_one = self.float_compare(wrong_way, kept, low);
+        self.op(step[2], &[nearest, minus_one])
+    }
+
+    /// Below 2^31 the host's signed conversion serves. Above, it gives the top bit, and the excess gives the rest.
+    fn truncate_unsigned(&mut self, value: V) -> V {
+        let (positive, half) =
+            (self.with_constant(host::FLOAT_MAX, value, 0), self.constant(2_147_483_648f32.to_bits()));
+        let excess = self.op(host::FLOAT_SUB, &[positive, half]);
+        let excess = self.with_constant(host::FLOAT_MAX, excess, 0);
+        let parts = [self.op(host::FLOAT_TO_INT_TRUNCATED, &[positive]), self.truncate(excess)];
+        self.op(host::OR, &parts)
     }
 
     /// The host gives the least integer for a NaN and for overflow either way.

@@ -73,6 +73,12 @@ impl<'a> Graph<'a> {
         })
     }
 
+    /// Makes a block start at the node, and says whether that cuts one in two.
+    pub fn start_block(&mut self, id: NodeId) -> bool {
+        let node = &mut self.nodes[id.index()];
+        !std::mem::replace(&mut node.starts_block, true) && node.is_explored()
+    }
+
     /// Lifts the code that can be reached from `start` without a computed jump, if that is not yet done.
     #[inline]
     pub fn explore(&mut self, start: NodeId) {

@@ -36,7 +36,7 @@ pub fn act(
             settle_if_split(wave, graph)
         }
         Action::JumpComputed(kind) => {
-            jump_computed(kind, wave, &mut code.graph);
+            jump_computed(kind, wave, code);
             None
         }
         Action::SetMask => {
@@ -85,12 +85,12 @@ fn settle_if_split(wave: &mut Wave, graph: &Graph) -> Option<Turn> {
     None
 }
 
-fn jump_computed(kind: JumpKind, wave: &mut Wave, graph: &mut Graph) {
-    let shape = graph.shape;
+fn jump_computed(kind: JumpKind, wave: &mut Wave, code: &mut Code) {
+    let shape = code.graph.shape;
     let state = wave.frame.scalar(shape.home(shape.flow_scalar(2)));
     if !shape.diverges_by_lane() {
         let address = wave.frame.scalar_pair(shape.home(shape.flow_scalar(0)));
-        wave.path.node = graph.node_at(Location { address, state });
+        wave.path.node = code.graph.node_at(Location { address, state });
         return;
     }
     let rows = [0, 1].map(|word| shape.home(shape.flow_vector(word)));
@@ -99,10 +99,14 @@ fn jump_computed(kind: JumpKind, wave: &mut Wave, graph: &mut Graph) {
         let Path { mask, .. } = wave.path;
         let [lo, hi] = rows.map(|row| wave.frame.get(Source::Row(row), mask.trailing_zeros()));
         let lanes = wave.frame.lanes_holding(rows[1], hi, wave.frame.lanes_holding(rows[0], lo, mask));
-        wave.park(Path { node: graph.node_at(Location { address: join(lo, hi), state }), mask: lanes, ..wave.path });
+        wave.park(Path {
+            node: code.meeting_place(Location { address: join(lo, hi), state }),
+            mask: lanes,
+            ..wave.path
+        });
         wave.path.mask &= !lanes;
     }
-    wave.settle(graph);
+    wave.settle(&code.graph);
 }
 
 /// The work-items that the running lanes stand for. Where the mask is data, a flow acts on the whole wave.

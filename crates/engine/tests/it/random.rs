@@ -10,7 +10,7 @@ pub const INPUT_WORDS: u32 = 1024;
 const FUEL: [Reg; 2] = [Reg::Vector(VECTORS - 1), Reg::Scalar(SCALARS - 1)];
 const CONVERGENCE: Reg = Reg::Vector(VECTORS - 2);
 
-const EDGES: [u32; 28] = [
+const EDGES: [u32; 30] = [
     0,
     1,
     2,
@@ -34,6 +34,8 @@ const EDGES: [u32; 28] = [
     0x0080_0000,
     0x3f80_0000,
     0x4f00_0000,
+    0x4f7f_ffff,
+    0x4f80_0000,
     0x7f80_0000,
     0xff80_0000,
     0x7f80_0001,

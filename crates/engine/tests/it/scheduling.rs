@@ -11,6 +11,20 @@ fn flag() -> Access {
     Access { sync: Some((Order::Relaxed, Scope::Group)), ..word(Space::Shared) }
 }
 
+/// The second target lies in the middle of the first one's straight code.
+#[test]
+fn lanes_meet_where_one_case_of_a_computed_jump_falls_into_another() {
+    let output = Setup::group_of(32).agreed("cases", &|at, b| match at {
+        0 => {
+            let address = b.add(b.and(item(b), 1), 1).into();
+            b.flow(Flow::Jump(Target::Computed { address, state: Value::ZERO }, JumpKind::Plain));
+        }
+        1 => b.write(v(0), 1),
+        _ => finish(b, b.active_mask().lo),
+    });
+    assert_eq!(output.unwrap(), [!0; 32]);
+}
+
 #[test]
 fn a_barrier_orders_waves_and_ignores_those_that_exited() {
     let output = Setup::group_of(100).agreed("barrier", &|at, b| match at {
