@@ -155,7 +155,7 @@ impl Environment {
             let (mut bytes, mut missing) = (section.bytes().ok_or_else(no_room)?, Vec::new());
             for relocation in &section.relocations {
                 let mut cursor = Cursor::new(source.text(), relocation.expression.clone());
-                let value = evaluate(&mut cursor, Some(&Scope { subject, environment: self, section: None }));
+                let value = evaluate(&mut cursor, Some(&Scope { subject, environment: self, here: None }));
                 match value {
                     Ok(value) => relocation.apply(&mut bytes, value),
                     // The bank serves all the file's kernels, and this one may not need the symbol.
@@ -289,16 +289,21 @@ fn pack_arguments(kernel: &Kernel, launch: &Launch, layout: &mut Layout) -> Resu
     Ok(packed)
 }
 
-/// The symbols as the code of one section sees them, or as data does.
+/// The symbols as one instruction sees them, or as data does.
 pub struct Scope<'a> {
     pub subject: Subject<'a>,
     pub environment: &'a Environment,
-    pub section: Option<usize>,
+    /// The section and the offset of the instruction.
+    pub here: Option<(usize, u64)>,
 }
 
 impl Symbols for Scope<'_> {
     fn address(&self, name: &str, generic: bool) -> Option<u64> {
         let Subject { image, kernel, .. } = self.subject;
+        // A linker may move the targets of indirect calls into a table. Here they stay where they are.
+        if name == "__UFT_OFFSET" {
+            return Some(0);
+        }
         let Some((section, offset)) = self.position(name) else {
             let param = kernel.params.iter().flatten().find(|(_, param)| param.name.as_deref() == Some(name));
             let driver = || DRIVER_FUNCTIONS.iter().position(|function| function.0 == name);
@@ -315,6 +320,6 @@ impl Symbols for Scope<'_> {
     }
 
     fn position(&self, name: &str) -> Option<(usize, u64)> {
-        self.subject.image.find(name, self.section)
+        if name == "." { self.here } else { self.subject.image.find(name, self.here.map(|here| here.0)) }
     }
 }

@@ -31,7 +31,11 @@ impl<'a> Code<'a> {
         let code = &self.subject.image.sections[section];
         let next = code.lines.get(index + 1).map_or(code.size, |line| line.offset.into());
         Site {
-            scope: Scope { subject: self.subject, environment: self.environment, section: Some(section) },
+            scope: Scope {
+                subject: self.subject,
+                environment: self.environment,
+                here: Some((section, code.lines[index].offset.into())),
+            },
             numbering: self.numbering,
             section,
             line: &code.lines[index],

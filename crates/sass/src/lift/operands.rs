@@ -6,6 +6,7 @@ use lanesmith_ir::{Access, Address, Args, Reg, Space, Value, Wide};
 
 use super::Lifter;
 use crate::error::{Error, Span};
+use crate::listing::SectionKind;
 use crate::register::{File, Register};
 use crate::syntax::{Bracket, Cursor, Kind, Operand, evaluate, integer};
 use crate::target::{Field, LEGACY, MODERN};
@@ -232,9 +233,21 @@ impl<'a> Lifter<'a> {
         })
     }
 
+    /// The bank that holds the symbol which `index` starts with.
+    fn bank_of_symbol(&self, index: &Bracket, span: &Span) -> u64 {
+        let sum = index.offset.as_ref().map_or("", |offset| self.text(offset)).trim_start_matches(['`', '(']);
+        let (name, image) = (sum.split([' ', '+', '-', ')']).next().unwrap_or_default(), self.site.scope.subject.image);
+        if let Some(SectionKind::Constant(number)) = image.find(name, None).map(|found| image.sections[found.0].kind) {
+            return number.into();
+        }
+        self.refuse(span, "a constant needs a bank and an offset, as in `c[0x0][0x210]`");
+        0
+    }
+
     /// `bytes` bytes of a constant bank, extended with zeros.
-    pub fn load_constant(&self, bank: &Span, index: &Bracket, bytes: u8, span: &Span) -> Args {
-        let (environment, number) = (self.site.scope.environment, self.evaluate(bank));
+    pub fn load_constant(&self, bank: &Option<Span>, index: &Bracket, bytes: u8, span: &Span) -> Args {
+        let number = bank.as_ref().map_or_else(|| self.bank_of_symbol(index, span), |bank| self.evaluate(bank));
+        let environment = self.site.scope.environment;
         let words = usize::from(bytes).div_ceil(4);
         let Some(bank) = u32::try_from(number).ok().and_then(|number| environment.bank(number)) else {
             let error = Error::new(span.clone(), format!("this file does not hold constant bank {number}"));

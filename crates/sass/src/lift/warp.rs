@@ -18,6 +18,8 @@ fn special_register(x: &Lifter, name: &str) -> Option<Value> {
     Some(match name {
         // Each block runs as if alone on one multiprocessor, in no cluster.
         "SRZ" | "SR_CgaCtaId" | "SR_CgaSize" | "SR_VIRTUALSMID" => Value::ZERO,
+        // The least stack pointer, which debug builds check.
+        "SR_LMEMHIOFF" => Value::ZERO,
         "SR_LANEID" => lane(),
         "SR_VIRTID" => x.or(x.shl(x.builtin(Builtin::WaveId), 8), lane()),
         // The greatest number of warps on a multiprocessor.

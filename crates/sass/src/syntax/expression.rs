@@ -30,9 +30,10 @@ impl Reader<'_> {
     fn sum(self, cursor: &mut Cursor) -> Result<u64> {
         let mut sum = if cursor.rest().starts_with('-') { 0 } else { self.term(cursor)? };
         loop {
-            sum = if cursor.eat('-') || cursor.eat_str("+-") {
+            let plus = cursor.eat('+');
+            sum = if cursor.eat('-') {
                 sum.wrapping_sub(self.term(cursor)?)
-            } else if cursor.eat('+') {
+            } else if plus {
                 sum.wrapping_add(self.term(cursor)?)
             } else {
                 return Ok(sum);
@@ -66,7 +67,7 @@ impl Reader<'_> {
         match (name, operator) {
             ("32", Some("lo")) => Ok(self.parenthesised(cursor)? & 0xffff_ffff),
             ("32", Some("hi")) => Ok(self.parenthesised(cursor)? >> 32),
-            ("fun", Some("R_CUDA_G64" | "fdesc")) => Self { generic: true, ..self }.parenthesised(cursor),
+            ("fun", Some("R_CUDA_G64" | "fdesc" | "unified")) => Self { generic: true, ..self }.parenthesised(cursor),
             ("index", Some("")) => {
                 cursor.expect('(')?;
                 let name = cursor.name("a symbol")?;

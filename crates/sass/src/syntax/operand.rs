@@ -28,8 +28,8 @@ pub enum Kind<'a> {
     Number(&'a str),
     /// A label, a special register, or a sum of symbols.
     Symbolic,
-    /// `c[bank][index]`
-    Constant(Span, Bracket<'a>),
+    /// `c[bank][index]`; or, in code that is not linked yet, `c[index]` with a symbol in it.
+    Constant(Option<Span>, Bracket<'a>),
     /// `[address]`, after any `desc[...]`, which holds only cache policy.
     Memory(Bracket<'a>),
 }
@@ -104,10 +104,14 @@ impl<'a> Kind<'a> {
         if let Some(register) = register(cursor) {
             return Ok(Self::Register(register));
         }
-        if cursor.eat_str("c[") {
-            let bank = expression(cursor)?;
-            cursor.expect(']')?;
-            return Ok(Self::Constant(bank, Bracket::parse(cursor)?));
+        if cursor.rest().starts_with("c[") {
+            cursor.eat('c');
+            return Ok(match Bracket::parse(cursor)? {
+                Bracket { general: None, uniform: None, offset } if cursor.rest().starts_with('[') => {
+                    Self::Constant(offset, Bracket::parse(cursor)?)
+                }
+                index => Self::Constant(None, index),
+            });
         }
         if cursor.eat_str("desc[") {
             register(cursor)
