@@ -1,6 +1,6 @@
 //! Floating-point numbers as text.
 
-use rustc_apfloat::ieee::{Half, IeeeFloat, Semantics, Single};
+use rustc_apfloat::ieee::{Double, Half, HalfS, IeeeFloat, Semantics, Single, SingleS};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 /// The format of a floating-point literal.
@@ -27,20 +27,32 @@ impl Semantics for HighWord {
 
 /// Rounds a decimal or hexadecimal number once, to nearest even; `None` if it is too large.
 pub(crate) fn parse(text: &str, precision: Precision) -> Option<u32> {
-    fn round<S: Semantics>(text: &str) -> Option<u32> {
-        let parsed = IeeeFloat::<S>::from_str_r(text, Round::NearestTiesToEven).ok()?;
-        (!parsed.status.contains(Status::OVERFLOW)).then(|| parsed.value.to_bits() as u32)
-    }
     let is_hex = text.contains(['x', 'X']);
     if is_hex && !text.contains(['p', 'P']) {
         return parse(&format!("{text}p0"), precision);
     }
     match precision {
         Precision::Single if !is_hex => text.parse().ok().filter(|value: &f32| value.is_finite()).map(f32::to_bits),
-        Precision::Single => round::<rustc_apfloat::ieee::SingleS>(text),
-        Precision::Half => round::<rustc_apfloat::ieee::HalfS>(text),
+        Precision::Single => round::<SingleS>(text),
+        Precision::Half => round::<HalfS>(text),
         Precision::Double => round::<HighWord>(text),
     }
+}
+
+fn round<S: Semantics>(text: &str) -> Option<u32>
+where
+    Double: FloatConvert<IeeeFloat<S>>,
+{
+    // The nearest double is far quicker to find. Rounding it again does no harm unless it lies halfway between two
+    // results, and then its low 31 bits are clear.
+    let rounded = match text.parse::<f64>() {
+        Ok(near) if near.is_infinite() => return None,
+        Ok(near) if near == 0.0 || near.to_bits() & 0x7fff_ffff != 0 => {
+            Double::from_bits(near.to_bits().into()).convert(&mut false)
+        }
+        _ => IeeeFloat::<S>::from_str_r(text, Round::NearestTiesToEven).ok()?,
+    };
+    (!rounded.status.contains(Status::OVERFLOW)).then(|| rounded.value.to_bits() as u32)
 }
 
 /// The shortest text that gives these bits.
@@ -66,5 +78,27 @@ fn layout(value: f32, scientific: &str) -> String {
         (Ok(-5..=5), Ok(rounded)) => rounded.to_string(),
         _ if exponent.starts_with('-') => scientific.to_owned(),
         _ => format!("{digits}e+{exponent}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn going_through_a_double_never_rounds_twice() {
+        fn exact<S: Semantics>(text: &str) -> Option<u32> {
+            let value = IeeeFloat::<S>::from_str_r(text, Round::NearestTiesToEven).unwrap().value;
+            value.is_finite().then(|| value.to_bits() as u32)
+        }
+        let mut rng = fastrand::Rng::with_seed(1);
+        // The first two lie just past a halfway point, by less than a double can show.
+        let edges =
+            ["1.000488281250000000001", "1.00000047683715820312500001", "65519.9", "-1e-400", "2.99e-8", "3e-318"];
+        let random = std::iter::repeat_with(|| format!("{}.{}e{}", rng.i32(-9..10), rng.u32(..), rng.i32(-9..7)));
+        for text in edges.map(String::from).into_iter().chain(random.take(1000)) {
+            assert_eq!(parse(&text, Precision::Half), exact::<HalfS>(&text), "{text}");
+            assert_eq!(parse(&text, Precision::Double), exact::<HighWord>(&text), "{text}");
+        }
     }
 }

@@ -16,9 +16,12 @@ use std::io;
 use std::process::ExitCode;
 
 use lanesmith_gcn::{
-    Encoding, Form, Inst, Listing, ListingOptions, Modifier, Slot, Target, Traits, Type, assemble_line,
+    Encoding, Form, Inst, Listing, ListingOptions, Modifier, Operand, Slot, Target, Traits, Type, assemble_line,
 };
 use oracles::{Code, Oracles, SLOT};
+
+/// A literal that is replaced by a float in the text.
+const STAND_IN: u32 = 0x7654_3210;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
@@ -44,10 +47,16 @@ fn assemble(line: &str, target: Target) -> Code {
 }
 
 /// Whether the error is one that llvm-mc lets through: it inlines or folds a literal where there is no room for one,
-/// and it does not check three rules of AMD's manuals.
+/// drops the second register of a compressed pair, and does not check three rules of AMD's manuals.
 fn is_refused_by_rule(line: &str, target: Target) -> bool {
-    const RULES: [&str; 5] =
-        ["no room for a literal", "only one literal", "`dmask` must", "needs the `unorm`", "is `m0`"];
+    const RULES: [&str; 6] = [
+        "no room for a literal",
+        "only one literal",
+        "`dmask` must",
+        "needs the `unorm`",
+        "is `m0`",
+        "the same register",
+    ];
     assemble_line(line, target).is_err_and(|error| RULES.iter().any(|rule| error.message.contains(rule)))
 }
 
@@ -174,7 +183,13 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
                 if round % 4 != 3 {
                     tidy(&mut inst);
                 }
-                lines.push(inst.display(target));
+                // A float has other bits at each width, so every fourth round has one in the first source.
+                let has_float = round % 4 == 2 && row.encoding.is_valu() && row.ty(Slot::Src0).is_float();
+                if has_float && matches!(form, Form::Plain | Form::Vop3) {
+                    (inst[Slot::Src0], inst.literal) = (Operand::Literal, STAND_IN);
+                }
+                let float = ["1.5", "0.1", "3e2", "0x1.8p-3", "2.5s", "1.0", "0.0", "0.15915494"][rng.usize(..8)];
+                lines.push(inst.display(target).replace(&format!("{STAND_IN:#x}"), float));
             }
         }
         let (clrx, folder) = (std::path::absolute(clrx)?, tempfile::tempdir()?);

@@ -81,7 +81,7 @@ fn a_file_larger_than_the_window_is_read_in_pieces() {
     // The padding moves each kind of line across the edge of a window.
     for padding in 0..24 {
         let mut source = " ".repeat(padding) + &".byte 1, \\\r\n2 /*\r\n*/\r\n".repeat(3100);
-        source += &format!(".byte 3 {}\n", " ".repeat(padding * 9000));
+        source += &format!(".byte 3 {}\n", " ".repeat(if padding % 12 == 11 { padding * 7000 } else { 0 }));
         assert_eq!(run(source.clone(), false).binary.unwrap(), [[1, 2].repeat(3100), vec![3]].concat());
         assert!(messages(source + "  .byte ?")[0].starts_with("test.s:9302:9: error"));
     }

@@ -247,6 +247,10 @@ impl Statement<'_> {
         let floats =
             InlineFloat::all(self.target.generation).filter(|_| ty == Type::F16 || !ty.is_half()).map(Operand::Float);
         let wanted = Operand::Literal.constant(ty, bits as u32);
-        (-16..=64).map(Operand::Int).chain(floats).find(|inline| inline.constant(ty, 0) == wanted)
+        Operand::is_inline(bits as u32)
+            .then_some(Operand::Int(bits as i8))
+            .into_iter()
+            .chain(floats)
+            .find(|inline| inline.constant(ty, 0) == wanted)
     }
 }

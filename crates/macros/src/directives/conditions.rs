@@ -76,7 +76,7 @@ impl Assembler {
                 args.expect(b',')?;
                 left == args.string()?
             }
-            Question::Target(query) => target.query(query, args)?,
+            Question::Target(query) => self.spend_steps(4).and_then(|()| target.query(query, args))?,
         })
     }
 }
