@@ -169,6 +169,14 @@ fn a_binary_is_listed_by_address() {
 }
 
 #[test]
+fn a_listing_loses_its_lines_of_bits() {
+    let folder = Folder::new();
+    folder.write("k.sass", ".target sm_90\n.kernel k\nNOP ;\n  /* 0x000fc00000000000 */\n/* kept */\nEXIT ;\n");
+    let transcript = debug(&folder, "k.sass", "list").success();
+    assert!(transcript.ends_with("=>    3  NOP ;\n      5  /* kept */\n      6  EXIT ;\n"), "{transcript}");
+}
+
+#[test]
 fn a_bad_command_ends_a_script_with_its_line() {
     let folder = folder();
     for (command, why) in [

@@ -36,9 +36,16 @@ impl Listing {
     /// All of a file's lines if its text is here, and in any case the `known` rows.
     pub(super) fn page<'a>(&'a self, file: Option<&str>, known: impl Iterator<Item = (Key, &'a str)>) -> Vec<Row> {
         let lines = file.and_then(|file| self.0.get(file)).into_iter().flat_map(|source| source.text().lines());
-        let rows: BTreeMap<Key, &str> = (1..).map(Key::Line).zip(lines).chain(known).collect();
+        let lines = (1..).map(Key::Line).zip(lines).filter(|(_, line)| !is_encoding(line));
+        let rows: BTreeMap<Key, &str> = lines.chain(known).collect();
         rows.into_iter().map(|(key, text)| Row { key, text: printable(text) }).collect()
     }
+}
+
+/// Every second line of NVIDIA's listings is a comment with the rest of an instruction's bits.
+fn is_encoding(line: &str) -> bool {
+    let digits = line.trim().strip_prefix("/* 0x").and_then(|rest| rest.strip_suffix(" */"));
+    digits.is_some_and(|digits| digits.len() == 16 && u64::from_str_radix(digits, 16).is_ok())
 }
 
 /// The page and the row of an instruction, and the row's text.

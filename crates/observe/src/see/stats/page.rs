@@ -111,7 +111,7 @@ impl Page<'_> {
         for (cell, is_poor) in cells(counts).iter().zip([false, is_sparse, counts.bank_conflicts > 0, is_scattered]) {
             write!(f, "<td{}>{cell}", if is_poor { r#" class="poor""# } else { "" })?;
         }
-        writeln!(f, r#"<td class="code">{}{}"#, Text(text), mark(line.approximate))
+        writeln!(f, r#"{}<td class="code">{}"#, mark(line.approximate), Text(text))
     }
 }
 
