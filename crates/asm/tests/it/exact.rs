@@ -39,6 +39,14 @@ fn every_layout_comes_back_unchanged() {
 }
 
 #[test]
+fn a_name_that_ends_with_a_backslash_swallows_no_line() {
+    let mut bytes = UNLINKED.to_vec();
+    let name = bytes.windows(7).position(|name| name == b".symtab").unwrap();
+    bytes[name + 6] = b'\\';
+    assert!(binary(&exact(&bytes, ReadOptions::default())) == bytes);
+}
+
+#[test]
 fn longer_code_moves_kernels_branches_and_relocations() {
     for sample in samples().into_iter().filter(|sample| !sample.name.starts_with("calls")) {
         let edited = binary(&insert(&exact(&sample.bytes, sample.read), "v_mul_f32", ".rept 1100; s_nop 7; .endr"));

@@ -42,6 +42,11 @@ struct Printer<'a> {
     wave32: bool,
 }
 
+/// Text that stays on its line. A final backslash would join the next statement to the comment.
+fn comment(text: &str) -> String {
+    escape(text.as_bytes()).replace("\\'", "'").trim_end_matches([' ', '\\']).into()
+}
+
 /// Every mark that the source refers to, or that the file has a name for.
 fn marks(anatomy: &Anatomy, pieces: &[Piece], references: &References, guards: &Guards) -> BTreeSet<Mark> {
     let mut marks: BTreeSet<_> = anatomy.names.keys().copied().filter(|mark| mark.is_start).collect();
@@ -101,7 +106,7 @@ impl Printer<'_> {
         self.labels_up_to(Mark::end(offset));
         if starts {
             for title in self.anatomy.titles.range(self.titled..).take_while(|it| *it.0 <= offset).flat_map(|it| it.1) {
-                self.out.line(0, format_args!("\n# {}", escape(title.as_bytes()).replace("\\'", "'").trim_end()));
+                self.out.line(0, format_args!("\n# {}", comment(title)));
             }
             self.titled = offset + 1;
             self.labels_up_to(Mark::start(offset));
@@ -190,7 +195,7 @@ impl Printer<'_> {
             4 => format!(".int {expression}"),
             _ => format!(".quad {expression}"),
         };
-        format!("{statement:39} # {}", escape(field.name.as_bytes()))
+        format!("{statement:39} # {}", comment(&field.name))
     }
 
     fn padding(&self, &Padding { base, align, word, .. }: &Padding, end: u64) -> String {
