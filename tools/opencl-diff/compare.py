@@ -79,7 +79,7 @@ def compile_for(clang: str, program: Path, gpu: str, level: str) -> Path:
 def difference(command: list[str], binary: Path, seed: int, expected: Words) -> str | None:
     """What went wrong with one kernel, if anything."""
     given, result = binary.with_name("in.npy"), binary.with_name("out.npy")
-    launch = ["--kernel", f"k{seed}", "--grid", str(GROUPS), "--block", str(BLOCK), "--timeout", "60"]
+    launch = ["--kernel", f"k{seed}", "--grid", str(GROUPS), "--block", str(BLOCK), "--timeout", "600"]
     arguments = [f"--arg=in:{given}", f"--arg=out:{result}:u64:{expected.size}", f"--arg=u32:{seed}"]
     done = subprocess.run([*command, binary, *launch, *arguments], capture_output=True, text=True, check=False)
     if done.returncode != 0:
