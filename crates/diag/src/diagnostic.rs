@@ -48,6 +48,8 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What the user can do about it.
     pub help: Vec<String>,
+    /// Whether the plain form, too, shows the line at fault and underlines the place.
+    pub quotes_line: bool,
 }
 
 impl Diagnostic {
@@ -55,7 +57,7 @@ impl Diagnostic {
     #[cold]
     pub fn error(message: impl Into<String>) -> Self {
         let (labels, notes, help) = Default::default();
-        Self { severity: Severity::Error, message: message.into(), labels, notes, help }
+        Self { severity: Severity::Error, message: message.into(), labels, notes, help, quotes_line: false }
     }
 
     /// A warning with no place yet.
@@ -125,6 +127,9 @@ impl fmt::Display for Diagnostic {
             write!(f, "{}: ", first.place)?;
         }
         write!(f, "{}: {}", self.severity, self.message)?;
+        if let Some(first) = self.labels.first().filter(|_| self.quotes_line) {
+            first.place.quote(f)?;
+        }
         for label in self.labels.iter().chain(self.chain()).filter(|label| !label.message.is_empty()) {
             write!(f, "\n{}: note: {}", label.place, label.message)?;
         }

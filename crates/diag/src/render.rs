@@ -1,5 +1,6 @@
 //! Diagnostics as a terminal shows them, in the style of rustc.
 
+use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
@@ -28,6 +29,19 @@ impl Diagnostic {
         group = group.elements(self.notes.iter().map(|note| Level::NOTE.message(note)));
         group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+impl Place {
+    /// Adds the line and, below it, carets under the place. A line that would flood a log is left out.
+    pub(crate) fn quote(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        const LONGEST: usize = 400;
+        if self.text.len() > LONGEST || self.text.trim().is_empty() {
+            return Ok(());
+        }
+        let span = underlined(self, &self.text);
+        let indent: String = self.text[..span.start].chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        write!(f, "\n  | {}\n  | {indent}{}", self.text, "^".repeat(self.text[span].chars().count().max(1)))
     }
 }
 
@@ -61,6 +75,12 @@ error: unknown instruction
   = help: check it";
         assert_eq!(error.render(false), expected);
         assert_eq!(error.to_string(), "a.s:2:3: error: unknown instruction\n  help: check it");
+    }
+
+    #[test]
+    fn the_plain_form_can_underline_too() {
+        let error = Diagnostic::error("bad").at(Source::new("a", "\té xé;").place(4..7));
+        assert_eq!(Diagnostic { quotes_line: true, ..error }.to_string(), "a:1:5: error: bad\n  | \té xé;\n  | \t  ^^");
     }
 
     #[test]

@@ -60,6 +60,7 @@ impl Problem {
 
     fn into_diagnostic(self, source: &Source) -> Diagnostic {
         let mut diagnostic = Diagnostic::error(self.message).at(source.place(self.span.range()));
+        diagnostic.quotes_line = true;
         if let Some((span, remark)) = self.related {
             diagnostic = diagnostic.label(source.place(span.range()), remark);
         }
