@@ -1,7 +1,8 @@
 // Integer and float operations whose results are exact.
 #include "harness.h"
 
-#define DIRECTIONS(f, ...) PUT(f##_rn(__VA_ARGS__)); PUT(f##_rz(__VA_ARGS__)); PUT(f##_ru(__VA_ARGS__)); PUT(f##_rd(__VA_ARGS__))
+#define DIRECTIONS(f, ...)                                                                                             \
+    PUT(f##_rn(__VA_ARGS__)); PUT(f##_rz(__VA_ARGS__)); PUT(f##_ru(__VA_ARGS__)); PUT(f##_rd(__VA_ARGS__))
 #define WIDTHS(f, ...) PUT(f##2(__VA_ARGS__)); PUT(f##4(__VA_ARGS__))
 #define SIGNS(f) WIDTHS(f##s, a, b); WIDTHS(f##u, a, b)
 

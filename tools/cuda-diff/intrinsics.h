@@ -5,7 +5,7 @@
 #include <cfenv>
 #include <limits>
 
-using std::isfinite, std::isinf, std::isnan, std::signbit;
+using std::fma, std::isfinite, std::isinf, std::isnan, std::signbit;
 template <class T> static T min(T a, T b) { return a < b ? a : b; }
 template <class T> static T max(T a, T b) { return a < b ? b : a; }
 
@@ -123,7 +123,8 @@ template <class R, class T, class F> static R rounding(int mode, T x, T y, T z, 
 #define DIRECTED(name, R, T, formula)                                                                                 \
     ROUNDED(name##_rn, FE_TONEAREST, R, T, formula) ROUNDED(name##_rz, FE_TOWARDZERO, R, T, formula)                   \
     ROUNDED(name##_ru, FE_UPWARD, R, T, formula) ROUNDED(name##_rd, FE_DOWNWARD, R, T, formula)
-#define BOTH_WIDTHS(name, formula) DIRECTED(__f##name, float, float, formula) DIRECTED(__d##name, double, double, formula)
+#define BOTH_WIDTHS(name, formula)                                                                                     \
+    DIRECTED(__f##name, float, float, formula) DIRECTED(__d##name, double, double, formula)
 BOTH_WIDTHS(add, a + b) BOTH_WIDTHS(mul, a * b) BOTH_WIDTHS(div, a / b) BOTH_WIDTHS(rcp, 1 / a)
 BOTH_WIDTHS(sqrt, std::sqrt(a))
 DIRECTED(__fmaf, float, float, std::fma(a, b, c)) DIRECTED(__fma, double, double, std::fma(a, b, c))
@@ -137,11 +138,14 @@ template <class R, class T> static R whole(T a) {
     if (a != a) return sizeof(R) + sizeof(T) == 8 ? 0 : (R)1 << (8 * sizeof(R) - 1);
     return std::clamp<long double>(std::nearbyint(a), std::numeric_limits<R>::min(), std::numeric_limits<R>::max());
 }
-#define TO_WHOLE(name, R) DIRECTED(__float2##name, R, float, whole<R>(a)) DIRECTED(__double2##name, R, double, whole<R>(a))
+#define TO_WHOLE(name, R)                                                                                              \
+    DIRECTED(__float2##name, R, float, whole<R>(a)) DIRECTED(__double2##name, R, double, whole<R>(a))
 TO_WHOLE(int, i32) TO_WHOLE(uint, u32) TO_WHOLE(ll, i64) TO_WHOLE(ull, u64)
 
 static float __saturatef(float a) { return a > 0 ? min(a, 1.0f) : 0; }
-template <class T> static T least(T a, T b) { return a != a ? b : b != b ? a : a < b || (a == b && signbit(a)) ? a : b; }
+template <class T> static T least(T a, T b) {
+    return a != a ? b : b != b ? a : a < b || (a == b && signbit(a)) ? a : b;
+}
 template <class T> static T greatest(T a, T b) { return -least(-a, -b); }
 #define fminf least<float>
 #define fmaxf greatest<float>
@@ -157,7 +161,8 @@ static half __hfma(half a, half b, half c) { return __double2half(fused(a, b, c)
 static bf16 __hfma(bf16 a, bf16 b, bf16 c) { return __double2bfloat16(fused(a, b, c)); }
 template <class T> static T __hfma_sat(T a, T b, T c) { return __saturatef(__hfma(a, b, c)); }
 template <class T> static T __hfma_relu(T a, T b, T c) { return __hmax_nan(__hfma(a, b, c), T(0.0f)); }
-#define PAIRED(name, one) template <class T> static T name(T a, T b, T c) { return {one(a.x, b.x, c.x), one(a.y, b.y, c.y)}; }
+#define PAIRED(name, one)                                                                                              \
+    template <class T> static T name(T a, T b, T c) { return {one(a.x, b.x, c.x), one(a.y, b.y, c.y)}; }
 PAIRED(__hfma2, __hfma) PAIRED(__hfma2_sat, __hfma_sat) PAIRED(__hfma2_relu, __hfma_relu)
 
 // Warps and blocks

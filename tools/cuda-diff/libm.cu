@@ -28,7 +28,8 @@ LIBRARY(float, f) LIBRARY(double, )
 KERNEL(fast) {
     float x = (i32)A * 0x1p-30f, y = (u32)B * 0x1p-28f + 0.01f;
     NEAR(4, 0, ON(__expf(x), expf(x))); NEAR(6, 0, ON(__exp10f(x), exp10f(x))); NEAR(3, 1e-6, ON(__logf(y), logf(y)));
-    NEAR(2, 1e-6, ON(__log2f(y), log2f(y))); NEAR(0, 1e-6, ON(__sinf(x), sinf(x))); NEAR(0, 1e-6, ON(__cosf(x), cosf(x)));
+    NEAR(2, 1e-6, ON(__log2f(y), log2f(y)));
+    NEAR(0, 1e-6, ON(__sinf(x), sinf(x))); NEAR(0, 1e-6, ON(__cosf(x), cosf(x)));
     NEAR(16, 0, ON(__powf(y, x), powf(y, x))); NEAR(2, 0, ON(__fdividef(x, y), x / y));
     NEAR(0, 1e-3, ON(__tanhf(x), tanhf(x))); PUT(ON(__frsqrt_rn(as<float>(A)), (float)(1 / sqrtl(as<float>(A)))));
 }
