@@ -14,7 +14,8 @@ macro_rules! modifiers {
         modifiers!(@from 0; $($(#[$doc])* $name $bits,)*);
         const ALL: &[(&str, Modifier)] = &[$((stringify!($name), Modifier::$name),)*];
     };
-    (@from $shift:expr;) => { const _: () = assert!($shift <= u128::BITS); };
+    // This fails to compile if the modifiers outgrow their bits.
+    (@from $shift:expr;) => { const _: u128 = 1 << ($shift - 1); };
     (@from $shift:expr; $(#[$doc:meta])* $name:ident $bits:literal, $($rest:tt)*) => {
         impl Modifier {
             $(#[$doc])*

@@ -51,7 +51,7 @@ impl Piece<8> {
     pub(crate) fn decimal(number: i32) -> Self {
         let size = u64::from(number.unsigned_abs());
         // Each step splits every group of digits in two, dividing by multiplication.
-        let fours = size / 10_000 | (size % 10_000) << 32;
+        let fours = (size / 10_000) | ((size % 10_000) << 32);
         let high = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
         let pairs = high | (fours - 100 * high) << 16;
         let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;

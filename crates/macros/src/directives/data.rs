@@ -162,7 +162,7 @@ impl Assembler {
         let value = self.optional(args, u32::from(unit) * 8)?.unwrap_or(0);
         let limit = self.optional(args, 64)?.filter(|&limit| limit != 0).unwrap_or(u64::MAX);
         let position = self.position().number;
-        if alignment != 0 && position % u64::from(unit) != 0 {
+        if alignment != 0 && !position.is_multiple_of(unit.into()) {
             return Err(Error::new(format!("the position {position} is not a multiple of {unit} bytes")));
         }
         let gap = Some(position.wrapping_neg() & alignment.saturating_sub(1)).filter(|&gap| gap <= limit).unwrap_or(0);
