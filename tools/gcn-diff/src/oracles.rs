@@ -13,6 +13,9 @@ pub const SLOT: usize = 32;
 /// An instruction's bytes, unless it was refused.
 pub type Code = Option<Vec<u8>>;
 
+/// An instruction as llvm-mc shows it: its text and its bytes.
+type Shown = (String, Vec<u8>);
+
 pub fn slot(code: &Code) -> impl Iterator<Item = u8> {
     code.iter().flatten().copied().chain(NOP.to_le_bytes().into_iter().cycle()).take(SLOT)
 }
@@ -77,13 +80,8 @@ impl Oracles {
         self.clrx("clrxdisasm", "-r", code).map(|[listing, _]| lines_by_position(&listing))
     }
 
-    /// The text and the bytes of each instruction that llvm-mc shows, in runs that `marker`s separate.
-    fn llvm(
-        &self,
-        flags: &str,
-        inputs: impl Iterator<Item = String>,
-        marker: &str,
-    ) -> io::Result<Vec<Option<(String, Vec<u8>)>>> {
+    /// What llvm-mc shows for each input, if that is one instruction. `marker` is [`MARKER`] as an input.
+    fn llvm(&self, flags: &str, inputs: impl Iterator<Item = String>, marker: &str) -> io::Result<Vec<Option<Shown>>> {
         let cpu =
             ["tahiti", "bonaire", "fiji", "gfx900", "gfx906", "gfx1010", "gfx1011"][self.target.generation as usize];
         let wave = if self.target.wave32 { "" } else { "-mattr=+wavefrontsize64" };
@@ -113,7 +111,7 @@ impl Oracles {
         let list = |bytes: &[u8]| format!("[{}]", bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(","));
         let inputs = codes.iter().map(|code| list(code.as_deref().unwrap_or(&NOP.to_le_bytes())));
         let results = counted(self.llvm("-disassemble", inputs, &list(&MARKER))?, codes.len())?;
-        let unchanged = |(result, code): (Option<(String, Vec<u8>)>, &&Code)| {
+        let unchanged = |(result, code): (Option<Shown>, &&Code)| {
             result.filter(|(text, bytes)| Some(bytes) == code.as_ref() && !text.contains("/*")).map(|(text, _)| text)
         };
         Ok(results.into_iter().zip(codes).map(unchanged).collect())
