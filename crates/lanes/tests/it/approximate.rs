@@ -71,6 +71,17 @@ fn the_reciprocal_root_of_a_single_is_correctly_rounded() {
     }
 }
 
+/// The roots of the numbers next to 1 lie very near ties.
+#[test]
+fn the_reciprocal_root_of_a_double_is_correctly_rounded() {
+    let mut rng = Rng::with_seed(11);
+    let near_one = 1f64.to_bits() - 500..1f64.to_bits() + 500;
+    for bits in near_one.chain((0..20_000).map(|_| rng.u64(1..f64::INFINITY.to_bits()))) {
+        let exact = Exact::of(F64(bits)).unwrap().rsqrt().round(Round::NearestEven);
+        assert_eq!(float::rsqrt(F64(bits), Policy::default()), exact, "{bits:#x}");
+    }
+}
+
 #[test]
 fn exact_values_are_exact_in_every_direction() {
     use FloatOp::*;
