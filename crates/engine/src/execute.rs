@@ -6,7 +6,7 @@ use lanesmith_ir::Location;
 
 use crate::compile::{Compiled, Host, compile};
 use crate::fault::Outcome;
-use crate::frame::fixed;
+use crate::frame::{Shape, Source, fixed};
 use crate::graph::{Graph, NodeId};
 use crate::interpret::interpret;
 use crate::memory::Memory;
@@ -33,7 +33,7 @@ pub enum Departure {
 }
 
 /// The exit by which a wave last left a trace, which says what is known about its registers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin(u64);
 
 impl Origin {
@@ -55,6 +55,17 @@ struct Edge {
     exit: Rc<Exit>,
     /// The latest versions of traces that were found to assume no more than the exit knows.
     admitted_to: [u32; 4],
+    /// The node of its action, if that is sure to be taken by the whole wave.
+    taken_by_all: Option<NodeId>,
+}
+
+impl Edge {
+    fn new(exit: &Rc<Exit>, shape: &Shape) -> Self {
+        let is_whole = !shape.diverges_by_lane() || exit.lanes[0] == Source::Const(!0);
+        let taken_by_all =
+            if let Departure::Act { node, .. } = exit.departure { is_whole.then_some(node) } else { None };
+        Self { exit: exit.clone(), admitted_to: [0; 4], taken_by_all }
+    }
 }
 
 pub struct Code<'a> {
@@ -85,15 +96,29 @@ impl<'a> Code<'a> {
     /// Runs the wave's running lanes until the scheduler is needed.
     #[inline(always)]
     pub fn run(&mut self, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
+        let Some(compiled) = self.compiled_for(wave) else { return self.run_slowly(wave, memory) };
+        let exit = self.run_compiled(compiled, wave, memory)?;
+        Ok(self.depart(exit, wave))
+    }
+
+    /// The compiled code that the wave runs next, if there is any yet. It suits any wave that came the same way.
+    #[inline(always)]
+    pub fn compiled_for(&self, wave: &Wave) -> Option<&Compiled> {
         let kind = MaskKind::of(wave.path.mask, &self.graph.shape);
-        if let Some(Some(trace)) = self.traces.get(key(wave.path.node, kind))
-            && let Some(compiled) = &trace.compiled
-            && self.is_admitted(wave.origin, trace)
-        {
-            let exit = compiled.run(&self.host, &mut wave.frame, memory)?;
-            return Ok(self.depart(exit, wave));
-        }
-        self.run_slowly(kind, wave, memory)
+        let trace = self.traces.get(key(wave.path.node, kind))?.as_ref()?;
+        trace.compiled.as_ref().filter(|_| self.is_admitted(wave.origin, trace))
+    }
+
+    /// Gives the exit that the wave takes. It is still to [`depart`](Self::depart) by it.
+    #[inline(always)]
+    pub fn run_compiled(&self, compiled: &Compiled, wave: &mut Wave, memory: &mut Memory) -> Outcome<u32> {
+        compiled.run(&self.host, &mut wave.frame, memory)
+    }
+
+    /// The node of an exit's action, if that is sure to be taken by the whole wave.
+    #[inline(always)]
+    pub fn taken_by_all(&self, exit: u32) -> Option<NodeId> {
+        self.edges[exit as usize].taken_by_all
     }
 
     #[inline(always)]
@@ -110,10 +135,15 @@ impl<'a> Code<'a> {
     }
 
     #[inline(always)]
-    fn depart(&self, exit: u32, wave: &mut Wave) -> Departure {
+    pub fn note_exit(&self, exit: u32, wave: &mut Wave) {
         wave.origin = Origin(self.flushed_edges + u64::from(exit));
         // Compiled code may have changed it on its way from trace to trace.
         wave.path.mask = wave.frame.scalar_pair(fixed::MASK);
+    }
+
+    #[inline(always)]
+    pub fn depart(&self, exit: u32, wave: &mut Wave) -> Departure {
+        self.note_exit(exit, wave);
         match *self.edges[exit as usize].exit {
             Exit { departure: Departure::Act { node, .. }, ref lanes, .. } => {
                 Departure::Act { node, lanes: wave.frame.mask(lanes) }
@@ -123,8 +153,8 @@ impl<'a> Code<'a> {
     }
 
     #[inline(never)]
-    fn run_slowly(&mut self, kind: MaskKind, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
-        let head = wave.path.node;
+    fn run_slowly(&mut self, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
+        let (head, kind) = (wave.path.node, MaskKind::of(wave.path.mask, &self.graph.shape));
         self.graph.explore(head);
         if self.tier == Tier::Stepper || self.graph[head].needs_stepper || self.is_cold(head) {
             return self.step(wave, memory, None);
@@ -170,7 +200,7 @@ impl<'a> Code<'a> {
             },
         };
         let plan = translate(&mut self.graph, head, kind, &assumed, self.edges.len() as u32, self.host.level);
-        self.edges.extend(plan.exits().map(|exit| Edge { exit: exit.clone(), admitted_to: [0; 4] }));
+        self.edges.extend(plan.exits().map(|exit| Edge::new(exit, &self.graph.shape)));
         let countdown = match self.tier {
             Tier::Compiled => Some(0),
             Tier::Auto => Some(HOT),

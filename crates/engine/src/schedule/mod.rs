@@ -4,6 +4,7 @@ mod barrier;
 mod flow;
 mod paths;
 mod rounds;
+mod start;
 
 use std::ops::Range;
 
@@ -11,6 +12,7 @@ use barrier::Barriers;
 use lanesmith_lanes::Row;
 use paths::Wait;
 pub use paths::Wave;
+use start::LocalIds;
 
 use crate::execute::{Code, Departure};
 use crate::fault::{Fault, FaultKind, Outcome, Trap};
@@ -42,10 +44,7 @@ pub struct Worker<'a, 'o> {
     /// The waves that have started and not finished, in order. The rest are kept for their frames.
     unfinished: Range<usize>,
     group: [u32; 3],
-    /// The local id of each wave's first lane.
-    first_ids: Vec<[u32; 3]>,
-    /// Every work-item's id on each axis, unless those follow from the first lane's.
-    local_ids: Option<[Vec<u32>; 3]>,
+    local_ids: LocalIds,
     observer: Option<&'o mut dyn Observer>,
 }
 
@@ -57,8 +56,6 @@ impl<'a, 'o> Worker<'a, 'o> {
         observer: Option<&'o mut dyn Observer>,
     ) -> Self {
         let shape = graph.shape;
-        let ids_along =
-            |axis: usize| (0..shape.waves() * shape.lanes()).map(|item| shape.local_id(item)[axis]).collect();
         Self {
             memory: Memory::new(graph.map, shared),
             code: Code::new(graph, options),
@@ -67,8 +64,7 @@ impl<'a, 'o> Worker<'a, 'o> {
             waves: Vec::new(),
             unfinished: 0..0,
             group: [0; 3],
-            first_ids: (0..shape.waves()).map(|wave| shape.local_id(wave * shape.lanes())).collect(),
-            local_ids: (!shape.has_straight_waves()).then(|| [0, 1, 2].map(ids_along)),
+            local_ids: LocalIds::new(&shape),
             observer,
         }
     }
@@ -76,13 +72,7 @@ impl<'a, 'o> Worker<'a, 'o> {
     /// Runs one work-group to its end. `stopped` is asked between turns.
     pub fn run_group(&mut self, group: [u32; 3], stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
         self.begin_group(group);
-        for index in 0..self.first_ids.len() as u32 {
-            let slot = self.start_wave(index);
-            if index == 0 && stopped() {
-                return Err(self.stopped_in(slot));
-            }
-            self.take_turn(slot, None)?;
-        }
+        self.start_waves(stopped)?;
         self.finish_waves(stopped)?;
         self.observer.iter_mut().for_each(|observer| observer.group_finished(group));
         Ok(())
@@ -113,27 +103,6 @@ impl<'a, 'o> Worker<'a, 'o> {
         (self.group, self.unfinished) = (group, 0..0);
         self.barriers.reset(self.shape.group_size());
         self.observer.iter_mut().for_each(|observer| observer.group_started(group));
-    }
-
-    /// A wave that never waits finishes in its first turn, so the next one reuses its frame while that is in the cache.
-    #[inline]
-    fn start_wave(&mut self, index: u32) -> usize {
-        let (slot, shape) = (self.unfinished.end, &self.shape);
-        if slot == self.waves.len() {
-            self.waves.push(Wave::new(shape));
-        }
-        self.unfinished.end += 1;
-        let first = index * shape.lanes();
-        let wave = &mut self.waves[slot];
-        wave.start(index, !0 >> (64 - (shape.group_size() - first).min(shape.lanes())));
-        let scalars = &mut wave.frame.scalars[..fixed::COUNT as usize];
-        scalars[fixed::GROUP_ID as usize..][..3].copy_from_slice(&self.group);
-        scalars[fixed::FIRST_ID as usize..][..3].copy_from_slice(&self.first_ids[index as usize]);
-        for (axis, ids) in (0..).zip(self.local_ids.iter().flatten()) {
-            let ids = &ids[first as usize..][..shape.lanes() as usize];
-            wave.frame.vector_mut(shape.home(shape.id_register(axis))).copy_from_slice(ids);
-        }
-        slot
     }
 
     fn finish_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {

@@ -89,11 +89,10 @@ impl Wave {
     }
 
     #[inline]
-    pub fn start(&mut self, index: u32, lanes: u64) {
-        (self.index, self.path, self.yields, self.clock) = (index, Self::start_path(lanes), 0, 0);
+    pub fn start(&mut self, lanes: u64) {
+        (self.path, self.yields, self.clock) = (Self::start_path(lanes), 0, 0);
         self.parked.clear();
         self.origin = Origin::UNKNOWN;
-        self.frame.set_scalar(fixed::WAVE_ID, index);
         self.frame.set_scalar_pair(fixed::HORIZON, u64::MAX);
         self.set_mask(lanes);
         self.set_live(lanes);

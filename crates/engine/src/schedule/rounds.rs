@@ -2,7 +2,7 @@
 //!
 //! The order of the turns is then all that the barrier asks for, so nothing is counted until a wave does otherwise.
 
-use super::{TURN, Worker, flow};
+use super::{TURN, Wave, Worker, flow};
 use crate::execute::Departure;
 use crate::fault::{Fault, Outcome};
 use crate::frame::fixed;
@@ -25,27 +25,57 @@ impl Worker<'_, '_> {
             return Ok(None);
         }
         while !stopped() {
-            let mut barrier = None;
-            for slot in self.unfinished.clone() {
-                match self.run_to_barrier(slot, barrier).map_err(|trap| self.fault(slot, *trap))? {
-                    Reached::Barrier(node) => barrier = Some(node),
+            let (mut slot, mut barrier, mut made) = (self.unfinished.start, None, None);
+            while slot < self.unfinished.end {
+                let node = match self.run_to_barrier(slot, barrier, made).map_err(|trap| self.fault(slot, *trap))? {
+                    Reached::Barrier(node) => *barrier.insert(node),
                     Reached::Other(departure) => {
                         barrier.map_or(Ok(()), |node| self.count_arrivals(node, slot))?;
                         return Ok(departure.map(|departure| (slot, departure)));
                     }
-                }
+                };
+                slot += 1;
+                made = self.run_alike(&mut slot, node).map_err(|trap| self.fault(slot, *trap))?;
             }
         }
         Ok(None)
     }
 
-    /// `barrier` is where the waves before it are, if there are any.
+    /// Moves `slot` past the waves that start alike and go straight to the barrier. Gives the next one's departure, if
+    /// it has made one.
     #[inline(always)]
-    fn run_to_barrier(&mut self, slot: usize, barrier: Option<NodeId>) -> Outcome<Reached> {
+    fn run_alike(&mut self, slot: &mut usize, barrier: NodeId) -> Outcome<Option<Departure>> {
+        let (code, waves) = (&self.code, &mut self.waves[*slot..self.unfinished.end]);
+        let start = |wave: &Wave| (wave.origin, wave.path.node, wave.path.mask);
+        let Some((compiled, model)) = waves.first().and_then(|wave| Some((code.compiled_for(wave)?, start(wave))))
+        else {
+            return Ok(None);
+        };
+        let next = code.graph[barrier].next;
+        for wave in waves.iter_mut().take_while(|wave| start(wave) == model) {
+            wave.frame.set_scalar(fixed::FUEL, TURN);
+            let exit = code.run_compiled(compiled, wave, &mut self.memory)?;
+            if code.taken_by_all(exit) != Some(barrier) {
+                return Ok(Some(code.depart(exit, wave)));
+            }
+            code.note_exit(exit, wave);
+            (wave.path.node, *slot) = (next, *slot + 1);
+        }
+        Ok(None)
+    }
+
+    /// `barrier` is where the waves before it are, if there are any. The wave may have `made` a departure already.
+    #[inline(always)]
+    fn run_to_barrier(
+        &mut self,
+        slot: usize,
+        barrier: Option<NodeId>,
+        mut made: Option<Departure>,
+    ) -> Outcome<Reached> {
         let wave = &mut self.waves[slot];
         wave.frame.set_scalar(fixed::FUEL, TURN);
         loop {
-            let departure = self.code.run(wave, &mut self.memory)?;
+            let departure = made.take().map_or_else(|| self.code.run(wave, &mut self.memory), Ok)?;
             let graph = &self.code.graph;
             match departure {
                 Departure::Goto(node) => wave.go_to(node, graph),

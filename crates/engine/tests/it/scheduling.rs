@@ -12,6 +12,74 @@ fn flag() -> Access {
 }
 
 /// The second target lies in the middle of the first one's straight code.
+/// Enough work-groups for the code to be compiled and linked, with waves that exit, diverge and run short.
+#[test]
+fn a_tree_sum_is_right_in_every_group() {
+    for (lanes, divergence, items) in
+        [(32, Divergence::Lanes, 256), (32, Divergence::Lanes, 200), (64, Divergence::Mask, 256)]
+    {
+        let setup = Setup { lanes, divergence, grid: [50, 1, 1], output_words: 50, ..Setup::group_of(items) };
+        let output = setup.agreed("tree", &|at, b| {
+            let (group, reach) = (b.builtin(Builtin::GroupId(0)), b.read(Reg::Scalar(0)));
+            let place = |index| b.mul(index, 4);
+            let sum_at = |index| b.load(word(Space::Shared), place(index))[0];
+            match at {
+                0 => {
+                    b.store(word(Space::Shared), place(item(b)), &[b.add(item(b), group)]);
+                    b.write(Reg::Scalar(0), 128);
+                    b.guard(b.eq(b.builtin(Builtin::WaveId), 128 / lanes));
+                    b.flow(Flow::Exit);
+                }
+                1 => b.flow(Flow::Barrier(Barrier::GROUP)),
+                2 if divergence == Divergence::Lanes => {
+                    b.guard(b.not(b.below(item(b), reach)));
+                    b.jump(4);
+                }
+                2 => {}
+                3 => {
+                    b.guard(b.and(b.below(item(b), reach), b.below(b.add(item(b), reach), items)));
+                    b.store(
+                        word(Space::Shared),
+                        place(item(b)),
+                        &[b.add(sum_at(item(b)), sum_at(b.add(item(b), reach)))],
+                    );
+                }
+                4 => {
+                    b.write(Reg::Scalar(0), b.shr(reach, 1));
+                    b.guard(b.ne(reach, 1));
+                    b.jump(1);
+                }
+                5 => {
+                    b.guard(b.eq(item(b), 0));
+                    b.store(word(Space::Global), element(b, OUTPUT, group), &[sum_at(Value::ZERO)]);
+                }
+                _ => b.flow(Flow::Exit),
+            }
+        });
+        assert_eq!(output.unwrap(), (0..50).map(|group| items * (items - 1) / 2 + items * group).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn waves_that_run_straight_to_their_exit_know_their_ids() {
+    for (lanes, block) in [(32, [128, 1, 1]), (32, [12, 5, 3]), (64, [16, 16, 1]), (64, [150, 1, 1])] {
+        let items: u32 = block.iter().product();
+        let setup = Setup { lanes, divergence: Divergence::Mask, grid: [3, 1, 1], block, ..Setup::group_of(3 * items) };
+        let output = setup.agreed("ids", &|_, b| {
+            let ids = [0, 1, 2].map(|axis| b.builtin(Builtin::LocalId(axis)));
+            let in_group = b.add(b.mul(b.builtin(Builtin::WaveId), lanes), b.builtin(Builtin::LaneId));
+            let place = element(b, OUTPUT, b.add(b.mul(b.builtin(Builtin::GroupId(0)), items), in_group));
+            b.store(
+                word(Space::Global),
+                place,
+                &[b.add(ids[0], b.mul(b.add(ids[1], b.mul(ids[2], block[1])), block[0]))],
+            );
+            b.flow(Flow::Exit);
+        });
+        assert_eq!(output.unwrap(), (0..3 * items).map(|item| item % items).collect::<Vec<_>>());
+    }
+}
+
 #[test]
 fn lanes_meet_where_one_case_of_a_computed_jump_falls_into_another() {
     let output = Setup::group_of(32).agreed("cases", &|at, b| match at {
