@@ -164,7 +164,7 @@ impl Frame {
         &mut bytemuck::cast_slice_mut(&mut self.rows)[row as usize * ROW..][..self.lanes]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn splat(&mut self, row: u32, word: u32) {
         self.rows[row as usize] = Row([word; ROW]);
         if self.lanes > ROW {

@@ -163,7 +163,7 @@ impl Stepper {
         if let Some(observer) = observer {
             observer.after(&run.event(memory, parts)).map_err(|_| halted(wave))?;
         }
-        Ok(if acts && node.action != Action::Next {
+        Ok(if acts && !matches!(node.action, Action::Next) {
             Departure::Act { node: id, lanes }
         } else {
             Departure::Goto(node.next)
@@ -195,7 +195,6 @@ impl Run<'_> {
         parts.resize(self.recipe.tasks.len(), self.part);
         for (index, task) in self.recipe.tasks.iter().enumerate() {
             let frame = &mut self.wave.frame;
-            let mut outcome = Ok(());
             match *task {
                 Task::Nothing => {}
                 Task::Kernel(ref call) => call.0.run(&call.1, &mut frame.rows),
@@ -206,16 +205,31 @@ impl Run<'_> {
                     if let Some(observer) = observer {
                         observer.accessing(&self.event(memory, parts), index, self.accessing_lanes(site));
                     }
-                    outcome = self.access(site, memory);
+                    if let Err(trap) = self.access(site, memory) {
+                        return self.fail(trap, index, memory, parts, observer);
+                    }
                 }
-                Task::Other => outcome = self.other(index, parts),
-            }
-            if outcome.is_err() {
-                observer.iter_mut().for_each(|observer| observer.faulted(&self.event(memory, parts), index));
-                return outcome;
+                Task::Other => {
+                    if let Err(trap) = self.other(index, parts) {
+                        return self.fail(trap, index, memory, parts, observer);
+                    }
+                }
             }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn fail(
+        &self,
+        trap: Box<Trap>,
+        step: usize,
+        memory: &Memory,
+        parts: &[Part],
+        observer: &mut Option<&mut dyn Observer>,
+    ) -> Outcome {
+        observer.iter_mut().for_each(|observer| observer.faulted(&self.event(memory, parts), step));
+        Err(trap)
     }
 
     fn event<'e>(&'e self, memory: &'e Memory, parts: &'e [Part]) -> Event<'e> {

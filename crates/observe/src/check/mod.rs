@@ -81,25 +81,24 @@ impl Observer for Checker {
     }
 
     fn accessing(&mut self, event: &Event, step: usize, lanes: u64) {
-        let summary = self.summaries.of(&event.wave);
         self.level.dispatch(
             #[inline(always)]
             |_| {
                 self.reach.add(event, step, lanes);
                 if let Some(races) = &mut self.races {
-                    races.accessing(&Moment { event, summary, reach: &self.reach }, step, &mut self.log);
+                    races.accessing(&self.summaries.moment(event, &self.reach), step, &mut self.log);
                 }
             },
         );
     }
 
     fn faulted(&mut self, event: &Event, step: usize) {
-        let moment = Moment { event, summary: self.summaries.of(&event.wave), reach: &self.reach };
+        let moment = self.summaries.moment(event, &self.reach);
         self.uninit.iter_mut().for_each(|uninit| uninit.faulted(&moment, step, &mut self.log));
     }
 
     fn after(&mut self, event: &Event) -> Resume {
-        let moment = Moment { event, summary: self.summaries.of(&event.wave), reach: &self.reach };
+        let moment = self.summaries.moment(event, &self.reach);
         if let Some(waits) = &mut self.waits {
             waits.after(&moment, &mut self.log);
         }
@@ -114,7 +113,7 @@ impl Observer for Checker {
         }
         self.reach.clear();
         if matches!(event.wave.instruction().flow, Flow::FlushCode) {
-            self.summaries = Summaries::default();
+            self.summaries.code_changed();
             self.races.iter_mut().for_each(Races::code_changed);
             self.uninit.iter_mut().for_each(Uninit::code_changed);
             self.nans.iter_mut().for_each(Nans::code_changed);
@@ -132,6 +131,8 @@ struct Moment<'a> {
     event: &'a Event<'a>,
     summary: &'a Summary,
     reach: &'a Reach,
+    /// The names of the counters.
+    counters: &'a [&'static str],
 }
 
 impl Moment<'_> {
@@ -184,9 +185,19 @@ fn span(first: usize, count: usize) -> u64 {
     !0 >> (64 - count) << first
 }
 
+/// Bit `n`, for lane `n`. Looking it up vectorises on hosts that cannot shift by lane.
+const BITS: [u32; 32] = {
+    let (mut bits, mut lane) = ([0; 32], 0);
+    while lane < 32 {
+        (bits[lane], lane) = (1 << lane, lane + 1);
+    }
+    bits
+};
+
 /// The lanes whose words pass a test.
 #[inline(always)]
 fn lanes_where(words: &[u32], test: impl Fn(u32) -> bool) -> u64 {
-    let row = |row: &[u32; 32]| (0..32).fold(0, |mask, lane| mask | u32::from(test(row[lane])) << lane);
+    let row =
+        |row: &[u32; 32]| (0..32).fold(0, |mask, lane| mask | u32::from(test(row[lane])).wrapping_neg() & BITS[lane]);
     words.as_chunks().0.iter().rfold(0, |mask, words| mask << 32 | u64::from(row(words)))
 }

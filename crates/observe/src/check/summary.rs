@@ -4,6 +4,9 @@ use lanesmith_engine::{Event, WaveView};
 use lanesmith_ir::{Flow, Inst, Instruction, Machine, Note, Reg, Type, Value};
 use smallvec::SmallVec;
 
+use super::Moment;
+use super::reach::Reach;
+
 /// A register's index in one list of the guest's vector and scalar registers. The engine's own have none.
 pub fn slot(machine: Machine, reg: Reg) -> Option<usize> {
     match reg {
@@ -50,14 +53,41 @@ impl Operand {
     }
 }
 
+/// What an instruction does with the counters of unfinished accesses. Each is an index into [`Moment::counters`].
+pub enum Counting {
+    /// It raises `counter`, or `if_shared` if its generic address is one of shared memory.
+    Issue { counter: usize, ordered: bool, if_shared: Option<usize> },
+    /// It waits until each counter is at most the number with it.
+    Await(SmallVec<[(usize, u64); 4]>),
+}
+
+impl Counting {
+    fn of(steps: &[Inst], names: &mut Vec<&'static str>) -> Option<Self> {
+        let mut number = |name| {
+            names.extend((!names.contains(&name)).then_some(name));
+            names.iter().take_while(|&&other| other != name).count()
+        };
+        let (mut issue, mut if_shared, mut limits) = (None, None, SmallVec::new());
+        for step in steps {
+            match *step {
+                Inst::Note(Note::Issue { counter, ordered }) => issue = Some((number(counter), ordered)),
+                Inst::Note(Note::IssueIfShared { counter }) => if_shared = Some(number(counter)),
+                Inst::Note(Note::Await { counter, most }) => limits.push((number(counter), most.into())),
+                _ => {}
+            }
+        }
+        let issue = issue.map(|(counter, ordered)| Self::Issue { counter, ordered, if_shared });
+        issue.or((!limits.is_empty()).then_some(Self::Await(limits)))
+    }
+}
+
 #[derive(Default)]
 pub struct Summary {
     pub reads: SmallVec<[Operand; 4]>,
     pub writes: SmallVec<[Operand; 2]>,
     /// Whether it also has registers that an index picks.
     pub is_indexed: bool,
-    /// Whether it raises a counter, or waits for one.
-    pub counts: bool,
+    pub counting: Option<Counting>,
     /// Whether it can order accesses by some other means than an access.
     pub orders: bool,
     /// The steps that compute a float.
@@ -65,11 +95,11 @@ pub struct Summary {
 }
 
 impl Summary {
-    fn new(instruction: &Instruction, machine: Machine) -> Self {
+    fn new(instruction: &Instruction, machine: Machine, counters: &mut Vec<&'static str>) -> Self {
         let steps = &instruction.steps;
         let shuffles = steps.iter().any(|step| matches!(step, Inst::Shuffle { .. }));
         let orders = matches!(instruction.flow, Flow::Barrier(_) | Flow::Rejoin(_) | Flow::SyncLanes { .. });
-        let mut summary = Self { orders, ..Self::default() };
+        let mut summary = Self { orders, counting: Counting::of(steps, counters), ..Self::default() };
         for (index, step) in steps.iter().enumerate() {
             let operand = |reg, every_lane| Operand::new(machine, reg, index, every_lane);
             match *step {
@@ -78,12 +108,10 @@ impl Summary {
                 Inst::Write(reg, _) => summary.writes.extend(operand(reg, false)),
                 Inst::WriteEvery(reg, _) => summary.writes.extend(operand(reg, true)),
                 Inst::ReadIndexed(..) | Inst::WriteIndexed(..) => summary.is_indexed = true,
-                Inst::Note(Note::Issue { .. } | Note::Await { .. }) => summary.counts = true,
                 Inst::Op(op, _) if matches!(op.result_type(), Some(Type::Float(_))) => summary.floats.push(index),
                 _ => {}
             }
-            let awaits_all = matches!(step, Inst::Note(Note::Await { most: 0, .. }));
-            summary.orders |= awaits_all || matches!(step, Inst::Fence(..)) || !machine.lockstep && meets(step);
+            summary.orders |= matches!(step, Inst::Fence(..)) || !machine.lockstep && meets(step);
         }
         // The scheduler writes the tally of a barrier's votes.
         if let Flow::Barrier(barrier) = instruction.flow {
@@ -106,17 +134,32 @@ pub fn meets(step: &Inst) -> bool {
     }
 }
 
-/// By instruction id.
 #[derive(Default)]
-pub struct Summaries(Vec<Option<Box<Summary>>>);
+pub struct Summaries {
+    by_id: Vec<Option<Box<Summary>>>,
+    /// The names of the counters that have been met.
+    counters: Vec<&'static str>,
+}
 
 impl Summaries {
-    #[inline]
-    pub fn of(&mut self, wave: &WaveView) -> &Summary {
-        let id = wave.instruction_id();
-        if self.0.len() <= id {
-            self.0.resize_with(id + 1, || None);
+    #[inline(always)]
+    pub fn moment<'a>(&'a mut self, event: &'a Event, reach: &'a Reach) -> Moment<'a> {
+        let id = event.wave.instruction_id();
+        if !matches!(self.by_id.get(id), Some(Some(_))) {
+            self.add(&event.wave);
         }
-        self.0[id].get_or_insert_with(|| Box::new(Summary::new(wave.instruction(), wave.machine())))
+        let summary = self.by_id[id].as_deref().expect("it was just added");
+        Moment { event, summary, reach, counters: &self.counters }
+    }
+
+    #[cold]
+    fn add(&mut self, wave: &WaveView) {
+        let id = wave.instruction_id();
+        self.by_id.resize_with(self.by_id.len().max(id + 1), || None);
+        self.by_id[id] = Some(Box::new(Summary::new(wave.instruction(), wave.machine(), &mut self.counters)));
+    }
+
+    pub fn code_changed(&mut self) {
+        self.by_id.clear();
     }
 }

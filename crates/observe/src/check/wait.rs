@@ -1,11 +1,10 @@
 //! The `wait` check: a register is used while the load into it may still be under way.
 
 use lanesmith_engine::ExtentKind;
-use lanesmith_ir::{Inst, Instruction, Machine, Note, Reg, Value};
-use smallvec::SmallVec;
+use lanesmith_ir::{Inst, Instruction, Machine, Reg, Value};
 
 use super::log::{Key, Log};
-use super::summary::{Operand, registers};
+use super::summary::{Counting, Operand, registers};
 use super::{Finding, Kind, Moment};
 
 /// Every counter can be waited down to this, on every generation.
@@ -21,8 +20,8 @@ struct Flight {
     loads: Vec<Load>,
     /// By slot, the lanes that any of them will write.
     busy: Vec<u64>,
-    /// Each counter, and how many instructions that complete in order have raised it.
-    issued: SmallVec<[(&'static str, u64); 4]>,
+    /// By counter, how many instructions that complete in order have raised it.
+    issued: Vec<u64>,
 }
 
 /// One register of a load.
@@ -36,7 +35,6 @@ struct Load {
 
 #[derive(Clone, Copy)]
 struct Ticket {
-    /// An index into [`Flight::issued`].
     counter: usize,
     /// Its place among those that complete in order, if it is one.
     place: Option<u64>,
@@ -52,54 +50,46 @@ struct Hazard {
 
 impl Waits {
     pub fn new(machine: Machine, waves: usize) -> Self {
-        let flight = Flight { loads: Vec::new(), busy: vec![0; registers(machine).count()], issued: SmallVec::new() };
+        let flight = Flight { loads: Vec::new(), busy: vec![0; registers(machine).count()], issued: Vec::new() };
         Self { waves: vec![flight; waves] }
     }
 
     #[inline]
     pub fn after(&mut self, moment: &Moment, log: &mut Log) {
         let (flight, summary) = (&mut self.waves[moment.wave()], moment.summary);
-        if !summary.counts && flight.loads.is_empty() {
+        if summary.counting.is_none() && flight.loads.is_empty() {
             return;
         }
         if moment.event.wave.is_prologue() {
             return flight.land(|_| true);
         }
-        let ticket = summary.counts.then(|| flight.ticket(moment)).flatten();
+        flight.issued.resize(moment.counters.len(), 0);
+        let ticket = flight.ticket(moment);
         let is_busy = |operand: &Operand| flight.busy[operand.slot] != 0;
         if summary.is_indexed || summary.reads.iter().any(is_busy) || summary.writes.iter().any(is_busy) {
             flight.check(moment, ticket, log);
         }
-        match ticket {
-            Some(ticket) => flight.issue(moment, ticket),
-            None if summary.counts => flight.wait(moment.event.wave.instruction()),
-            None => {}
+        if let Some(ticket) = ticket {
+            flight.issue(moment, ticket);
+        } else if let Some(Counting::Await(limits)) = &summary.counting {
+            limits.iter().for_each(|&(counter, most)| flight.wait_for(counter, most));
         }
     }
 }
 
 impl Flight {
-    fn counter(&mut self, name: &'static str) -> usize {
-        self.issued.iter().position(|counter| counter.0 == name).unwrap_or_else(|| {
-            self.issued.push((name, 0));
-            self.issued.len() - 1
+    /// What the instruction will wait on, if it raises a counter.
+    #[inline]
+    fn ticket(&self, moment: &Moment) -> Option<Ticket> {
+        let Some(Counting::Issue { counter, ordered, if_shared }) = moment.summary.counting else { return None };
+        Some(match if_shared.filter(|_| moment.reach.all().iter().any(|run| run.memory == ExtentKind::Shared)) {
+            Some(counter) => Ticket { counter, place: None },
+            None => Ticket { counter, place: ordered.then_some(self.issued[counter] + 1) },
         })
     }
 
-    /// What the instruction will wait on, if it raises a counter.
-    fn ticket(&mut self, moment: &Moment) -> Option<Ticket> {
-        let is_shared = || moment.reach.all().iter().any(|run| run.memory == ExtentKind::Shared);
-        let (name, ordered) = moment.event.wave.instruction().steps.iter().fold(None, |found, step| match *step {
-            Inst::Note(Note::Issue { counter, ordered }) => Some((counter, ordered)),
-            Inst::Note(Note::IssueIfShared { counter }) if is_shared() => Some((counter, false)),
-            _ => found,
-        })?;
-        let counter = self.counter(name);
-        Some(Ticket { counter, place: ordered.then_some(self.issued[counter].1 + 1) })
-    }
-
     fn issue(&mut self, moment: &Moment, ticket: Ticket) {
-        self.issued[ticket.counter].1 += u64::from(ticket.place.is_some());
+        self.issued[ticket.counter] += u64::from(ticket.place.is_some());
         for operand in &moment.summary.writes {
             let (slot, lanes) = (operand.slot, operand.lanes_written(moment.event));
             if self.busy[slot] & lanes != 0 {
@@ -113,17 +103,8 @@ impl Flight {
         }
     }
 
-    fn wait(&mut self, instruction: &Instruction) {
-        for step in &instruction.steps {
-            if let Inst::Note(Note::Await { counter, most }) = *step {
-                let counter = self.counter(counter);
-                self.wait_for(counter, most.into());
-            }
-        }
-    }
-
     fn wait_for(&mut self, counter: usize, most: u64) {
-        let issued = self.issued[counter].1;
+        let issued = self.issued[counter];
         self.land(|ticket| ticket.counter == counter && most <= ticket.followers(issued));
     }
 
@@ -142,13 +123,14 @@ impl Flight {
         let Some(first) = hazards.first() else { return };
         let limit = |counter: usize| {
             let tickets = hazards.iter().map(|hazard| hazard.load.ticket).filter(|ticket| ticket.counter == counter);
-            Some((counter, tickets.map(|ticket| ticket.followers(self.issued[counter].1)).min()?.min(LARGEST_WAIT)))
+            Some((counter, tickets.map(|ticket| ticket.followers(self.issued[counter])).min()?.min(LARGEST_WAIT)))
         };
         let limits: Vec<_> = (0..self.issued.len()).filter_map(limit).collect();
         let lanes = (first.lanes & moment.event.wave.mask()).max(1);
         let key = Key { kind: Kind::Wait, detail: 0, instructions: [moment.id(), first.load.id], anchor: 0 };
         log.add(key, lanes.count_ones(), |log| {
-            let mut terms: Vec<_> = limits.iter().map(|&(it, most)| format!("{}({most})", self.issued[it].0)).collect();
+            let mut terms: Vec<_> =
+                limits.iter().map(|&(it, most)| format!("{}({most})", moment.counters[it])).collect();
             terms.sort_by(|a, b| b.cmp(a));
             let help = Some(format!("add `s_waitcnt {}` before it", terms.join(" & ")));
             Finding { help, ..first.describe(moment, lanes.trailing_zeros() as usize, log) }

@@ -141,6 +141,15 @@ fn a_compare_and_swap_may_start_from_a_plain_load() {
 }
 
 #[test]
+fn a_compare_and_swap_that_only_computes_orders_nothing() {
+    let body = "ds_write_b32 v1, v0  !race | v_mov_b32 v4, 0 | v_mov_b32 v5, 0
+        next: | v_mov_b32 v3, v4 | v_add_u32 v2, 1, v3 | global_atomic_cmpswap v4, v5, v[2:3], s[4:5] glc
+        s_waitcnt vmcnt(0) | v_cmpx_ne_u32 vcc, v4, v3 | s_cbranch_execnz next
+        s_mov_b64 exec, -1 | v_and_b32 v1, 255, v1 | ds_read_b32 v2, v1  !race";
+    check(gcn(body), 1, 65);
+}
+
+#[test]
 fn a_named_barrier_orders_only_those_who_use_it() {
     let teams = "STS [R2], R0 MARK | SHF.R.U32.HI R8, RZ, 0x6, R0 | BAR.SYNC R8, 0x40
         LOP3.LUT R8, R2, OTHER, RZ, 0x3c, !PT | LDS R8, [R8] MARK";

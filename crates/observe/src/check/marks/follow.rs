@@ -97,9 +97,7 @@ impl<'a, S: Subject> Follower<'a, S> {
         let lanes = self.wave.marked[read.slot] & read.lanes_read(moment.event) & span(0, self.wave_size());
         let (details, marks) =
             (self.wave.details[read.slot].as_deref().unwrap_or(&Marks::NONE), &mut self.values[step]);
-        for lane in lanes_of(lanes & details.lanes) {
-            (marks.bits[lane], marks.origins[lane]) = (details.bits[lane], details.origins[lane]);
-        }
+        marks.copy(details, lanes & details.lanes);
         for lane in lanes_of(lanes & !details.lanes) {
             (marks.bits[lane], marks.origins[lane]) = (!0, self.subject.first_read(moment, step, lane));
         }
@@ -124,12 +122,10 @@ impl<'a, S: Subject> Follower<'a, S> {
             marked = word.lanes;
         }
         let details = self.wave.details[write.slot].get_or_insert_with(|| Box::new(Marks::NONE));
-        for lane in lanes_of(marked) {
-            (details.bits[lane], details.origins[lane]) = (word.bits[lane], word.origins[lane]);
-        }
+        self.wave.detailed.extend((details.lanes == 0 && marked != 0).then_some(write.slot));
+        details.copy(&word, marked);
         details.lanes |= marked;
         self.wave.marked[write.slot] |= marked;
-        self.wave.has_details = true;
     }
 
     fn operate(&mut self, step: usize, op: Op, args: &[Value]) {
@@ -145,16 +141,8 @@ impl<'a, S: Subject> Follower<'a, S> {
             for (index, result) in results.iter_mut().enumerate() {
                 result.bits = output[index.min(1)];
                 result.lanes = lanes_where(&result.bits, |bits| bits != 0);
-                let mut traced = 0;
-                for (index, &arg) in args.iter().enumerate() {
-                    let source = marks_of(earlier, arg);
-                    let lanes = source.lanes & result.lanes & lanes_that_take(op, &inputs, index);
-                    lanes_of(lanes & !traced).for_each(|lane| result.origins[lane] = source.origins[lane]);
-                    for lane in lanes_of(lanes & traced) {
-                        result.origins[lane] = self.subject.merge(result.origins[lane], source.origins[lane]);
-                    }
-                    traced |= lanes;
-                }
+                let takes = |(index, &arg)| (marks_of(earlier, arg), lanes_that_take(op, &inputs, index));
+                trace(result, args.iter().enumerate().map(takes), self.subject);
             }
         }
         self.subject.computed(moment, step, results);
@@ -335,6 +323,23 @@ impl<'a, S: Subject> Follower<'a, S> {
             let word = is_word.then(|| self.moment.word(value, first));
             self.subject.arrived(self.moment, Arrival { sink, lanes, marks: marks_of(self.values, value), word });
         }
+    }
+}
+
+/// Gives a result its origins, from each operand and the lanes in which that has a say.
+fn trace<'a>(result: &mut Marks, sources: impl Iterator<Item = (&'a Marks, u64)>, subject: &mut impl Subject) {
+    let mut traced = 0;
+    for (source, lanes) in sources {
+        let lanes = lanes & source.lanes & result.lanes;
+        if traced == 0 && lanes != 0 {
+            result.origins = source.origins;
+        } else {
+            lanes_of(lanes & !traced).for_each(|lane| result.origins[lane] = source.origins[lane]);
+            for lane in lanes_of(lanes & traced) {
+                result.origins[lane] = subject.merge(result.origins[lane], source.origins[lane]);
+            }
+        }
+        traced |= lanes;
     }
 }
 

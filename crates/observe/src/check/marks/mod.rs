@@ -17,7 +17,7 @@ use self::follow::Follower;
 use self::memory::{Memory, for_each_stretch};
 use self::rules::Logic;
 use super::reach::Run;
-use super::{LANES, Moment, lanes_where};
+use super::{LANES, Moment, lanes_of, lanes_where};
 
 /// Where a lane's marks came from, in the subject's own terms.
 pub type Origin = u64;
@@ -41,6 +41,17 @@ impl Marks {
     pub fn set(&mut self, lane: usize, bits: u32, origin: Origin) {
         (self.bits[lane], self.origins[lane]) = (bits, origin);
         self.lanes = self.lanes & !(1 << lane) | u64::from(bits != 0) << lane;
+    }
+
+    /// Copies some lanes, and leaves `lanes` to the caller.
+    #[inline]
+    fn copy(&mut self, from: &Self, lanes: u64) {
+        let run = lanes.trailing_ones() as usize;
+        self.bits[..run].copy_from_slice(&from.bits[..run]);
+        self.origins[..run].copy_from_slice(&from.origins[..run]);
+        for lane in lanes_of(lanes & lanes.wrapping_add(1)) {
+            (self.bits[lane], self.origins[lane]) = (from.bits[lane], from.origins[lane]);
+        }
     }
 
     /// The lanes in which any of these bits is marked.
@@ -113,8 +124,8 @@ struct WaveMarks {
     marked: Vec<u64>,
     /// By slot, which bits. A marked lane that is not among an entry's `lanes` is as it started: all marked.
     details: Vec<Option<Box<Marks>>>,
-    /// Whether any entry of `details` has lanes.
-    has_details: bool,
+    /// The slots whose details have lanes.
+    detailed: Vec<usize>,
     private: Memory,
 }
 
@@ -122,7 +133,7 @@ impl Tracker {
     pub fn new(initial: Vec<u64>, memory_starts_marked: bool, waves: usize) -> Self {
         let shared = Memory::new(memory_starts_marked);
         let (marked, details) = (initial.clone(), vec![None; initial.len()]);
-        let waves = vec![WaveMarks { marked, details, has_details: false, private: shared.clone() }; waves];
+        let waves = vec![WaveMarks { marked, details, detailed: Vec::new(), private: shared.clone() }; waves];
         Self { initial, waves, shared, values: Vec::new(), logic: FxHashMap::default() }
     }
 
@@ -208,8 +219,8 @@ impl Tracker {
 impl WaveMarks {
     fn reset(&mut self, initial: &[u64]) {
         self.marked.copy_from_slice(initial);
-        if std::mem::take(&mut self.has_details) {
-            self.details.iter_mut().flatten().for_each(|details| details.lanes = 0);
+        for slot in self.detailed.drain(..) {
+            self.details[slot].iter_mut().for_each(|details| details.lanes = 0);
         }
         self.private.reset();
     }

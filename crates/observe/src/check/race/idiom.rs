@@ -8,13 +8,12 @@ use std::hash::{BuildHasher, Hash};
 
 use lanesmith_engine::WaveView;
 use lanesmith_ir::{AtomicOp, Flow, Inst, Instruction, Op, Reg, Value};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::check::reach::access_of;
 
-/// How many instructions it follows on one path, and on all of them.
-const LONGEST_PATH: u32 = 256;
-const BUDGET: u32 = 8192;
+/// How many instructions it follows from one read to the next.
+const LONGEST_ROUND: u32 = 400;
 /// The same test of the same read this many times over is a loop.
 const ROUNDS: u32 = 3;
 
@@ -45,6 +44,7 @@ impl Symbol {
 #[derive(Clone, Default)]
 struct Path {
     next: usize,
+    /// The instructions since the last read.
     length: u32,
     registers: FxHashMap<Reg, Symbol>,
     /// By the symbol of the address, for values that unoptimised code keeps on its stack.
@@ -58,17 +58,15 @@ struct Path {
 
 /// What the read at this step of this instruction is for.
 pub fn recognise(wave: &WaveView, id: usize, step: usize) -> Idiom {
-    let mut paths = VecDeque::from([Path { next: id, ..Path::default() }]);
-    for _ in 0..BUDGET {
-        let Some(mut path) = paths.pop_front() else { break };
-        let instruction = wave.instruction_at(path.next);
-        match path.run(instruction, (path.length == 0).then_some(step)) {
-            Some(Idiom::None) => {}
+    let (mut paths, mut seen) = (VecDeque::from([Path { next: id, ..Path::default() }]), FxHashSet::default());
+    while let Some(mut path) = paths.pop_front() {
+        match path.run(wave.instruction_at(path.next), (path.reads == 0).then_some(step)) {
+            Some(Idiom::None) if path.length < LONGEST_ROUND && path.reads <= ROUNDS + 1 => path.length += 1,
+            Some(Idiom::None) | None => continue,
             Some(idiom) => return idiom,
-            None => continue,
         }
-        path.length += 1;
-        let mut successors = wave.successors(path.next).filter(|_| path.length < LONGEST_PATH);
+        // In each round, the shortest path to an instruction stands for all.
+        let mut successors = wave.successors(path.next).filter(|&next| seen.insert((next, path.reads)));
         if let (Some(first), second) = (successors.next(), successors.next()) {
             paths.extend(second.map(|next| Path { next, ..path.clone() }));
             paths.push_back(Path { next: first, ..path });
@@ -130,7 +128,7 @@ impl Path {
         }
         let loaded = Symbol::new(place.hash, &inputs[2..]);
         if is_the_read || self.read == Some(loaded.hash) {
-            (self.read, self.reads) = (Some(loaded.hash), self.reads + 1);
+            (self.read, self.reads, self.length) = (Some(loaded.hash), self.reads + 1, 0);
             return Some(Symbol { is_derived: true, ..loaded });
         }
         Some(self.stored.get(&place.hash).copied().unwrap_or(loaded))

@@ -23,6 +23,7 @@ use self::stamp::{Stamp, Viewpoint, distance};
 use self::sync::{Waiting, acquires, releases};
 use super::log::{Key, Log};
 use super::reach::Run;
+use super::summary::Counting;
 use super::{Finding, Kind, Moment, lanes_of};
 
 pub struct Races {
@@ -93,8 +94,9 @@ impl Races {
         for run in runs {
             self.visit(&visit, run, log);
         }
-        if let Some((order, scope)) = self.sites.all[site].access.sync.filter(|_| visit.listens)
-            && (acquires(order) || self.model != MemoryModel::Declared)
+        let site = &self.sites.all[site];
+        if let Some((order, scope)) = site.access.sync.filter(|_| visit.listens)
+            && (acquires(order) || self.model != MemoryModel::Declared && site.may_acquire(&moment.event.wave))
         {
             self.order.acquire(moment.wave(), scope);
         }
@@ -114,16 +116,18 @@ impl Races {
             site.last_made.resize(self.waves.len(), 0);
             site.last_made[wave] = self.order.now;
         }
-        if site.deed == Deed::Store && reaches_global {
-            self.waves[wave].store_counter = site.counter;
+        if let Some(Counting::Issue { counter, .. }) = moment.summary.counting
+            && site.deed == Deed::Store
+            && reaches_global
+        {
+            self.waves[wave].store_counter = Some(counter);
         }
         if reaches_global && site.needs_release(self.model) {
             self.order.last_unreleased = self.order.now;
         }
-        // Where orders are declared, a fence can make an acquire of any atomic read.
-        let listens = site.access.sync.is_some()
-            && site.deed != Deed::Store
-            && (site.yields || self.model == MemoryModel::Declared);
+        // Where orders are declared, a fence can make an acquire of a read whose result is not used.
+        let is_heard = site.yields || self.model == MemoryModel::Declared;
+        let listens = site.access.sync.is_some() && site.deed != Deed::Store && is_heard;
         Visit {
             moment,
             site: number,

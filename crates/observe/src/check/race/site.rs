@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use lanesmith_engine::WaveView;
-use lanesmith_ir::{Access, Inst, MemoryModel, Note, Value};
+use lanesmith_ir::{Access, AtomicOp, Inst, MemoryModel, Value};
 use smallvec::SmallVec;
 
 use super::history::plane;
@@ -25,8 +25,8 @@ pub struct Site {
     pub deed: Deed,
     /// Whether anything uses what it reads.
     pub yields: bool,
-    /// The counter that it raises until it is done.
-    pub counter: Option<&'static str>,
+    /// Whether it is a compare-and-swap.
+    swaps: bool,
     /// For a plain store: when each wave last made it.
     pub last_made: Vec<Time>,
     /// For a plain store: whether a read has waited for it, which shows it to be atomic.
@@ -45,12 +45,9 @@ impl Site {
         };
         let mut yields = false;
         steps.iter().for_each(|user| user.for_each_input(|value| yields |= value == Value::Result(step as u32)));
-        let counter = steps.iter().find_map(|step| match step {
-            Inst::Note(Note::Issue { counter, .. }) => Some(*counter),
-            _ => None,
-        });
+        let swaps = matches!(steps[step], Inst::Atomic(_, _, AtomicOp::CompareExchange, _));
         let (last_made, is_flag, idiom) = Default::default();
-        Some(Self { id: wave.instruction_id(), step, access, deed, yields, counter, last_made, is_flag, idiom })
+        Some(Self { id: wave.instruction_id(), step, access, deed, yields, swaps, last_made, is_flag, idiom })
     }
 
     #[inline]
@@ -67,6 +64,13 @@ impl Site {
     #[inline]
     pub fn needs_release(&self, model: MemoryModel) -> bool {
         self.access.sync.is_none() && (self.deed == Deed::Store || model != MemoryModel::Counted)
+    }
+
+    /// Whether it is an acquire in code that need not say so. A compare-and-swap that retries with what it read only
+    /// computes.
+    #[inline]
+    pub fn may_acquire(&self, wave: &WaveView) -> bool {
+        !self.swaps || self.idiom(wave) != Idiom::Guess
     }
 
     pub fn idiom(&self, wave: &WaveView) -> Idiom {

@@ -1,10 +1,10 @@
 //! Tells the [order](super::order) of fences, waits, barriers and meetings of lanes.
 
-use lanesmith_ir::{self as ir, Flow, Inst, Note, Scope};
+use lanesmith_ir::{self as ir, Flow, Inst, Scope};
 
 use super::Races;
 use super::stamp::Time;
-use crate::check::summary::meets;
+use crate::check::summary::{Counting, meets};
 use crate::check::{LANES, Moment, lanes_of};
 
 /// What a wave has begun and not finished.
@@ -15,7 +15,7 @@ pub struct Waiting {
     /// For each lane, when it last stopped, and the lanes that it named.
     arrivals: [(Time, u64); LANES],
     /// The counter of its latest store to global memory, until it has waited for that.
-    pub store_counter: Option<&'static str>,
+    pub store_counter: Option<usize>,
 }
 
 impl Waiting {
@@ -42,6 +42,11 @@ impl Races {
             self.follow_steps(moment);
             self.follow_flow(moment);
         }
+        if let Some(Counting::Await(limits)) = &moment.summary.counting
+            && self.waves[moment.wave()].store_counter.take_if(|counter| limits.contains(&(*counter, 0))).is_some()
+        {
+            self.order.release(moment.wave(), Scope::Device);
+        }
     }
 
     /// Lanes that were waiting for others and run again have met them.
@@ -49,6 +54,9 @@ impl Races {
     pub(super) fn resume(&mut self, moment: &Moment) {
         let (index, wave) = (moment.wave(), &moment.event.wave);
         let Waiting { lanes, arrivals, .. } = &mut self.waves[index];
+        if *lanes == 0 {
+            return;
+        }
         let resumed = *lanes & wave.mask();
         *lanes &= !resumed;
         if resumed == wave.live() {
@@ -63,25 +71,18 @@ impl Races {
 
     fn follow_steps(&mut self, moment: &Moment) {
         let (event, index) = (moment.event, moment.wave());
-        let (instruction, waiting) = (event.wave.instruction(), &mut self.waves[index]);
-        for (step, inst) in instruction.steps.iter().enumerate().filter(|&(step, _)| event.for_wave(step)) {
+        for (step, inst) in event.wave.instruction().steps.iter().enumerate().filter(|&(step, _)| event.for_wave(step))
+        {
             if !self.machine.lockstep && meets(inst) {
                 self.order.meet_now(index, event.lanes(step), event.wave.live());
             }
-            match *inst {
-                Inst::Fence(order, scope) => {
-                    if acquires(order) {
-                        self.order.acquire(index, scope);
-                    }
-                    if releases(order) {
-                        self.order.release(index, scope);
-                    }
+            if let Inst::Fence(order, scope) = *inst {
+                if acquires(order) {
+                    self.order.acquire(index, scope);
                 }
-                Inst::Note(Note::Await { counter, most: 0 }) if waiting.store_counter == Some(counter) => {
-                    waiting.store_counter = None;
-                    self.order.release(index, Scope::Device);
+                if releases(order) {
+                    self.order.release(index, scope);
                 }
-                _ => {}
             }
         }
     }
