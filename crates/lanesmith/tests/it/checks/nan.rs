@@ -72,7 +72,7 @@ fn what_an_instruction_only_considers_does_not_count() {
     found(gcn(
         "v_mov_b32 v2, 0x7e000000 | v_div_scale_f32 v3, vcc, v2, 2.0, v2 | v_mov_b32 v4, 0 | v_div_scale_f32 v3, vcc, v4, v4, v2",
     ));
-    found(gcn("v_mov_b32 v2, 0x7f000000 | v_mul_f32 v3, v2, v2 clamp"));
+    found(gcn("v_mov_b32 v2, 0x7f000000 | v_mul_f32 v3, v2, v2 clamp | v_mul_f32 v3, v2, -v2 clamp"));
 }
 
 #[test]

@@ -156,6 +156,42 @@ fn step_bit(moment: &Moment, step: usize) -> Origin {
 }
 
 impl Reporter<'_> {
+    /// A finite result is rid of its marks, unless it is what an underflow in this instruction has left.
+    fn drop_finite(&self, moment: &Moment, step: usize, format: Float, words: &mut [Marks]) {
+        for lane in lanes_of(words[0].lanes & moment.event.wave.live()) {
+            let (result, origin) = (result_words(moment, step, format, lane), words[0].origins[lane]);
+            let bits = |half: usize| if halves(format) == 2 { 0xffff_u32 << (16 * half) } else { !0 };
+            let underflowed = |half| {
+                let mut own = self.fresh.iter().filter(|fresh| fresh.lane == lane && fresh.step < step);
+                own.any(|fresh| {
+                    fresh.computation.result.class() < Class::Normal && fresh.part.bits(format) & bits(half) != 0
+                })
+            };
+            let keeps = |&half: &usize| match Number::new(Type::Float(format), &result, half).class() {
+                Class::Infinite | Class::Nan => true,
+                Class::Normal => false,
+                Class::Zero | Class::Subnormal => underflowed(half),
+            };
+            let kept = (0..halves(format)).filter(keeps).fold(0, |kept, half| kept | bits(half));
+            words.iter_mut().for_each(|word| word.set(lane, word.bits[lane] & kept, origin));
+        }
+    }
+
+    fn mark_fresh(&mut self, moment: &Moment, step: usize, format: Float, words: &mut [Marks]) {
+        for fresh in self.fresh.iter_mut().filter(|fresh| fresh.step == step) {
+            let (lane, bits) = (fresh.lane, fresh.part.bits(format));
+            // An infinity that the kernel made has its finding already.
+            if fresh.computation.mishap == Some(Mishap::InvalidOnInfinity) && words[0].bits[lane] & bits != 0 {
+                fresh.computation.mishap = None;
+                continue;
+            }
+            for word in &mut *words {
+                let origin = if word.bits[lane] == 0 { UNSEEN } else { word.origins[lane] };
+                word.set(lane, word.bits[lane] | bits, origin | step_bit(moment, step));
+            }
+        }
+    }
+
     /// An atomic operation's result is never in a register, so it is computed anew.
     fn look_at_atomic(&mut self, moment: &Moment, step: usize) {
         let Inst::Atomic(_, _, AtomicOp::Apply(op), data) = &moment.event.wave.instruction().steps[step] else {
@@ -191,29 +227,8 @@ impl Subject for Reporter<'_> {
             _ if matches!(op, Op::FloatToInt { .. }) => return words.fill(Marks::NONE),
             _ => return,
         };
-        // A finite result is rid of the marks, unless it is what an underflow in this instruction has left.
-        for lane in lanes_of(words[0].lanes & moment.event.wave.live()) {
-            let (result, origin) = (result_words(moment, step, format, lane), words[0].origins[lane]);
-            let keeps = |half: &usize| match Number::new(Type::Float(format), &result, *half).class() {
-                Class::Infinite | Class::Nan => true,
-                class => class != Class::Normal && origin & !SET != 0,
-            };
-            let part = |half| if halves(format) == 2 { 0xffff_u32 << (16 * half) } else { !0 };
-            let kept = (0..halves(format)).filter(keeps).fold(0, |bits, half| bits | part(half));
-            words.iter_mut().for_each(|word| word.set(lane, word.bits[lane] & kept, origin));
-        }
-        for fresh in self.fresh.iter_mut().filter(|fresh| fresh.step == step) {
-            let (lane, bits) = (fresh.lane, fresh.part.bits(format));
-            // An infinity that the kernel made has its finding already.
-            if fresh.computation.mishap == Some(Mishap::InvalidOnInfinity) && words[0].bits[lane] & bits != 0 {
-                fresh.computation.mishap = None;
-                continue;
-            }
-            for word in &mut *words {
-                let origin = if word.bits[lane] == 0 { UNSEEN } else { word.origins[lane] };
-                word.set(lane, word.bits[lane] | bits, origin | step_bit(moment, step));
-            }
-        }
+        self.drop_finite(moment, step, format, words);
+        self.mark_fresh(moment, step, format, words);
     }
 
     fn written(&mut self, moment: &Moment, lanes: u64, word: &mut Marks) {
