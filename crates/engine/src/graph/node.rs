@@ -126,7 +126,7 @@ impl Node {
     }
 
     pub fn is_explored(&self) -> bool {
-        self.action != Action::Unexplored
+        !matches!(self.action, Action::Unexplored)
     }
 
     pub fn ends_block(&self) -> bool {

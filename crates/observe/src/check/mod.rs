@@ -143,6 +143,11 @@ impl Moment<'_> {
     }
 
     #[inline]
+    fn wave_size(&self) -> usize {
+        self.event.wave.machine().lanes as usize
+    }
+
+    #[inline]
     fn id(&self) -> usize {
         self.event.wave.instruction_id()
     }

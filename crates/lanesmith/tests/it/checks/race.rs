@@ -60,6 +60,19 @@ fn neighbouring_bytes_do_not_conflict() {
 }
 
 #[test]
+fn a_whole_row_of_lanes_is_remembered_lane_by_lane() {
+    for (store, lane) in
+        [("STS.U8 [R0], R0", 41), ("STS [R2], R0", 10), ("STS.64 [R0.X8], R0", 5), ("STS.128 [R0.X16], R4", 2)]
+    {
+        let found = check(sass(&format!("{store}  !race | LDS.U8 R8, [0x29]  !race")), 1, 64);
+        let writer = found[0].sides().find(|side| side.action().starts_with("wr")).unwrap();
+        assert_eq!(writer.work_item()[0], lane, "{store}");
+    }
+    check(sass("STS.64 [R0.X8], R0  !race | LDS R8, [R2]  !race"), 1, 32);
+    check(sass("STS [R2], R0 | LDS R8, [R2] | LDS.U8 R8, [R2+0x3]"), 2, 256);
+}
+
+#[test]
 fn stores_of_one_value_do_not_conflict() {
     check(sass("STG.E [R4.64], RZ | STS [RZ], R1 | LDS R8, [RZ]"), 2, 64);
     check(gcn("v_mov_b32 v2, 0 | ds_write_b32 v2, v0  !race"), 1, 64);
@@ -121,7 +134,7 @@ fn a_flag_that_looks_plain_is_known_by_its_loop() {
     for sender in [0, 64] {
         let body = format!(
             "v_mov_b32 v2, 0 | ds_write_b32 v1, v2 | s_barrier | v_cmp_eq_u32 vcc, {sender}, v0 | s_cbranch_vccnz send
-            wait: | ds_read_b32 v3, v2 | v_cmp_eq_u32 vcc, 0, v3 | s_cbranch_vccnz wait
+            wait: | v_mov_b32 v3, 0 | ds_read_b32 v3, v3 | v_cmp_eq_u32 vcc, 0, v3 | s_cbranch_vccnz wait
             ds_read_b32 v3, v2 offset:4 | ds_read_b32 v3, v2 offset:8  !race | s_endpgm
             send: | v_mov_b32 v3, 1 | ds_write_b32 v2, v3 offset:4 | ds_write_b32 v2, v3 | ds_write_b32 v2, v3 offset:8  !race"
         );

@@ -2,7 +2,6 @@
 
 use lanesmith_engine::ExtentKind;
 use lanesmith_ir::{Address, AtomicOp, BitOp, Flow, Inst, Op, Reg, Target, Value, Wide};
-use smallvec::SmallVec;
 
 use super::memory::{Memory, place};
 use super::rules::{self, Input, Logic};
@@ -11,6 +10,8 @@ use crate::check::reach::{Run, access_of};
 use crate::check::summary::Operand;
 use crate::check::{LANES, Moment, lanes_of, lanes_where, span};
 
+/// The most words that an operation reads.
+const MAX_INPUTS: usize = 8;
 /// The bit of a word that decides a truth value.
 const TOP: u32 = 1 << 31;
 
@@ -54,10 +55,6 @@ impl<'a, S: Subject> Follower<'a, S> {
         &self.moment.event.wave.instruction().steps
     }
 
-    fn wave_size(&self) -> usize {
-        self.moment.event.wave.machine().lanes as usize
-    }
-
     fn follow(&mut self, end: usize) {
         self.values[..end].iter_mut().for_each(Marks::clear);
         for (step, inst) in self.steps()[..end].iter().enumerate() {
@@ -94,7 +91,7 @@ impl<'a, S: Subject> Follower<'a, S> {
         let Some(read) = named.or_else(|| Operand::new(moment.event.wave.machine(), reg, step, is_scalar)) else {
             return;
         };
-        let lanes = self.wave.marked[read.slot] & read.lanes_read(moment.event) & span(0, self.wave_size());
+        let lanes = self.wave.marked[read.slot] & read.lanes_read(moment.event) & span(0, self.moment.wave_size());
         let (details, marks) =
             (self.wave.details[read.slot].as_deref().unwrap_or(&Marks::NONE), &mut self.values[step]);
         marks.copy(details, lanes & details.lanes);
@@ -112,20 +109,27 @@ impl<'a, S: Subject> Follower<'a, S> {
         if marks_of(self.values, value).lanes & lanes | doubt == 0 {
             return;
         }
-        let mut word = marks_of(self.values, value).clone();
-        self.subject.written(moment, lanes, &mut word);
-        lanes_of(doubt).for_each(|lane| word.set(lane, !0, marks_of(self.values, guard).origins[lane]));
-        let mut marked = word.lanes & (lanes | doubt);
-        if let Reg::Scalar(_) = reg {
-            let lane = lanes_of(doubt).next().unwrap_or(moment.first_lane(step));
-            word = splat(word.bits[lane], word.origins[lane]);
-            marked = word.lanes;
+        if let Value::Result(step) = value {
+            self.subject.written(moment, lanes, &mut self.values[step as usize]);
         }
+        let (word, guard) = (marks_of(self.values, value), marks_of(self.values, guard));
         let details = self.wave.details[write.slot].get_or_insert_with(|| Box::new(Marks::NONE));
-        self.wave.detailed.extend((details.lanes == 0 && marked != 0).then_some(write.slot));
-        details.copy(&word, marked);
+        let was_detailed = details.lanes != 0;
+        let marked = if let Reg::Scalar(_) = reg {
+            let (lane, size) = (lanes_of(doubt).next().unwrap_or(moment.first_lane(step)), moment.wave_size());
+            let (bits, origin) =
+                if doubt == 0 { (word.bits[lane], word.origins[lane]) } else { (!0, guard.origins[lane]) };
+            details.bits[..size].fill(bits);
+            details.origins[..size].fill(origin);
+            if bits == 0 { 0 } else { !0 }
+        } else {
+            details.copy(word, word.lanes & lanes);
+            lanes_of(doubt).for_each(|lane| details.set(lane, !0, guard.origins[lane]));
+            word.lanes & lanes | doubt
+        };
         details.lanes |= marked;
         self.wave.marked[write.slot] |= marked;
+        self.wave.detailed.extend((!was_detailed && marked != 0).then_some(write.slot));
     }
 
     fn operate(&mut self, step: usize, op: Op, args: &[Value]) {
@@ -136,12 +140,16 @@ impl<'a, S: Subject> Follower<'a, S> {
         let cancels = || matches!(*args, [a, b] if rules::cancels(op) && rules::canonical(steps, a) == rules::canonical(steps, b));
         if is_marked && !cancels() {
             let input = |&arg: &Value| Input { words: moment.event.words(arg), marks: &marks_of(earlier, arg).bits };
-            let inputs: SmallVec<[Input; 8]> = args.iter().map(input).collect();
-            let output = logic.map_or_else(|| rules::apply(op, &inputs), |logic| logic.apply(&inputs));
-            for (index, result) in results.iter_mut().enumerate() {
-                result.bits = output[index.min(1)];
+            let mut inputs = [Input { words: &[], marks: &[] }; MAX_INPUTS];
+            inputs.iter_mut().zip(args).for_each(|(slot, arg)| *slot = input(arg));
+            let inputs = &inputs[..args.len()];
+            for (word, result) in results.iter_mut().enumerate() {
+                match logic {
+                    Some(logic) => logic.apply(inputs, &mut result.bits),
+                    None => rules::apply(op, inputs, word, &mut result.bits),
+                }
                 result.lanes = lanes_where(&result.bits, |bits| bits != 0);
-                let takes = |(index, &arg)| (marks_of(earlier, arg), lanes_that_take(op, &inputs, index));
+                let takes = |(index, &arg)| (marks_of(earlier, arg), lanes_that_take(op, inputs, index));
                 trace(result, args.iter().enumerate().map(takes), self.subject);
             }
         }
@@ -154,7 +162,7 @@ impl<'a, S: Subject> Follower<'a, S> {
         if !is_marked {
             return;
         }
-        let (moment, size, values) = (self.moment, self.wave_size(), &*self.values);
+        let (moment, size, values) = (self.moment, self.moment.wave_size(), &*self.values);
         let (lanes, first) = (moment.event.lanes(step), moment.first_lane(step));
         let at = |value, lane: usize| (marks_of(values, value).bits[lane], marks_of(values, value).origins[lane]);
         let named = |value, lane| moment.word(value, lane) as usize % size;
@@ -220,7 +228,7 @@ impl<'a, S: Subject> Follower<'a, S> {
     }
 
     fn move_word(&mut self, step: usize, inst: &Inst, run: &Run, lane: usize, word: usize) {
-        let size = self.wave_size();
+        let size = self.moment.wave_size();
         let Some(memory) = memory_of(run, self.shared, &mut self.wave.private) else { return };
         let places = (4 * word..run.bytes.min(4 * word + 4)).map(|byte| place(run, lane, byte, size));
         if !matches!(inst, Inst::Store(..)) {
@@ -331,8 +339,9 @@ fn trace<'a>(result: &mut Marks, sources: impl Iterator<Item = (&'a Marks, u64)>
     let mut traced = 0;
     for (source, lanes) in sources {
         let lanes = lanes & source.lanes & result.lanes;
-        if traced == 0 && lanes != 0 {
-            result.origins = source.origins;
+        if traced == 0 {
+            let end = LANES - lanes.leading_zeros() as usize;
+            result.origins[..end].copy_from_slice(&source.origins[..end]);
         } else {
             lanes_of(lanes & !traced).for_each(|lane| result.origins[lane] = source.origins[lane]);
             for lane in lanes_of(lanes & traced) {

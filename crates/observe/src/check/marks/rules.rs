@@ -15,38 +15,40 @@ pub struct Input<'a> {
     pub marks: &'a [u32],
 }
 
-/// The marks on the first word of a result, and those on any other.
-pub type Output = [[u32; LANES]; 2];
+/// The marks on one word of a result. Lanes beyond the wave's are left alone.
+type Output<'a> = &'a mut [u32; LANES];
 
-pub fn apply(op: Op, inputs: &[Input]) -> Output {
+pub fn apply(op: Op, inputs: &[Input], word: usize, output: Output) {
     use BitOp::{FunnelRight, Permute, Reverse, Select};
     match op {
         Op::Bit(Select) => {
-            by_lane(inputs, |[(choice, doubt), (a, in_a), (b, in_b)]| match (doubt >> 31, choice >> 31) {
+            by_lane(inputs, output, |[(choice, doubt), (a, in_a), (b, in_b)]| match (doubt >> 31, choice >> 31) {
                 (0, 0) => in_b,
                 (0, _) => in_a,
                 _ => in_a | in_b | a ^ b,
             })
         }
-        Op::Bit(FunnelRight | Permute | Reverse) | Op::Int(IntOp::Shl | IntOp::Shr, _) => rearrangement(op, inputs),
-        Op::Int(IntOp::Add, Int::U32 | Int::S32) => by_lane(inputs, |[(a, in_a), (b, in_b)]| {
+        Op::Bit(FunnelRight | Permute | Reverse) | Op::Int(IntOp::Shl | IntOp::Shr, _) => {
+            rearrangement(op, inputs, word, output)
+        }
+        Op::Int(IntOp::Add, Int::U32 | Int::S32) => by_lane(inputs, output, |[(a, in_a), (b, in_b)]| {
             in_a | in_b | (a & !in_a).wrapping_add(b & !in_b) ^ (a | in_a).wrapping_add(b | in_b)
         }),
-        Op::Int(IntOp::Sub, Int::U32 | Int::S32) => by_lane(inputs, |[(a, in_a), (b, in_b)]| {
+        Op::Int(IntOp::Sub, Int::U32 | Int::S32) => by_lane(inputs, output, |[(a, in_a), (b, in_b)]| {
             in_a | in_b | (a & !in_a).wrapping_sub(b | in_b) ^ (a | in_a).wrapping_sub(b & !in_b)
         }),
-        Op::Int(IntOp::Mul, Int::U32 | Int::S32) => by_lane(inputs, |[a, b]| scaled(a.1, b) | scaled(b.1, a)),
+        Op::Int(IntOp::Mul, Int::U32 | Int::S32) => by_lane(inputs, output, |[a, b]| scaled(a.1, b) | scaled(b.1, a)),
         Op::Int(IntOp::MulHigh, Int::U32 | Int::S32) => {
-            by_lane(inputs, |[a, b]| truth(a.1 | b.1 != 0 && a != (0, 0) && b != (0, 0)))
+            by_lane(inputs, output, |[a, b]| truth(a.1 | b.1 != 0 && a != (0, 0) && b != (0, 0)))
         }
         Op::Compare(relation, int @ (Int::U32 | Int::S32)) => {
             let sign = u32::from(int == Int::S32) << 31;
-            by_lane(inputs, |[a, b]| truth(is_open(relation, (a.0 ^ sign, a.1), (b.0 ^ sign, b.1))))
+            by_lane(inputs, output, |[a, b]| truth(is_open(relation, (a.0 ^ sign, a.1), (b.0 ^ sign, b.1))))
         }
-        Op::Dot4 { .. } => by_lane(inputs, |[(a, in_a), (b, in_b)]| {
+        Op::Dot4 { .. } => by_lane(inputs, output, |[(a, in_a), (b, in_b)]| {
             truth(spread(in_a | in_b, 8) & spread(a | in_a, 8) & spread(b | in_b, 8) != 0)
         }),
-        _ => by_element(op, inputs),
+        _ => by_element(op, inputs, output),
     }
 }
 
@@ -62,13 +64,12 @@ fn truth(holds: bool) -> u32 {
 
 /// Applies a rule to each operand's word and its marks.
 #[inline]
-fn by_lane<const N: usize>(inputs: &[Input], rule: impl Fn([(u32, u32); N]) -> u32) -> Output {
-    let (mut output, lanes) = ([[0; LANES]; 2], inputs[0].words.len());
+fn by_lane<const N: usize>(inputs: &[Input], output: Output, rule: impl Fn([(u32, u32); N]) -> u32) {
+    let lanes = inputs[0].words.len();
     let inputs: [_; N] = std::array::from_fn(|index| (&inputs[index].words[..lanes], &inputs[index].marks[..lanes]));
-    for (lane, marks) in output[0][..lanes].iter_mut().enumerate() {
+    for (lane, marks) in output[..lanes].iter_mut().enumerate() {
         *marks = rule(std::array::from_fn(|index| (inputs[index].0[lane], inputs[index].1[lane])));
     }
-    output
 }
 
 /// What the marks on one factor become in a product. A power of two only shifts them.
@@ -112,26 +113,26 @@ fn bits_of(ty: Type) -> u32 {
     if matches!(ty, Type::Float(Float::F16 | Float::Bf16)) { 0xffff } else { !0 }
 }
 
-fn by_element(op: Op, inputs: &[Input]) -> Output {
+fn by_element(op: Op, inputs: &[Input], output: Output) {
     let mut any = [0; LANES];
     let used = op.input_types().flat_map(|ty| std::iter::repeat_n(bits_of(ty), ty.words()));
     for (input, used) in inputs.iter().zip(used) {
         any.iter_mut().zip(input.marks).for_each(|(any, marks)| *any |= marks & used);
     }
     let made = op.result_type().map_or(!0, bits_of);
-    [match element_width(op) {
+    *output = match element_width(op) {
         8 => any.map(|marks| spread(marks, 8)),
         16 => any.map(|marks| spread(marks, 16)),
         _ => any.map(|marks| truth(marks != 0) & made),
-    }; 2]
+    };
 }
 
 /// The marks go where the bits go. The last operand steers, unless it is the only one.
-fn rearrangement(op: Op, inputs: &[Input]) -> Output {
+fn rearrangement(op: Op, inputs: &[Input], word: usize, output: Output) {
     let (data, control) = inputs.split_at((inputs.len() - 1).max(1));
     let used = if op == Op::Bit(BitOp::FunnelRight) { 31 } else { !0 };
-    let (mut output, mut last, width) = ([[0; LANES]; 2], None, element_width(op));
-    for lane in 0..inputs[0].words.len() {
+    let (mut last, width) = (None, element_width(op));
+    for (lane, marks) in output[..inputs[0].words.len()].iter_mut().enumerate() {
         let (mut operands, mut doubt) = ([0; 3], 0);
         operands.iter_mut().zip(data).for_each(|(operand, input)| *operand = input.marks[lane]);
         if let [control] = control {
@@ -141,9 +142,8 @@ fn rearrangement(op: Op, inputs: &[Input]) -> Output {
         let moved = last.filter(|(seen, _)| *seen == operands).map_or_else(|| op.eval(&operands), |(_, moved)| moved);
         last = Some((operands, moved));
         let doubt = if doubt == 0 { 0 } else { spread(doubt, width) };
-        (output[0][lane], output[1][lane]) = (moved[0] | doubt, moved[1] | doubt);
+        *marks = moved[word] | doubt;
     }
-    output
 }
 
 /// A function of up to three values, bit by bit. Taken as a whole it shows that `(a ^ b) & c ^ b` may not need `b`.
@@ -163,17 +163,17 @@ impl Logic {
     }
 
     /// A bit is marked if some choice of the marked bits makes it 0, and another makes it 1.
-    pub fn apply(&self, inputs: &[Input]) -> Output {
+    pub fn apply(&self, inputs: &[Input], output: Output) {
         let inputs = [0, 1, 2].map(|index| inputs[index.min(inputs.len() - 1)]);
         let ones: [u32; 8] = std::array::from_fn(|row| truth(self.table >> row & 1 == 1));
-        by_lane(&inputs, |[a, b, c]| {
+        by_lane(&inputs, output, |[a, b, c]| {
             let can_be = |(word, marks): (u32, u32), bit: usize| word ^ truth(bit & 1 == 0) | marks;
             let (zero, one) = (0..8).fold((0, 0), |(zero, one), row| {
                 let possible = can_be(a, row >> 2) & can_be(b, row >> 1) & can_be(c, row);
                 (zero | possible & !ones[row], one | possible & ones[row])
             });
             zero & one
-        })
+        });
     }
 }
 
@@ -242,6 +242,12 @@ mod tests {
         })
     }
 
+    fn first_lane(rule: impl Fn(Output)) -> u32 {
+        let mut output = [0; LANES];
+        rule(&mut output);
+        output[0]
+    }
+
     fn inputs(operands: &[(u32, u32)]) -> Vec<Input<'_>> {
         let one = std::slice::from_ref;
         operands.iter().map(|(word, marks)| Input { words: one(word), marks: one(marks) }).collect()
@@ -262,7 +268,7 @@ mod tests {
         for op in exact.iter().copied().chain(integers).chain(floats).chain(others) {
             for _ in 0..300 {
                 let operands = operands(&mut random);
-                let marked = apply(op, &inputs(&operands[..op.inputs()]))[0][0];
+                let marked = first_lane(|output| apply(op, &inputs(&operands[..op.inputs()]), 0, output));
                 let changing = changing(operands, |words| op.eval(&words[..op.inputs()])[0]);
                 assert!(
                     changing & !marked == 0 && (marked == changing || !exact.contains(&op)),
@@ -286,7 +292,11 @@ mod tests {
                 let leaves: Vec<_> = logic.leaves.iter().map(operand).collect();
                 let row = |words: [u32; 3], bit: u32| words.iter().fold(0, |row, word| row << 1 | word >> bit & 1);
                 let eval = |words| (0..32).fold(0, |all, bit| all | u32::from(table >> row(words, bit) & 1) << bit);
-                assert_eq!(logic.apply(&inputs(&leaves))[0][0], changing(operands, eval), "{table:#x}");
+                assert_eq!(
+                    first_lane(|output| logic.apply(&inputs(&leaves), output)),
+                    changing(operands, eval),
+                    "{table:#x}"
+                );
             }
         }
     }

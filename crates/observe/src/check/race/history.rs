@@ -18,10 +18,16 @@ pub mod plane {
     pub const COUNT: usize = 5;
 }
 
-/// Its cells are words until an access splits one. A plane is empty until it gets a stamp.
+/// The lanes in a row, as a logarithm.
+const ROW_SHIFT: u32 = 5;
+
+/// Its cells are as large as every access so far allows. A plane is empty until it gets a stamp.
 pub struct Page {
     /// The logarithm of a cell's bytes.
     shift: u32,
+    /// Whether each cell is a row of lanes at adjacent addresses, and has the stamp of the first. Most of a large
+    /// array is only ever reached so.
+    has_rows: bool,
     planes: [Box<[Stamp]>; plane::COUNT],
 }
 
@@ -36,10 +42,12 @@ pub struct Cells<'a> {
     lane_shift: u32,
 }
 
+type Pages = Vec<Option<Box<Page>>>;
+
 #[derive(Default)]
 pub struct History {
     /// Each memory's first address, or `None` for shared memory, and its pages.
-    memories: Vec<(Option<u64>, Vec<Option<Box<Page>>>)>,
+    memories: Vec<(Option<u64>, Pages)>,
 }
 
 impl History {
@@ -56,14 +64,20 @@ impl History {
         if pages.len() <= offset / PAGE_BYTES {
             pages.resize_with(offset / PAGE_BYTES + 1, || None);
         }
-        let page =
-            pages[offset / PAGE_BYTES].get_or_insert_with(|| Box::new(Page { shift: 2, planes: Default::default() }));
-        let shift = (run.offset as usize | run.bytes).trailing_zeros();
-        if shift < page.shift {
-            page.split(shift);
+        let lane_shift = run.bytes.next_power_of_two().ilog2();
+        let is_rows = run.stride == 1 << lane_shift
+            && (run.first | run.lanes | offset >> lane_shift).is_multiple_of(1 << ROW_SHIFT)
+            && offset.is_multiple_of(run.bytes);
+        let shift =
+            if is_rows { lane_shift + ROW_SHIFT } else { (run.offset as usize | run.bytes | 4).trailing_zeros() };
+        let new = || Box::new(Page { shift, has_rows: is_rows, planes: Default::default() });
+        let page = pages[offset / PAGE_BYTES].get_or_insert_with(new);
+        if page.has_rows && !(is_rows && shift == page.shift) {
+            page.split(shift.min(lane_shift).min(page.shift - ROW_SHIFT).min(2));
+        } else if !page.has_rows && shift.min(lane_shift) < page.shift {
+            page.split(shift.min(lane_shift));
         }
         let bytes = (run.length() - skipped).min(PAGE_BYTES - offset % PAGE_BYTES);
-        let lane_shift = run.bytes.next_power_of_two().ilog2();
         Cells { first: (offset % PAGE_BYTES) >> page.shift, count: bytes >> page.shift, page, skipped, lane_shift }
     }
 }
@@ -71,11 +85,15 @@ impl History {
 impl Page {
     #[cold]
     fn split(&mut self, shift: u32) {
-        let parts = 1 << (self.shift - shift);
+        let (parts, has_rows) = (1 << (self.shift - shift), self.has_rows);
+        let part = move |stamp: Stamp, part: usize| match stamp {
+            Stamp::NONE => stamp,
+            _ => stamp.later_lane(if has_rows { (part << ROW_SHIFT) / parts } else { 0 }),
+        };
         for plane in &mut self.planes {
-            *plane = plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, parts)).collect();
+            *plane = plane.iter().flat_map(|&stamp| (0..parts).map(move |index| part(stamp, index))).collect();
         }
-        self.shift = shift;
+        (self.shift, self.has_rows) = (shift, false);
     }
 
     #[inline(always)]

@@ -49,7 +49,7 @@ struct Path {
     registers: FxHashMap<Reg, Symbol>,
     /// By the symbol of the address, for values that unoptimised code keeps on its stack.
     stored: FxHashMap<u64, Symbol>,
-    /// The symbol of the read, and how many times it has been made.
+    /// The symbol of the latest read, and how many there have been. A copy of the read counts as one.
     read: Option<u64>,
     reads: u32,
     /// For each comparison that depends on the read: after how many different reads it was made, and after which last.
@@ -60,8 +60,8 @@ struct Path {
 pub fn recognise(wave: &WaveView, id: usize, step: usize) -> Idiom {
     let (mut paths, mut seen) = (VecDeque::from([Path { next: id, ..Path::default() }]), FxHashSet::default());
     while let Some(mut path) = paths.pop_front() {
-        match path.run(wave.instruction_at(path.next), (path.reads == 0).then_some(step)) {
-            Some(Idiom::None) if path.length < LONGEST_ROUND && path.reads <= ROUNDS + 1 => path.length += 1,
+        match path.run(wave.instruction_at(path.next), (path.next == id).then_some(step)) {
+            Some(Idiom::None) if path.length < LONGEST_ROUND && path.reads <= ROUNDS + 2 => path.length += 1,
             Some(Idiom::None) | None => continue,
             Some(idiom) => return idiom,
         }
