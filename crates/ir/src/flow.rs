@@ -67,8 +67,8 @@ pub enum Flow {
     SetMask(Wide),
     Barrier(Barrier),
     /// A convergence barrier, held in a vector register as a mask of lanes. A lane waits until every live lane that it
-    /// names, and that names it in turn, waits on the same register. So lanes join by writing their ballot to the
-    /// register, and leave by writing 0.
+    /// names, and that holds the same mask, waits on the same register. So lanes join by writing their ballot to the
+    /// register, and leave by writing 0. Lanes that are deeper in calls go first.
     Rejoin(Reg),
     /// A lane waits until every live lane in its mask waits at a `SyncLanes` too, with the same mask. If `exclusive`,
     /// lanes with different masks go on one set at a time.

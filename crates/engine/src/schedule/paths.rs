@@ -209,6 +209,9 @@ impl Wave {
     /// With no lanes ready: opens the convergence barriers that are complete, then starts a new round of yields.
     fn wake(&mut self) {
         let impatient = self.yields > PATIENCE;
+        // Lanes in a call may have put their caller's barriers aside, so those stay shut while such lanes can go on.
+        self.parked.sort_by_key(|path| std::cmp::Reverse(path.depth));
+        let mut busy_depth = i32::MIN;
         let waiting: smallvec::SmallVec<[u64; 8]> =
             self.parked.iter().map(|path| self.lanes_waiting(path.wait)).collect();
         // The mask of the lanes that have just been let through an exclusive wait.
@@ -216,17 +219,20 @@ impl Wave {
         for (index, peers) in waiting.into_iter().enumerate() {
             let path = self.parked[index];
             let free = match path.wait {
-                Wait::Rejoin(row) if impatient => {
-                    // They leave the barrier, or else the last lanes to come would wait for them.
-                    lanes_of(path.mask).for_each(|lane| self.frame.vector_mut(row)[lane as usize] = 0);
-                    path.mask
-                }
-                Wait::Rejoin(row) => self.rejoined(row, path.mask, self.live & !peers),
+                Wait::Rejoin(_) if impatient => path.mask,
+                Wait::Rejoin(row) if path.depth >= busy_depth => self.rejoined(row, path.mask, peers),
                 Wait::SyncLanes { row, exclusive } => {
                     self.synced(row, path.mask, peers, exclusive.then_some(&mut chosen))
                 }
                 _ => 0,
             };
+            if free != 0 || path.wait == Wait::Yielded {
+                busy_depth = busy_depth.max(path.depth);
+            }
+            if let Wait::Rejoin(row) = path.wait {
+                // They leave the barrier, or else any lanes that come later would wait for them.
+                lanes_of(free).for_each(|lane| self.frame.vector_mut(row)[lane as usize] = 0);
+            }
             if free != 0 {
                 self.yields = 0;
                 self.parked[index].mask &= !free;
@@ -257,20 +263,22 @@ impl Wave {
         free
     }
 
-    /// Those of `lanes` that share the barrier in `row` with none of the `absent` lanes.
-    fn rejoined(&self, row: u32, lanes: u64, absent: u64) -> u64 {
-        let masks = self.frame.vector(row);
-        lanes_of(absent).fold(lanes, |free, other| {
-            let named = free & u64::from(masks[other as usize]);
-            free & !named | self.naming_none_of(row, named, 1 << other)
-        })
-    }
-
-    fn naming_none_of(&self, row: u32, lanes: u64, absent: u64) -> u64 {
-        let masks = self.frame.vector(row);
-        lanes_of(lanes)
-            .filter(|&lane| u64::from(masks[lane as usize]) & absent == 0)
-            .fold(0, |free, lane| free | 1 << lane)
+    /// Those of `lanes` whose barrier in `row` is complete. A lane that holds the same mask is in the same barrier.
+    /// One that waits with a part of that mask is in a barrier of a recursive call, and is still to come.
+    fn rejoined(&self, row: u32, mut lanes: u64, waiting: u64) -> u64 {
+        let mask_of = |lane: u32| u64::from(self.frame.vector(row)[lane as usize]);
+        let mut free = 0;
+        while lanes != 0 {
+            let mask = mask_of(lanes.trailing_zeros());
+            let alike = lanes_of(lanes).filter(|&lane| mask_of(lane) == mask).fold(0, |all, lane| all | 1 << lane);
+            let is_awaited = |lane: u32| match (mask_of(lane), waiting >> lane & 1 != 0) {
+                (other, false) => other == mask,
+                (other, true) => other != mask && other != 0 && other & !mask == 0,
+            };
+            free |= if lanes_of(mask & self.live & !alike).any(is_awaited) { 0 } else { alike };
+            lanes &= !alike;
+        }
+        free
     }
 
     /// Makes the running lanes wait at the instruction `origin`, and says whether any other lanes can run.
