@@ -68,6 +68,8 @@ fn a_whole_row_of_lanes_is_remembered_lane_by_lane() {
         let writer = found[0].sides().find(|side| side.action().starts_with("wr")).unwrap();
         assert_eq!(writer.work_item()[0], lane, "{store}");
     }
+    // A row that is not aligned, across the end of a page of stamps.
+    check(sass("STG.E [R6.64+0x7e0], R0  !race | LDG.E R8, [R4.64+0x800]  !race"), 1, 32);
     check(sass("STS.64 [R0.X8], R0  !race | LDS R8, [R2]  !race"), 1, 32);
     check(sass("STS [R2], R0 | LDS R8, [R2] | LDS.U8 R8, [R2+0x3]"), 2, 256);
 }

@@ -66,8 +66,8 @@ impl History {
         }
         let lane_shift = run.bytes.next_power_of_two().ilog2();
         let is_rows = run.stride == 1 << lane_shift
-            && (run.first | run.lanes | offset >> lane_shift).is_multiple_of(1 << ROW_SHIFT)
-            && offset.is_multiple_of(run.bytes);
+            && (run.first | run.lanes | run.offset as usize >> lane_shift).is_multiple_of(1 << ROW_SHIFT)
+            && run.offset.is_multiple_of(run.bytes as u64);
         let shift =
             if is_rows { lane_shift + ROW_SHIFT } else { (run.offset as usize | run.bytes | 4).trailing_zeros() };
         let new = || Box::new(Page { shift, has_rows: is_rows, planes: Default::default() });
