@@ -112,6 +112,8 @@ def test_other_threads_run_and_ctrl_c_stops_the_kernel(module):
             time.sleep(0.001)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt) as caught:
         spin(1, 1, (x,), timeout=60)
