@@ -314,6 +314,11 @@ impl Assembler {
         self.integer(Size::Word, &[0xff], 2, target);
     }
 
+    /// Into the second level of cache. It never faults.
+    pub fn prefetch(&mut self, at: Mem) {
+        self.integer(Size::Word, &[0x0f, 0x18], 2, at);
+    }
+
     pub fn jump_to(&mut self, target: Gpr) {
         self.integer(Size::Word, &[0xff], 4, target);
     }

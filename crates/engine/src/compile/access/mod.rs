@@ -25,6 +25,10 @@ use crate::trace::Mask;
 pub const BASE: Gpr = Gpr::R15;
 const POINTER: Gpr = Gpr::RAX;
 
+const CACHE_LINE: i32 = 64;
+/// Later work-groups tend to go on along the same rows, so memory this many bytes on is fetched early.
+const AHEAD: i32 = 4 * CACHE_LINE;
+
 // Vector registers.
 const DATA: u8 = 0;
 const SCRATCH: u8 = 1;
@@ -134,7 +138,11 @@ impl Compiler {
         let bound = if job.is_interleaved() { offset_of!(Window, count) } else { offset_of!(Window, whole) };
         self.point_into(&job, bound, otherwise);
         self.for_each_chunk(2 * job.site.words().len(), |compiler, chunk| {
-            compiler.move_adjacent(&job, chunk.of(Mem::new(POINTER, 0)), chunk);
+            let start = chunk.of(Mem::new(POINTER, 0));
+            if !matches!(chunk, Chunk::At(offset) if offset % CACHE_LINE != 0) {
+                compiler.prefetch(&job, start);
+            }
+            compiler.move_adjacent(&job, start, chunk);
         });
     }
 
@@ -220,6 +228,13 @@ impl Compiler {
         self.asm.load(Size::Quad, BASE, Mem::new(CONTEXT, offset_of!(Context, private) as i32));
         self.asm.alu(Size::Quad, Alu::And, BASE, job.field(offset_of!(Window, private)));
         self.asm.alu(Size::Quad, Alu::Add, BASE, host);
+    }
+
+    /// The host finds a few streams by itself, but not one for each row of a tile.
+    fn prefetch(&mut self, job: &Job, start: Mem) {
+        if matches!(job.site.access.space, Space::Global | Space::Generic) {
+            self.asm.prefetch(start.plus(AHEAD));
+        }
     }
 
     /// A load fills the lanes that take no part too.
