@@ -1,6 +1,7 @@
 //! Integer formulas that every front end needs. 64-bit sums, products and comparisons are spelt out in words, so
 //! that the engine sees through address arithmetic.
 
+use crate::logic::{Formula, SHORTEST};
 use crate::{BitOp, Builder, Int, IntOp, Op, Relation, Value, Wide};
 
 macro_rules! binary {
@@ -72,21 +73,11 @@ impl Builder {
 
     /// The function of three inputs whose truth table is `table`: its value for the inputs 0xf0, 0xcc and 0xaa.
     pub fn logic3(&self, table: u8, inputs: [Value; 3]) -> Value {
-        let formula = crate::logic::shortest(table);
-        let mut stack: Vec<Value> = Vec::new();
-        for &token in formula {
-            let value = match token {
-                b'0' => Value::FALSE,
-                b'1' => Value::TRUE,
-                b'a'..=b'c' => inputs[usize::from(token - b'a')],
-                _ => {
-                    let operands = stack.split_off(stack.len() - 2);
-                    self.op(Op::Bit(crate::logic::operator(token)), &operands)
-                }
-            };
-            stack.push(value);
+        match SHORTEST[usize::from(table)] {
+            Formula::Input(index) => inputs[usize::from(index)],
+            Formula::Constant(ones) => Value::Const(u32::from(ones).wrapping_neg()),
+            Formula::Join(op, a, b) => self.op(Op::Bit(op), &[self.logic3(a, inputs), self.logic3(b, inputs)]),
         }
-        stack[0]
     }
 
     /// The sum and its carry. Carries are truth values.

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use crate::{
-    Access, Address, Args, AtomicOp, Builtin, Flow, Inst, Instruction, JumpKind, Location, Note, Op, Reg, Target,
-    Value, Wide,
+    Access, Address, Args, AtomicOp, Builtin, Flow, Inst, Instruction, Int, JumpKind, Location, Note, Op, Reg, Target,
+    Value, Wide, args_from,
 };
 
 /// Collects the steps of one guest instruction. Methods take `&self`, so that calls nest like the formula they stand
@@ -18,7 +18,9 @@ pub struct Builder {
 
 impl Default for Builder {
     fn default() -> Self {
-        Self { steps: RefCell::default(), guard: Cell::new(Value::TRUE), flow: RefCell::default() }
+        // Few instructions have more steps, and allocators keep blocks of this size at hand.
+        let steps = RefCell::new(Vec::with_capacity(16));
+        Self { steps, guard: Cell::new(Value::TRUE), flow: RefCell::default() }
     }
 }
 
@@ -29,6 +31,7 @@ impl Builder {
     }
 
     /// Adds any step, and gives its first result.
+    #[inline]
     pub fn push(&self, step: Inst) -> Value {
         let mut steps = self.steps.borrow_mut();
         steps.push(step);
@@ -37,17 +40,29 @@ impl Builder {
 
     fn push_with_results(&self, step: Inst, count: usize) -> Args {
         let first = self.push(step);
-        std::iter::once(first).chain((1..count).map(|_| self.push(Inst::Next))).collect()
+        args_from(count.max(1) as u32, |index| if index == 0 { first } else { self.push(Inst::Next) })
+    }
+
+    /// Adds all the steps of an instruction that was built earlier. They must be this builder's first.
+    pub fn repeat(&self, steps: &[Inst]) {
+        debug_assert!(self.steps.borrow().is_empty());
+        self.steps.borrow_mut().extend_from_slice(steps);
     }
 
     /// An operation with any number of results.
     pub fn op_words(&self, op: Op, args: &[Value]) -> Args {
-        self.push_with_results(Inst::Op(op, args.into()), op.outputs())
+        self.push_with_results(Inst::Op(op, Args::from_slice(args)), op.outputs())
     }
 
     /// The first result of an operation.
+    #[inline]
     pub fn op(&self, op: Op, args: &[Value]) -> Value {
-        self.op_words(op, args)[0]
+        match op {
+            Op::Bit(_) | Op::Compare(..) | Op::Int(_, Int::U32 | Int::S32) => {
+                self.push(Inst::Op(op, Args::from_slice(args)))
+            }
+            _ => self.op_words(op, args)[0],
+        }
     }
 
     /// An operation with a 64-bit result.

@@ -56,6 +56,17 @@ impl From<Value> for Wide {
 
 pub type Args = SmallVec<[Value; 3]>;
 
+/// `count` values, from their indexes. For a few, this is several times as quick as `collect`.
+#[inline]
+pub fn args_from(count: u32, mut value: impl FnMut(u32) -> Value) -> Args {
+    if count == 1 {
+        return Args::from_buf_and_len([value(0); 3], 1);
+    }
+    let mut args = Args::new();
+    (0..count).for_each(|index| args.push(value(index)));
+    args
+}
+
 /// A guest register of one word. Front ends number them as they like; a predicate is a register with a truth value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reg {
@@ -140,9 +151,9 @@ pub enum Inst {
     WriteIndexed(RegRange, Value, Value),
     /// Yields `access.words()` results, the last extended with zeros. Unspecified in lanes that take no part.
     Load(Access, Address),
-    Store(Access, Address, Args),
+    Store(Access, Address, Box<[Value]>),
     /// Lane by lane from the lowest; yields what memory held before.
-    Atomic(Access, Address, AtomicOp, Args),
+    Atomic(Access, Address, AtomicOp, Box<[Value]>),
     Fence(Order, Scope),
     /// The lanes that take part and hold true, as bits: lanes 0 to 31 (half 0) or 32 to 63 (half 1). Uniform.
     Ballot {
@@ -172,6 +183,9 @@ pub enum Inst {
     Require(Value, &'static str),
     Note(Note),
 }
+
+// Every lifted step is kept, and touching fresh memory is much of what lifting costs.
+const _: () = assert!(size_of::<Inst>() <= 64);
 
 /// Calls `$visit` with a reference to each input of `$step`; shared or mutable, as `$step` is.
 macro_rules! visit_inputs {
@@ -209,6 +223,15 @@ impl Inst {
 
     pub fn for_each_input_mut(&mut self, visit: impl FnMut(&mut Value)) {
         visit_inputs!(self, visit);
+    }
+
+    /// The register that the step reads or writes, or the first of its range.
+    pub fn register_mut(&mut self) -> Option<&mut Reg> {
+        match self {
+            Self::Read(reg) | Self::Write(reg, _) | Self::ReadEvery(reg) | Self::WriteEvery(reg, _) => Some(reg),
+            Self::ReadIndexed(range, _) | Self::WriteIndexed(range, ..) => Some(&mut range.first),
+            _ => None,
+        }
     }
 }
 

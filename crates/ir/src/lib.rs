@@ -18,7 +18,7 @@ mod program;
 
 pub use builder::Builder;
 pub use flow::{Barrier, Flow, JumpKind, Location, Target};
-pub use inst::{Args, Builtin, Inst, Instruction, Note, Reg, RegRange, Value, Wide};
+pub use inst::{Args, Builtin, Inst, Instruction, Note, Reg, RegRange, Value, Wide, args_from};
 pub use lanesmith_lanes::{BitOp, Float, FloatOp, Int, IntOp, NanRule, Op, Policy, Relation, Round, Special, Type};
 pub use layout::{AddressWidth, BufferSlot, Layout, Segment};
 pub use memory::{Access, Address, AtomicOp, Order, Scope, Space};

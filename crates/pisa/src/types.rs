@@ -97,24 +97,21 @@ impl DataType {
 
     /// Reads a qualifier, without its dot.
     pub fn parse(name: &str) -> Option<Self> {
-        let formats = [
-            ("hf", Float::F16),
-            ("hfx2", Float::F16x2),
-            ("bf", Float::Bf16),
-            ("bfx2", Float::Bf16x2),
-            ("f", Float::F32),
-            ("df", Float::F64),
-        ];
-        if let Some(&(_, format)) = formats.iter().find(|format| format.0 == name) {
-            return Some(Self::float(format));
-        }
-        let (element, count) = name.split_once('x').unwrap_or((name, "1"));
-        let (class, bits) = match element.split_at_checked(1)? {
-            ("s", bits) => (Class::Signed, bits),
-            ("u", bits) => (Class::Unsigned, bits),
-            _ => (Class::Bits, element.strip_suffix('b')?),
+        let (class, digits) = match name.as_bytes() {
+            b"hf" => return Some(Self::float(Float::F16)),
+            b"hfx2" => return Some(Self::float(Float::F16x2)),
+            b"bf" => return Some(Self::float(Float::Bf16)),
+            b"bfx2" => return Some(Self::float(Float::Bf16x2)),
+            b"f" => return Some(Self::float(Float::F32)),
+            b"df" => return Some(Self::float(Float::F64)),
+            [b's', ..] => (Class::Signed, &name[1..]),
+            [b'u', ..] => (Class::Unsigned, &name[1..]),
+            _ => (Class::Bits, name),
         };
-        Some(Self { shape: Shape { bits: bits.parse().ok()?, count: count.parse().ok()? }, class })
+        let (bits, rest) = digits.split_at(digits.bytes().take_while(u8::is_ascii_digit).count());
+        let rest = if class == Class::Bits { rest.strip_prefix('b')? } else { rest };
+        let count = if rest.is_empty() { 1 } else { rest.strip_prefix('x')?.parse().ok()? };
+        Some(Self { shape: Shape { bits: bits.parse().ok()?, count }, class })
     }
 
     pub fn format(self) -> Option<Float> {

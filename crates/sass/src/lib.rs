@@ -11,6 +11,7 @@
 mod error;
 mod launch;
 mod lift;
+mod lifted;
 mod listing;
 mod module;
 mod program;

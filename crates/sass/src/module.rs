@@ -118,6 +118,6 @@ impl Module for SassModule {
             });
         }
         survey.trim(&mut layout);
-        Ok(Prepared { program: Box::new(SassProgram::new(subject, environment, &survey)), layout })
+        Ok(Prepared { program: Box::new(SassProgram::new(subject, environment, survey)), layout })
     }
 }

@@ -8,6 +8,7 @@ use lanesmith_ir::{
 use crate::error::Error;
 use crate::launch::{Environment, SCRATCH_BYTES, Scope, Subject, code_address, code_position, scratch_offset};
 use crate::lift::{self, Effects, Site};
+use crate::lifted::Lifted;
 use crate::listing::{Line, SectionKind};
 use crate::register::{GENERAL, Numbering};
 use crate::target::LEGACY;
@@ -45,9 +46,14 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// The section and the line's index.
+    fn line_at(&self, address: u64) -> Option<(usize, usize)> {
+        let (section, offset) = code_position(address)?;
+        Some((section, self.subject.image.sections.get(section)?.line_at(offset)?))
+    }
+
     fn site_at(&self, at: Location) -> Option<Site<'a>> {
-        let (section, offset) = code_position(at.address)?;
-        let index = self.subject.image.sections.get(section)?.line_at(offset)?;
+        let (section, index) = self.line_at(at.address)?;
         Some(Site { resumed: at.state != 0, ..self.site(section, index) })
     }
 
@@ -85,6 +91,7 @@ impl<'a> Code<'a> {
 #[derive(Default)]
 pub struct Survey {
     pub errors: Vec<Error>,
+    lifted: Lifted,
     general: u32,
     /// The vector registers after the general ones.
     other_vectors: u32,
@@ -102,10 +109,15 @@ impl Survey {
         image.kernels.iter().for_each(|other| callable[other.section] = other.section == kernel.section);
         let mut survey = Self::default();
         for section in (0..image.sections.len()).filter(|&section| callable[section]) {
+            survey.lifted.reserve(image.sections[section].lines.len());
             for index in 0..image.sections[section].lines.len() {
                 let (site, b) = (code.site(section, index), Builder::default());
                 match lift::lift(&site, &b) {
-                    Ok(effects) => survey.count(&b.finish(site.next.into()), &effects),
+                    Ok(effects) => {
+                        let instruction = b.finish(effects.next.unwrap_or(site.next).into());
+                        survey.count(&instruction, &effects);
+                        survey.lifted.add(section, index, instruction);
+                    }
                     Err(error) if section == kernel.section => survey.errors.push(error),
                     // The kernel may never call this function. If it does, the error comes up again as a fault.
                     Err(_) => {}
@@ -158,15 +170,18 @@ pub struct SassProgram<'a> {
     subject: Subject<'a>,
     environment: Environment,
     numbering: Numbering,
+    lifted: Lifted,
     vector_registers: u32,
     scalar_registers: u32,
 }
 
 impl<'a> SassProgram<'a> {
-    pub fn new(subject: Subject<'a>, environment: Environment, survey: &Survey) -> Self {
+    pub fn new(subject: Subject<'a>, environment: Environment, survey: Survey) -> Self {
         let (numbering, vector_registers) =
             (Numbering { general: survey.general }, survey.general + survey.other_vectors);
-        Self { subject, environment, numbering, vector_registers, scalar_registers: survey.scalars }
+        let mut lifted = survey.lifted;
+        lifted.renumber(numbering);
+        Self { subject, environment, numbering, lifted, vector_registers, scalar_registers: survey.scalars }
     }
 
     fn code(&self) -> Code<'_> {
@@ -188,7 +203,9 @@ impl Program for SassProgram<'_> {
     }
 
     fn lift(&self, at: Location, _: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
-        self.code().lift(at, b)
+        let line = self.code().line_at(at.address).filter(|_| at.state == 0);
+        let repeated = line.and_then(|(section, index)| self.lifted.repeat(section, index, b));
+        repeated.map_or_else(|| self.code().lift(at, b), Ok)
     }
 
     fn describe(&self, at: Location, _: &dyn CodeReader) -> Description {

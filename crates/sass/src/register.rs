@@ -59,11 +59,18 @@ impl Register {
 
     /// Reads a name. The number may lie beyond the file.
     pub fn named(name: &str) -> Option<Self> {
-        FILES.iter().find_map(|&(file, prefix, _, constant)| match name.strip_prefix(prefix)? {
-            rest if Some(rest) == constant => Some(Self { file, number: None }),
+        let (file, prefix, _, constant) = FILES[match name.as_bytes() {
+            [b'R', ..] => File::General,
+            [b'U', b'R', ..] => File::Uniform,
+            [b'P', ..] => File::Predicate,
+            [b'U', b'P', ..] => File::UniformPredicate,
+            [b'B', ..] => File::Barrier,
+            _ => return None,
+        } as usize];
+        match &name[prefix.len()..] {
             rest if rest.bytes().all(|byte| byte.is_ascii_digit()) => Some(Self::new(file, rest.parse().ok()?)),
-            _ => None,
-        })
+            rest => (Some(rest) == constant).then_some(Self { file, number: None }),
+        }
     }
 }
 
@@ -120,6 +127,14 @@ impl Numbering {
 
     pub fn locate(self, register: Register) -> Option<Reg> {
         Some(self.first(register.file).offset(register.number?))
+    }
+
+    /// The register that [`FULL`](Self::FULL) numbers as `reg`.
+    pub fn renumber(self, reg: Reg) -> Reg {
+        match reg {
+            Reg::Vector(number @ GENERAL..) => Reg::Vector(number - GENERAL + self.general),
+            _ => reg,
+        }
     }
 
     pub fn hidden(self, state: Hidden) -> Reg {

@@ -49,11 +49,14 @@ impl Index<NodeId> for Graph<'_> {
 impl<'a> Graph<'a> {
     /// With `keep_registers`, every register keeps its value past the exit, for the caller to read.
     pub fn new(program: &'a dyn Program, shape: Shape, map: &'a AddressMap<'a>, keep_registers: bool) -> Self {
+        // Room that is never touched costs nothing, unlike growing.
+        let mut nodes = Vec::with_capacity(1 << 13);
+        nodes.push(Node::unexplored(Location::default()));
         let mut graph = Self {
             program,
             shape,
             map,
-            nodes: vec![Node::unexplored(Location::default())],
+            nodes,
             by_location: FxHashMap::default(),
             live_at_exit: if keep_registers { RegSet::full(&shape) } else { RegSet::empty(&shape) },
             pinned: RegSet::empty(&shape),

@@ -72,7 +72,7 @@ pub struct Node {
     /// Its steps end with the writes to the flow registers.
     pub instruction: Instruction,
     /// For each step, whether its result is the same in all lanes by the way it is made.
-    uniform: Vec<bool>,
+    uniform: SmallVec<[bool; 16]>,
     /// The guard of the action.
     pub guard: Value,
     pub action: Action,
@@ -94,7 +94,7 @@ impl Node {
         Self {
             location,
             instruction: Instruction { steps: Vec::new(), flow: Flow::Next, next: location },
-            uniform: Vec::new(),
+            uniform: SmallVec::new(),
             guard: Value::TRUE,
             action: Action::Unexplored,
             operands: SmallVec::new(),
@@ -116,8 +116,11 @@ impl Node {
         shape: &Shape,
     ) {
         let (action, operands) = lower(&instruction.flow, target, shape);
-        instruction.steps.extend(operands.iter().map(|&(reg, value)| Inst::Write(reg, value)));
-        self.operands = operands.iter().map(|&(reg, _)| reg).collect();
+        self.operands.clear();
+        for &(reg, value) in &operands {
+            instruction.steps.push(Inst::Write(reg, value));
+            self.operands.push(reg);
+        }
         self.uniform = uniform_steps(&instruction.steps);
         self.needs_stepper = instruction.steps.iter().any(is_rare);
         self.starts_block |= self.needs_stepper;
@@ -192,8 +195,8 @@ fn lower(flow: &Flow, target: NodeId, shape: &Shape) -> (Action, SmallVec<[(Reg,
     (action, operands)
 }
 
-fn uniform_steps(steps: &[Inst]) -> Vec<bool> {
-    let mut uniform: Vec<bool> = Vec::with_capacity(steps.len());
+fn uniform_steps(steps: &[Inst]) -> SmallVec<[bool; 16]> {
+    let mut uniform: SmallVec<[bool; 16]> = SmallVec::new();
     for step in steps {
         let holds = |value: &Value| if let Value::Result(step) = value { uniform[*step as usize] } else { true };
         let same = match step {

@@ -1,59 +1,81 @@
 //! Removes from one instruction the steps that plain lifting leaves unused.
 
-use lanesmith_ir::{Flow, Inst, Instruction, Type, Value};
+use lanesmith_ir::{Flow, Inst, Instruction, Op, Type, Value};
+use lanesmith_lanes::MAX_INPUTS;
+use smallvec::SmallVec;
 
-/// Folds operations on constants, and drops steps whose results nothing reads.
+/// Something for each step of an instruction.
+type ByStep<T> = SmallVec<[T; 32]>;
+
+/// Folds operations on constants, and drops steps whose results nothing reads. What is left has no spare room.
 pub fn tidy(mut instruction: Instruction) -> Instruction {
     fold_constants(&mut instruction);
-    drop_unused(&mut instruction);
+    let used = used_steps(&mut instruction);
+    keep(&mut instruction, &used);
     instruction
 }
 
-fn fold_constants(instruction: &mut Instruction) {
-    let mut known: Vec<Value> = (0..instruction.steps.len() as u32).map(Value::Result).collect();
-    for (index, step) in instruction.steps.iter_mut().enumerate() {
-        step.for_each_input_mut(|value| substitute(value, &known));
-        let Inst::Op(op, args) = step else { continue };
-        // An observer must see an argument overflow. Traces fold these later.
-        if matches!(op.result_type(), Some(Type::Float(_))) {
-            continue;
-        }
-        if let Some(words) = args.iter().map(|arg| arg.constant()).collect::<Option<smallvec::SmallVec<[u32; 8]>>>() {
-            known[index..].iter_mut().zip(op.eval(&words)).take(op.outputs()).for_each(|(to, word)| *to = word.into());
-        }
+fn fold_constants(Instruction { steps, flow, .. }: &mut Instruction) {
+    let Some(first) = steps.iter().position(|step| foldable(step).is_some()) else { return };
+    let mut known = ByStep::from_elem(Value::ZERO, steps.len());
+    let known = &mut known[..];
+    known.iter_mut().zip(0..).for_each(|(value, index)| *value = Value::Result(index));
+    for (index, step) in steps.iter_mut().enumerate().skip(first) {
+        step.for_each_input_mut(|value| substitute(value, known));
+        let Some((op, args)) = foldable(step) else { continue };
+        let mut words = [0; MAX_INPUTS];
+        words.iter_mut().zip(args).for_each(|(word, arg)| *word = arg.constant().unwrap_or(0));
+        known[index..].iter_mut().zip(op.eval(&words)).take(op.outputs()).for_each(|(to, word)| *to = word.into());
     }
-    for_each_operand(&mut instruction.flow, |value| substitute(value, &known));
+    for_each_operand(flow, |value| substitute(value, known));
 }
 
-fn drop_unused(instruction: &mut Instruction) {
-    let Instruction { steps, flow, .. } = instruction;
-    let mut used = vec![false; steps.len()];
+#[inline]
+fn foldable(step: &Inst) -> Option<(&Op, &[Value])> {
+    let Inst::Op(op, args) = step else { return None };
+    // An observer must see a float's argument overflow. Traces fold these later.
+    (args.iter().all(|arg| matches!(arg, Value::Const(_))) && !matches!(op.result_type(), Some(Type::Float(_))))
+        .then_some((op, args))
+}
+
+fn used_steps(Instruction { steps, flow, .. }: &mut Instruction) -> ByStep<bool> {
+    let mut marks = ByStep::from_elem(false, steps.len());
+    let used = &mut marks[..];
     let mark = |used: &mut [bool], value: Value| {
         if let Value::Result(step) = value {
             used[step as usize] = true;
         }
     };
-    for_each_operand(flow, |value| mark(&mut used, *value));
+    for_each_operand(flow, |value| mark(used, *value));
     for (index, step) in steps.iter().enumerate().rev() {
         used[index] |= !is_pure(step);
-        if used[index] && *step == Inst::Next {
-            used[index - 1] = true;
-        } else if used[index] {
-            step.for_each_input(|value| mark(&mut used, value));
+        match step {
+            _ if !used[index] => {}
+            Inst::Next => used[index - 1] = true,
+            _ => step.for_each_input(|value| mark(used, value)),
         }
     }
-    let mut renumbered = Vec::with_capacity(steps.len());
-    let mut kept = 0;
-    steps.retain_mut(|step| {
-        let index = renumbered.len();
-        // A step that stays keeps all of its results.
-        used[index] |= *step == Inst::Next && used[index - 1];
-        step.for_each_input_mut(|value| substitute(value, &renumbered));
-        renumbered.push(Value::Result(kept));
-        kept += u32::from(used[index]);
-        used[index]
-    });
-    for_each_operand(flow, |value| substitute(value, &renumbered));
+    // A step that stays keeps all of its results.
+    for (index, _) in steps.iter().enumerate().filter(|(_, step)| matches!(step, Inst::Next)) {
+        used[index] |= used[index - 1];
+    }
+    marks
+}
+
+fn keep(Instruction { steps, flow, .. }: &mut Instruction, used: &[bool]) {
+    let count = used.iter().filter(|&&used| used).count();
+    let mut all = std::mem::replace(steps, Vec::with_capacity(count));
+    if count == all.len() {
+        return steps.append(&mut all);
+    }
+    let mut renumbered = ByStep::from_elem(Value::ZERO, all.len());
+    let renumbered = &mut renumbered[..];
+    for (index, mut step) in all.into_iter().enumerate().filter(|&(index, _)| used[index]) {
+        step.for_each_input_mut(|value| substitute(value, renumbered));
+        renumbered[index] = Value::Result(steps.len() as u32);
+        steps.push(step);
+    }
+    for_each_operand(flow, |value| substitute(value, renumbered));
 }
 
 fn is_pure(step: &Inst) -> bool {

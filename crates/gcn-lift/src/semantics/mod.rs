@@ -40,15 +40,22 @@ impl Wave {
 
 /// Why an instruction is never executed, or `None` if it is.
 pub fn refusal(row: &Row) -> Option<&'static str> {
-    let has = |words: &[&str]| words.iter().any(|word| row.name.contains(word));
-    Some(match row.encoding {
-        Encoding::Mimg => "images are not supported",
-        Encoding::Exp => "only graphics shaders export",
+    refusal_of(row, Mnemonic::new(row.name))
+}
+
+fn refusal_of(row: &Row, name: Mnemonic) -> Option<&'static str> {
+    Some(match (row.encoding, name.stem) {
+        (Encoding::Mimg, _) => "images are not supported",
+        (Encoding::Exp, _) => "only graphics shaders export",
         _ if row.name.starts_with("v_interp_") => "only pixel shaders interpolate",
-        _ if has(&["s_rfe_", "s_sendmsg", "s_sethalt", "s_setkill"]) => "it needs a trap handler or a host to answer",
-        _ if row.is(Traits::GDS_ONLY) || has(&["ds_ordered_count"]) => "it needs the hardware's wave scheduler",
-        _ if has(&["_fed_", "_regrd_", "_regwr_", "_prsv_"]) => "it tests the hardware, and is not documented",
-        _ if has(&["ds_condxchg32_rtn_b128"]) => "its operands are not documented",
+        (_, "rfe" | "rfe_restore" | "sendmsg" | "sendmsghalt" | "sethalt" | "setkill") => {
+            "it needs a trap handler or a host to answer"
+        }
+        (_, stem) if row.is(Traits::GDS_ONLY) || stem == "ordered_count" => "it needs the hardware's wave scheduler",
+        (_, "mov_fed" | "mov_prsv" | "mov_regrd" | "getreg_regrd" | "readlane_regrd" | "writelane_regwr") => {
+            "it tests the hardware, and is not documented"
+        }
+        _ if row.name == "ds_condxchg32_rtn_b128" => "its operands are not documented",
         _ => return None,
     })
 }
@@ -92,9 +99,13 @@ struct Mnemonic {
 
 impl Mnemonic {
     fn new(name: &'static str) -> Self {
-        let is_type = |word: &str| word.strip_prefix(['b', 'i', 'u', 'f']).is_some_and(|n| n.parse::<u8>().is_ok());
-        let split = |text: &'static str| text.rsplit_once('_').filter(|(_, last)| is_type(last));
-        let tail = name.split_once('_').map_or(name, |(_, tail)| tail);
+        let split = |text: &'static str| {
+            let digits = text.bytes().rev().take_while(u8::is_ascii_digit).count();
+            let at = text.len().checked_sub(digits + 2).filter(|_| digits > 0)?;
+            matches!(text.as_bytes()[at..], [b'_', b'b' | b'i' | b'u' | b'f', ..])
+                .then(|| (&text[..at], &text[at + 1..]))
+        };
+        let tail = name.bytes().position(|byte| byte == b'_').map_or(name, |at| &name[at + 1..]);
         let (rest, suffix) = split(tail).unwrap_or((tail, ""));
         Self { tail, stem: split(rest).map_or(rest, |(stem, _)| stem), suffix }
     }
@@ -132,7 +143,7 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     fn lift(&self) -> Lifted {
         use Encoding::*;
-        if let Some(reason) = refusal(self.inst.row) {
+        if let Some(reason) = refusal_of(self.inst.row, self.name) {
             return Err(reason);
         }
         self.check_operands()?;

@@ -81,6 +81,7 @@ impl Lifter<'_> {
     pub(super) fn word(&self, slot: Slot, word: u8) -> Value {
         let half = |bits: u64| Value::Const(bits.checked_shr(32 * u32::from(word)).unwrap_or(0) as u32);
         match self.inst[slot] {
+            Operand::None => Value::ZERO,
             Operand::Scalar(regs) if self.is_null(regs.first) || word >= regs.count => Value::ZERO,
             Operand::Scalar(regs) if slot == Slot::BASE && self.mode.has(Mode::BASE_HELD) => {
                 // Nothing guarantees the old value, so observers are shown the read that the instruction names.

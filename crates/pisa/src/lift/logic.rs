@@ -1,12 +1,12 @@
 //! Bitwise operations, shifts and bit fields.
 
-use lanesmith_ir::{Args, BitOp, Int, IntOp, Op, Value};
+use lanesmith_ir::{Args, BitOp, Int, IntOp, Op, Value, args_from};
 
 use super::{Lifter, Sign};
 
 pub fn bitwise(l: &Lifter, op: BitOp) {
-    let pairs = l.read(1).into_iter().zip(l.read(2));
-    l.write(0, &pairs.map(|(x, y)| l.b.op(Op::Bit(op), &[x, y])).collect::<Args>());
+    let (x, y) = (l.read(1), l.read(2));
+    l.write(0, &args_from(x.len().min(y.len()) as u32, |at| l.b.op(Op::Bit(op), &[x[at as usize], y[at as usize]])));
 }
 
 pub fn not(l: &Lifter) {

@@ -11,7 +11,7 @@ pub mod memory;
 pub mod movement;
 pub mod subgroup;
 
-use lanesmith_ir::{Args, Builder, Builtin, Float, Location, Op, Policy, Relation, Value, Wide};
+use lanesmith_ir::{Args, Builder, Builtin, Float, Location, Op, Policy, Relation, Value, Wide, args_from};
 use smallvec::smallvec;
 
 use crate::forms::{Field, Mnemonic};
@@ -143,7 +143,7 @@ impl<'a> Lifter<'a> {
     fn read_slice(&self, slice: Slice) -> Args {
         let element =
             |word| slice.within_word.map_or(word, |first| self.b.field(word, first, slice.shape.total_bits(), false));
-        slice.regs(self.routine.base).map(|reg| element(self.b.read(reg))).collect()
+        args_from(slice.shape.words(), |word| element(self.b.read(self.routine.base.offset(slice.word + word))))
     }
 
     fn read_special(&self, special: Special) -> Args {
@@ -207,7 +207,7 @@ impl<'a> Lifter<'a> {
 }
 
 fn constant_words(value: u128, bits: u32) -> Args {
-    (0..bits.div_ceil(32)).map(|word| Value::Const((value >> (32 * word)) as u32)).collect()
+    args_from(bits.div_ceil(32), |word| Value::Const((value >> (32 * word)) as u32))
 }
 
 fn words(Wide { lo, hi }: Wide) -> Args {

@@ -101,8 +101,10 @@ impl Lifter<'_> {
     pub fn set_sum(&self, sum: &Sum, first: usize, terms: &[Term], carries: &[Value]) {
         let wants_carries = sum.sets_flag || sum.carries.iter().any(|carry| carry.is_wanted());
         if !wants_carries && terms[0].words.len() == 1 {
-            let add = |sum, term: &Term| {
-                if term.negated { self.sub(sum, term.words[0]) } else { self.add(sum, term.words[0]) }
+            let add = |sum, term: &Term| match term.words[0] {
+                Value::ZERO => sum,
+                word if term.negated => self.sub(sum, word),
+                word => self.add(sum, word),
             };
             let start = if terms[0].negated { add(Value::ZERO, &terms[0]) } else { terms[0].words[0] };
             let total = carries.iter().fold(terms[1..].iter().fold(start, add), |sum, &carry| self.sub(sum, carry));

@@ -24,6 +24,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 
 use lanesmith_ir::{Builder, Instruction, Reg, Value, Written};
+use smallvec::SmallVec;
 
 use crate::error::{Error, Result, Span};
 use crate::launch::Scope;
@@ -50,7 +51,7 @@ pub struct Site<'a> {
 #[derive(Default)]
 pub struct Effects {
     /// Each destination, whether it is a pair that holds one number, and its first word.
-    writes: Vec<(Register, bool, Value)>,
+    writes: SmallVec<[(Register, bool, Value); 2]>,
     remark: Option<String>,
     /// Whether it asks the driver for scratch space in shared memory.
     pub uses_scratch: bool,

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use lanesmith_ir::{Access, Address, Args, Reg, Space, Value, Wide};
+use lanesmith_ir::{Access, Address, Args, Reg, Space, Value, Wide, args_from};
 
 use super::Lifter;
 use crate::error::{Error, Span};
@@ -32,7 +32,7 @@ pub fn to_wide(words: &[Value]) -> Wide {
 }
 
 pub fn constant_words(bits: u64, words: usize) -> Args {
-    (0..words).map(|word| Value::Const(bits.unbounded_shr(32 * word as u32) as u32)).collect()
+    args_from(words as u32, |word| Value::Const(bits.unbounded_shr(32 * word) as u32))
 }
 
 impl<'a> Lifter<'a> {
@@ -79,7 +79,7 @@ impl<'a> Lifter<'a> {
         }
         let constant = if register.file.is_predicate() { Value::TRUE } else { Value::ZERO };
         let first = self.locate(register, words, span);
-        (0..words as u32).map(|word| first.map_or(constant, |first| self.read(first.offset(word)))).collect()
+        args_from(words as u32, |word| first.map_or(constant, |first| self.read(first.offset(word))))
     }
 
     pub fn destination_in(&self, operand: &Operand, file: File, words: usize) -> Destination {

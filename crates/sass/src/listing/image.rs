@@ -126,6 +126,11 @@ impl Section {
 
     /// The index of the instruction that a jump to `offset` runs.
     pub fn line_at(&self, offset: u32) -> Option<usize> {
+        // Where every instruction has 16 bytes, there is no need to search.
+        let guess = offset as usize / 16;
+        if self.lines.get(guess).is_some_and(|line| line.offset == offset) {
+            return Some(guess);
+        }
         let index = self.lines.partition_point(|line| line.offset < offset);
         // In 64-bit code, a jump may go to the scheduling word before an instruction.
         let skips_word = |found: u32| offset.is_multiple_of(32) && found - offset == 8;

@@ -12,6 +12,7 @@ use crate::error::Result;
 
 /// Whether `text` is the output of `cuobjdump` or `nvdisasm`.
 pub fn is_listing(text: &str) -> bool {
+    const KERNEL: &str = ".kernel";
     let marks = |line: &str| {
         let line = line.trim_start();
         line.starts_with("code for sm_")
@@ -19,7 +20,12 @@ pub fn is_listing(text: &str) -> bool {
             || line.starts_with(".elftype") && line.contains("@\"ET_")
             || line.starts_with(".headerflags") && line.contains("EF_CUDA_")
     };
-    text.lines().any(marks) && !text.lines().any(|line| line.split_whitespace().next() == Some(".kernel"))
+    let opens_kernel = |at: usize| {
+        let before = text[..at].trim_end_matches(|c: char| c.is_whitespace() && c != '\n');
+        let after = text[at + KERNEL.len()..].chars().next();
+        (before.is_empty() || before.ends_with('\n')) && after.is_none_or(char::is_whitespace)
+    };
+    text.lines().any(marks) && !memchr::memmem::find_iter(text.as_bytes(), KERNEL).any(opens_kernel)
 }
 
 /// Reads a file. `target` serves where SASS written directly names none.

@@ -45,13 +45,16 @@ impl<'a> Scanner<'a> {
         let mut offset = None;
         loop {
             // Braces pair the instructions that Maxwell issues together, which have no dependence on each other.
-            let rest = self.rest().trim_start_matches(|c: char| c.is_whitespace() || ";{}\u{feff}".contains(c));
+            self.at = self.text.len() - skip(self.rest(), b" \n;").len();
+            let rest = self
+                .rest()
+                .trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ';' | '{' | '}' | '\u{feff}'));
             self.at = self.text.len() - rest.len();
             let start = self.at;
             if rest.is_empty() {
                 return Ok(None);
             } else if let Some(comment) = rest.strip_prefix("/*") {
-                let Some((inside, _)) = comment.split_once("*/") else {
+                let Some(inside) = comment_end(comment).map(|end| &comment[..end]) else {
                     return Err(Error::new(start..start + 2, "this comment has no end"));
                 };
                 offset = u32::from_str_radix(inside, 16).ok().or(offset);
@@ -82,15 +85,33 @@ impl<'a> Scanner<'a> {
         let mut text = rest[..self.at - start].trim_end();
         if !text.starts_with('.') {
             // What `nvdisasm` says about an instruction: branch targets, and scheduling.
-            text = ["(*", " &", " ?"].iter().fold(text, |text, mark| text.split(mark).next().unwrap_or(text));
+            let note = text.as_bytes().windows(2).position(|pair| matches!(pair, b"(*" | b" &" | b" ?"));
+            text = &text[..note.unwrap_or(text.len())];
         }
         let text = without_final_comments(text);
-        let after = rest[text.len()..].trim_start_matches([' ', '\t']);
+        let after = skip(&rest[text.len()..], b" \t");
         let after = after.strip_prefix("(*").and_then(|note| note.split_once("*)")).map_or(after, |(_, after)| after);
-        let digits = after.trim_start_matches([' ', '\t', ';', '}']).strip_prefix("/* 0x");
+        let digits = skip(after, b" \t;}").strip_prefix("/* 0x");
         let encoding = digits.and_then(|digits| u64::from_str_radix(digits.get(..16)?, 16).ok());
         Item::Statement { span: start..start + text.len(), offset, encoding }
     }
+}
+
+/// Skips spaces and some other ASCII bytes. Most of a listing is long runs of spaces.
+fn skip<'a>(text: &'a str, bytes: &[u8]) -> &'a str {
+    let mut rest = text.as_bytes();
+    loop {
+        rest = match rest {
+            [b' ', b' ', b' ', b' ', b' ', b' ', b' ', b' ', rest @ ..] | [b' ', rest @ ..] => rest,
+            [byte, rest @ ..] if bytes.iter().any(|skipped| skipped == byte) => rest,
+            _ => return &text[text.len() - rest.len()..],
+        };
+    }
+}
+
+/// Where the first `*/` is.
+fn comment_end(text: &str) -> Option<usize> {
+    memchr::memchr_iter(b'*', text.as_bytes()).find(|&at| text.as_bytes().get(at + 1) == Some(&b'/'))
 }
 
 /// How far the statement at the start of `text` goes.

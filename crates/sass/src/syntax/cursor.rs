@@ -20,13 +20,30 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the next token, and says where it starts.
+    #[inline]
     pub fn skip_space(&mut self) -> usize {
+        let is_token = |byte: &u8| byte.is_ascii_graphic() && *byte != b'/';
+        match &self.text.as_bytes()[self.at..] {
+            [] => {}
+            [next, ..] if is_token(next) => {}
+            [b' ', next, ..] if is_token(next) => self.at += 1,
+            _ => self.skip_space_and_comments(),
+        }
+        self.at
+    }
+
+    fn skip_space_and_comments(&mut self) {
         let mut rest = self.text[self.at..].trim_start();
         while let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
             rest = after.trim_start();
         }
         self.at = self.text.len() - rest.len();
-        self.at
+    }
+
+    /// The first byte of the next token.
+    #[inline]
+    pub fn peek(&mut self) -> Option<u8> {
+        self.text.as_bytes().get(self.skip_space()).copied()
     }
 
     /// The text from the next token on.
@@ -35,20 +52,26 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn is_done(&mut self) -> bool {
-        self.rest().is_empty()
+        self.peek().is_none()
     }
 
     /// The bytes from `start` to the end of the last token.
     pub fn since(&self, start: usize) -> Span {
-        start..self.text[..self.at].trim_end().len().max(start)
+        let before = &self.text[..self.at];
+        let ends_with_token = before.as_bytes().last().is_some_and(u8::is_ascii_graphic);
+        start..if ends_with_token { self.at } else { before.trim_end().len() }.max(start)
     }
 
     pub fn text_since(&self, start: usize) -> &'a str {
         &self.text[self.since(start)]
     }
 
+    /// `sign` is ASCII.
+    #[inline]
     pub fn eat(&mut self, sign: char) -> bool {
-        self.eat_str(sign.encode_utf8(&mut [0; 4]))
+        let found = self.peek() == Some(sign as u8);
+        self.at += usize::from(found);
+        found
     }
 
     pub fn eat_str(&mut self, token: &str) -> bool {
@@ -66,6 +89,15 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         self.at += self.text[start..].bytes().take_while(|&byte| byte.is_ascii() && wanted(byte)).count();
         &self.text[start..self.at]
+    }
+
+    /// Takes a dot and the part of a name up to the next, with no skipping first.
+    #[inline]
+    pub fn suffix(&mut self) -> Option<&'a str> {
+        (self.text.as_bytes().get(self.at) == Some(&b'.')).then(|| {
+            self.at += 1;
+            self.take_while(|byte| is_name_byte(byte) && byte != b'.')
+        })
     }
 
     /// Takes a name or a number, with any dots in it.

@@ -29,9 +29,15 @@ impl<'a> Statement<'a> {
     pub fn head(cursor: &mut Cursor<'a>) -> Result<Self> {
         let guard = if cursor.eat('@') { Some(Operand::parse(cursor)?) } else { None };
         let start = cursor.skip_space();
-        let mut parts = cursor.name("an instruction")?.split('.');
-        let opcode = parts.next().unwrap_or_default();
-        Ok(Self { guard, opcode, modifiers: parts.collect(), mnemonic: cursor.since(start), operands: Vec::new() })
+        let opcode = cursor.take_while(|byte| is_name_byte(byte) && byte != b'.');
+        let mut modifiers = SmallVec::new();
+        while let Some(modifier) = cursor.suffix() {
+            modifiers.push(modifier);
+        }
+        if opcode.is_empty() && modifiers.is_empty() {
+            return Err(cursor.expected("an instruction"));
+        }
+        Ok(Self { guard, opcode, modifiers, mnemonic: cursor.since(start), operands: Vec::with_capacity(7) })
     }
 
     pub fn read_operands(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {

@@ -70,10 +70,10 @@ impl<'a> Operand<'a> {
     }
 
     fn read_suffixes(&mut self, cursor: &mut Cursor<'a>) {
-        let suffixes = cursor.clone().take_while(is_name_byte);
-        if let Some(suffixes) = suffixes.strip_prefix('.') {
-            cursor.take_while(is_name_byte);
-            self.suffixes.extend(suffixes.split('.').filter(|&suffix| suffix != "reuse"));
+        while let Some(suffix) = cursor.suffix() {
+            if suffix != "reuse" {
+                self.suffixes.push(suffix);
+            }
         }
     }
 
@@ -171,6 +171,9 @@ fn register(cursor: &mut Cursor) -> Option<Register> {
 }
 
 fn number<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
+    if matches!(cursor.peek()?, b'R' | b'U' | b'P' | b'c' | b'!') {
+        return None;
+    }
     attempt(cursor, |cursor| {
         let start = cursor.skip_space();
         let _ = cursor.eat('-') || cursor.eat('+');

@@ -38,8 +38,10 @@ impl Lifter<'_> {
             _ => None,
         };
         let (first, enabled) = self.first_source()?;
-        let raw = [first, self.read(Slot::Src1), self.read(self.third_slot())];
-        let sources = std::array::from_fn(|index| self.modify_source(index, raw[index], sdwa));
+        let mut sources = [first, self.read(Slot::Src1), self.read(self.third_slot())];
+        for (index, source) in sources.iter_mut().enumerate() {
+            *source = self.modify_source(index, *source, sdwa);
+        }
         if self.inst.row.encoding == Encoding::Vopc {
             let mask = b.ballot(b.and(self.compare(sources).ok_or(UNKNOWN)?, enabled));
             self.write(Slot::Dst, mask);
@@ -71,7 +73,7 @@ impl Lifter<'_> {
     fn compute(&self, sources: [Wide; 3]) -> Option<Outcome> {
         let row = self.inst.row;
         let words = sources.map(|source| source.lo);
-        if row.encoding == Encoding::Vop3p || ["pk_", "dot"].iter().any(|start| self.name.stem.starts_with(start)) {
+        if row.encoding == Encoding::Vop3p || self.name.stem.starts_with("pk_") || self.name.stem.starts_with("dot") {
             self.packed(words).map(Outcome::from)
         } else if self.name.stem.starts_with("cvt") {
             self.convert(sources).map(Outcome::from)
