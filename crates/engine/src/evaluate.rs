@@ -3,7 +3,7 @@
 use lanesmith_ir::{Layout, Program, Reg};
 use lanesmith_lanes::with_ieee_mode;
 
-use crate::frame::{Frame, Shape};
+use crate::frame::{Frame, Shape, fixed};
 use crate::graph::{Graph, RegSet};
 use crate::memory::AddressMap;
 use crate::schedule::{Wave, Worker};
@@ -103,5 +103,5 @@ fn words<'f>(frame: &'f mut Frame, shape: &Shape, reg: Reg) -> &'f mut [u32] {
 
 fn store(wave: &mut Wave, shape: &Shape, all: &[Reg], registers: &mut Registers) {
     all.iter().for_each(|&reg| registers.get_mut(reg).copy_from_slice(words(&mut wave.frame, shape, reg)));
-    registers.mask = wave.path.mask;
+    registers.mask = wave.frame.scalar_pair(fixed::MASK);
 }

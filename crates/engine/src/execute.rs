@@ -4,15 +4,14 @@ use std::rc::Rc;
 
 use lanesmith_ir::Location;
 
-use crate::compile::{Compiled, Host, compile};
+use crate::compile::{Compiled, Host, Link, compile};
 use crate::fault::Outcome;
-use crate::frame::{Shape, Source, fixed};
 use crate::graph::{Graph, NodeId};
 use crate::interpret::interpret;
 use crate::memory::Memory;
-use crate::schedule::Wave;
+use crate::schedule::{Relay, Wave};
 use crate::step::Stepper;
-use crate::trace::{Exit, Knowledge, MaskKind, Plan, translate};
+use crate::trace::{Entry, Exit, Knowledge, MaskKind, Plan, translate};
 use crate::{Observer, Options, Tier};
 
 /// Compiling a trace takes about as long as interpreting it this many times.
@@ -55,24 +54,16 @@ struct Edge {
     exit: Rc<Exit>,
     /// The latest versions of traces that were found to assume no more than the exit knows.
     admitted_to: [u32; 4],
-    /// The node of its action, if that is sure to be taken by the whole wave.
-    taken_by_all: Option<NodeId>,
 }
 
-impl Edge {
-    fn new(exit: &Rc<Exit>, shape: &Shape) -> Self {
-        let is_whole = !shape.diverges_by_lane() || exit.lanes[0] == Source::Const(!0);
-        let taken_by_all =
-            if let Departure::Act { node, .. } = exit.departure { is_whole.then_some(node) } else { None };
-        Self { exit: exit.clone(), admitted_to: [0; 4], taken_by_all }
-    }
-}
+/// The traces that start at one node: for each kind of mask, the one that guesses and the wary one.
+type Traces = [[Option<Box<Trace>>; 2]; MaskKind::COUNT];
 
 pub struct Code<'a> {
     pub graph: Graph<'a>,
     stepper: Stepper,
-    /// By node, then by kind of mask.
-    traces: Vec<Option<Box<Trace>>>,
+    /// By node.
+    traces: Vec<Option<Box<Traces>>>,
     /// By the exit's number.
     edges: Vec<Edge>,
     /// How many exits have been flushed. An [`Origin`] counts them too, so that an old one names no new exit.
@@ -93,32 +84,71 @@ impl<'a> Code<'a> {
         Self { graph, stepper, traces, edges, flushed_edges: 0, versions: 0, visits, tier, host }
     }
 
+    /// Runs the relay's wave until the scheduler is needed. Compiled code may move the relay on meanwhile. Gives the
+    /// departure of the wave that it has come to, unless that one is still to run.
+    #[inline(always)]
+    pub fn run(&mut self, waves: &mut [Wave], relay: &mut Relay, memory: &mut Memory) -> Outcome<Option<Departure>> {
+        let wave = &mut waves[relay.slot];
+        let entry = self.entry(wave);
+        let is_ready = |trace: &Trace| trace.compiled.is_some() && self.is_admitted(wave.origin, trace);
+        if !self.trace(entry).is_some_and(is_ready) && !self.prepare(entry, wave.origin) {
+            return self.step(wave, memory, None).map(Some);
+        }
+        let trace = self.trace(entry).expect("the trace has been prepared");
+        let exit = match &trace.compiled {
+            Some(compiled) => compiled.run(&self.host, waves, relay, memory)?,
+            None => Some(interpret(&trace.plan, &mut wave.frame, memory, self.host.level)?),
+        };
+        let Some(exit) = exit else { return Ok(None) };
+        Ok(Some(self.depart(exit, &mut waves[relay.slot])))
+    }
+
     /// Runs the wave's running lanes until the scheduler is needed.
     #[inline(always)]
-    pub fn run(&mut self, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
-        let Some(compiled) = self.compiled_for(wave) else { return self.run_slowly(wave, memory) };
-        let exit = self.run_compiled(compiled, wave, memory)?;
-        Ok(self.depart(exit, wave))
+    pub fn run_alone(&mut self, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
+        let departure = self.run(std::slice::from_mut(wave), &mut { Relay::NONE }, memory)?;
+        Ok(departure.expect("only a relay passes the turn on"))
     }
 
-    /// The compiled code that the wave runs next, if there is any yet. It suits any wave that came the same way.
+    /// Lets compiled code take up a wave that is at its start.
     #[inline(always)]
-    pub fn compiled_for(&self, wave: &Wave) -> Option<&Compiled> {
-        let kind = MaskKind::of(wave.path.mask, &self.graph.shape);
-        let trace = self.traces.get(key(wave.path.node, kind))?.as_ref()?;
-        trace.compiled.as_ref().filter(|_| self.is_admitted(wave.origin, trace))
+    pub fn point_at_start(&self, wave: &mut Wave) {
+        self.host.point(&mut wave.frame, Link::start(MaskKind::of(wave.path.mask, &self.graph.shape)));
     }
 
-    /// Gives the exit that the wave takes. It is still to [`depart`](Self::depart) by it.
-    #[inline(always)]
-    pub fn run_compiled(&self, compiled: &Compiled, wave: &mut Wave, memory: &mut Memory) -> Outcome<u32> {
-        compiled.run(&self.host, &mut wave.frame, memory)
+    /// Lets compiled code take up a wave that has just come to a meeting.
+    pub fn set_aside(&self, wave: &mut Wave) {
+        wave.refuel();
+        if let Some(edge) = self.edge(wave.origin) {
+            let kind = MaskKind::of(wave.path.mask, &self.graph.shape);
+            self.host.point(&mut wave.frame, Link::after(edge.exit.number, kind));
+        }
     }
 
-    /// The node of an exit's action, if that is sure to be taken by the whole wave.
+    /// Takes a wave back from compiled code, which notes only the link by which it left it.
     #[inline(always)]
-    pub fn taken_by_all(&self, exit: u32) -> Option<NodeId> {
-        self.edges[exit as usize].taken_by_all
+    pub fn catch_up(&self, wave: &mut Wave) {
+        if let Some(exit) = wave.frame.berth.take_resume().exit()
+            && let Departure::Act { node, .. } = self.depart(exit, wave)
+        {
+            wave.path.node = self.graph[node].next;
+        }
+    }
+
+    #[inline(always)]
+    fn entry(&self, wave: &Wave) -> Entry {
+        let is_wary = self.edge(wave.origin).is_some_and(|edge| edge.exit.way.is_wary);
+        Entry { head: wave.path.node, kind: MaskKind::of(wave.path.mask, &self.graph.shape), is_wary }
+    }
+
+    #[inline(always)]
+    fn trace(&self, Entry { head, kind, is_wary }: Entry) -> Option<&Trace> {
+        self.traces.get(head.index())?.as_ref()?[kind as usize][usize::from(is_wary)].as_deref()
+    }
+
+    fn slot_for(&mut self, Entry { head, kind, is_wary }: Entry) -> &mut Option<Box<Trace>> {
+        self.traces.resize_with(self.traces.len().max(head.index() + 1), || None);
+        &mut self.traces[head.index()].get_or_insert_default()[kind as usize][usize::from(is_wary)]
     }
 
     #[inline(always)]
@@ -127,56 +157,49 @@ impl<'a> Code<'a> {
     }
 
     #[inline(always)]
+    fn edge(&self, origin: Origin) -> Option<&Edge> {
+        self.edges.get(self.edge_index(origin))
+    }
+
+    #[inline(always)]
     fn is_admitted(&self, origin: Origin, trace: &Trace) -> bool {
-        match self.edges.get(self.edge_index(origin)) {
+        match self.edge(origin) {
             Some(edge) => edge.admitted_to.contains(&trace.version),
             None => trace.assumed.iter().next().is_none(),
         }
     }
 
     #[inline(always)]
-    pub fn note_exit(&self, exit: u32, wave: &mut Wave) {
+    fn depart(&self, exit: u32, wave: &mut Wave) -> Departure {
         wave.origin = Origin(self.flushed_edges + u64::from(exit));
-        // Compiled code may have changed it on its way from trace to trace.
-        wave.path.mask = wave.frame.scalar_pair(fixed::MASK);
-    }
-
-    #[inline(always)]
-    pub fn depart(&self, exit: u32, wave: &mut Wave) -> Departure {
-        self.note_exit(exit, wave);
-        match *self.edges[exit as usize].exit {
-            Exit { departure: Departure::Act { node, .. }, ref lanes, .. } => {
-                Departure::Act { node, lanes: wave.frame.mask(lanes) }
-            }
-            Exit { departure, .. } => departure,
+        wave.frame.berth.take_resume();
+        wave.take_over();
+        let exit = &self.edges[exit as usize].exit;
+        match exit.way.departure {
+            Departure::Act { node, .. } => Departure::Act { node, lanes: wave.frame.mask(&exit.lanes) },
+            departure => departure,
         }
     }
 
+    /// Makes sure of a trace that suits `origin`, and counts a run of it; or says that the stepper is to run.
     #[inline(never)]
-    fn run_slowly(&mut self, wave: &mut Wave, memory: &mut Memory) -> Outcome<Departure> {
-        let (head, kind) = (wave.path.node, MaskKind::of(wave.path.mask, &self.graph.shape));
-        self.graph.explore(head);
-        if self.tier == Tier::Stepper || self.graph[head].needs_stepper || self.is_cold(head) {
-            return self.step(wave, memory, None);
+    fn prepare(&mut self, entry: Entry, origin: Origin) -> bool {
+        self.graph.explore(entry.head);
+        if self.tier == Tier::Stepper || self.graph[entry.head].needs_stepper || self.is_cold(entry.head) {
+            return false;
         }
-        let key = key(head, kind);
-        self.traces.resize_with(self.traces.len().max(key + 1), || None);
-        let mut trace = match self.traces[key].take() {
-            Some(trace) if self.is_admitted(wave.origin, &trace) => trace,
-            old => self.trace_for(wave.origin, head, kind, old),
+        let mut trace = match self.slot_for(entry).take() {
+            Some(trace) if self.is_admitted(origin, &trace) => trace,
+            old => self.trace_for(origin, entry, old),
         };
         if trace.countdown == Some(0) {
             trace.compiled = compile(&trace.plan, &self.graph, &self.host);
             trace.version = self.next_version();
         }
         trace.countdown = trace.countdown.and_then(|runs| runs.checked_sub(1));
-        self.admit(wave.origin, head, kind, &trace);
-        let trace = self.traces[key].insert(trace);
-        let exit = match &trace.compiled {
-            Some(compiled) => compiled.run(&self.host, &mut wave.frame, memory)?,
-            None => interpret(&trace.plan, &mut wave.frame, memory, self.host.level)?,
-        };
-        Ok(self.depart(exit, wave))
+        self.admit(origin, entry, &trace);
+        *self.slot_for(entry) = Some(trace);
+        true
     }
 
     /// Counts a visit.
@@ -189,18 +212,21 @@ impl<'a> Code<'a> {
     }
 
     /// A trace that assumes no more than `origin` knows: the old one if it will do.
-    fn trace_for(&mut self, origin: Origin, head: NodeId, kind: MaskKind, old: Option<Box<Trace>>) -> Box<Trace> {
+    fn trace_for(&mut self, origin: Origin, entry: Entry, old: Option<Box<Trace>>) -> Box<Trace> {
         let nothing = Knowledge::default();
-        let known = self.edges.get(self.edge_index(origin)).map_or(&nothing, |edge| &edge.exit.known);
+        let known = self.edge(origin).map_or(&nothing, |edge| &edge.exit.way.known);
         let (assumed, revisions) = match old {
-            None => (known.about(&self.graph.live_at(head)), 0),
+            None => {
+                let known = known.about(&self.graph.knowable_at(entry.head));
+                (self.graph.long_loop_writes(entry.head).map(|writes| known.throughout(&writes)).unwrap_or(known), 0)
+            }
             Some(old) => match old.assumed.revised(known, old.revisions) {
                 Some(assumed) => (assumed, old.revisions + 1),
                 None => return old,
             },
         };
-        let plan = translate(&mut self.graph, head, kind, &assumed, self.edges.len() as u32, self.host.level);
-        self.edges.extend(plan.exits().map(|exit| Edge::new(exit, &self.graph.shape)));
+        let plan = translate(&mut self.graph, entry, &assumed, self.edges.len() as u32, self.host.level);
+        self.edges.extend(plan.exits().map(|exit| Edge { exit: exit.clone(), admitted_to: [0; 4] }));
         let countdown = match self.tier {
             Tier::Compiled => Some(0),
             Tier::Auto => Some(HOT),
@@ -216,15 +242,25 @@ impl<'a> Code<'a> {
     }
 
     /// Notes that the trace suits the exit, and lets compiled code go straight from the one to the other.
-    fn admit(&mut self, origin: Origin, head: NodeId, kind: MaskKind, trace: &Trace) {
+    fn admit(&mut self, origin: Origin, Entry { head, kind, .. }: Entry, trace: &Trace) {
         let index = self.edge_index(origin);
-        let Some(edge) = self.edges.get_mut(index).filter(|edge| !edge.admitted_to.contains(&trace.version)) else {
-            return;
-        };
-        edge.admitted_to.rotate_right(1);
-        edge.admitted_to[0] = trace.version;
-        if let Some(compiled) = trace.compiled.as_ref().filter(|_| edge.exit.route.is_some_and(|way| way.to == head)) {
-            compiled.receive(&edge.exit.links[kind as usize]);
+        let receive = |link| trace.compiled.iter().for_each(|compiled| compiled.receive(link));
+        match self.edges.get_mut(index) {
+            Some(edge) if !edge.admitted_to.contains(&trace.version) => {
+                edge.admitted_to.rotate_right(1);
+                edge.admitted_to[0] = trace.version;
+                let (route, number) = (edge.exit.way.route, edge.exit.number);
+                if route.is_some_and(|route| route.to == head) {
+                    receive(Link::after(number, kind));
+                }
+                if kind == MaskKind::Partial
+                    && route.and_then(|route| route.split).is_some_and(|split| split.behind.0 == head)
+                {
+                    receive(Link::behind(number));
+                }
+            }
+            None if head == NodeId::PROLOGUE && kind != MaskKind::Empty => receive(Link::start(kind)),
+            _ => {}
         }
     }
 
@@ -236,6 +272,7 @@ impl<'a> Code<'a> {
         observer: Option<&mut dyn Observer>,
     ) -> Outcome<Departure> {
         wave.origin = Origin::UNKNOWN;
+        wave.take_over();
         self.graph.explore(wave.path.node);
         self.stepper.step(&self.graph, wave, memory, observer)
     }
@@ -258,9 +295,4 @@ impl<'a> Code<'a> {
             self.versions = 0;
         }
     }
-}
-
-#[inline(always)]
-fn key(node: NodeId, kind: MaskKind) -> usize {
-    node.index() * MaskKind::COUNT + kind as usize
 }

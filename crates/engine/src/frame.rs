@@ -4,6 +4,9 @@ use bytemuck::Zeroable;
 use lanesmith_ir::{Divergence, Machine, Reg};
 use lanesmith_lanes::{ROW, Row};
 
+use crate::compile::Berth;
+use crate::stride::Stride;
+
 /// The scalar slots that the scheduler keeps for running code.
 pub mod fixed {
     /// Two words.
@@ -18,7 +21,23 @@ pub mod fixed {
     pub const LIVE_LANES: u32 = 11;
     /// How many more traces the wave may run in this turn.
     pub const FUEL: u32 = 12;
-    pub const COUNT: u32 = 13;
+    /// Where the top entry of the stack at [`WAITING`] is, and how far up it may be, in bytes.
+    pub const WAITING_TOP: u32 = 13;
+    pub const WAITING_ROOM: u32 = 14;
+    /// The lanes that compiled code has set aside. The entry at the bottom is not a real one.
+    pub const WAITING: u32 = 16;
+    pub const COUNT: u32 = WAITING + (super::waiting::DEPTH + 1) * super::waiting::WORDS;
+}
+
+/// An entry of the stack at [`fixed::WAITING`].
+pub mod waiting {
+    pub const NODE: u32 = 0;
+    pub const LANES: u32 = 1;
+    /// Two words: the horizon without these lanes.
+    pub const HORIZON: u32 = 2;
+    pub const WORDS: u32 = 4;
+    /// How many entries there may be.
+    pub const DEPTH: u32 = 3;
 }
 
 /// Registers after the guest's own, which carry a flow's operands to the scheduler.
@@ -86,9 +105,12 @@ impl Shape {
         self.flow_vector(FLOW_REGISTERS + u32::from(axis))
     }
 
-    /// Whether every wave lies along the x axis, so that its local ids follow from lane 0's.
-    pub fn has_straight_waves(&self) -> bool {
-        self.block[0].is_multiple_of(self.lanes()) || self.block[0] == self.group_size()
+    /// How the local ids along an axis differ from lane 0's, if that is the same in every wave.
+    pub fn id_stride(&self, axis: u8) -> Option<Stride> {
+        let ([x, y, _], lanes) = (self.block, self.lanes());
+        let tiles = |items: u32| lanes.is_multiple_of(items) || items.is_multiple_of(lanes);
+        let is_regular = x == self.group_size() || tiles(x) && tiles(x * y) && self.group_size().is_multiple_of(lanes);
+        is_regular.then(|| Stride::new(lanes, |lane| self.local_id(lane)[usize::from(axis)]))
     }
 
     /// The local id of the work-item with this index in its work-group. Lanes past the last work-item go on counting.
@@ -104,6 +126,10 @@ impl Shape {
             Reg::Vector(number) => number * self.rows(),
             Reg::Scalar(number) => fixed::COUNT + number,
         }
+    }
+
+    pub fn place(&self, reg: Reg) -> Source {
+        if matches!(reg, Reg::Vector(_)) { Source::Row(self.home(reg)) } else { Source::Scalar(self.home(reg)) }
     }
 
     pub fn first_temporary_row(&self) -> u32 {
@@ -122,12 +148,15 @@ pub struct Frame {
     /// Interleaved by word, so that lanes at the same address touch adjacent words. It grows on demand.
     pub private: Vec<Row>,
     pub lanes: usize,
+    pub berth: Berth,
 }
 
 impl Frame {
     pub fn new(shape: &Shape) -> Self {
-        let mut frame = Self { rows: vec![], scalars: vec![], private: vec![], lanes: shape.lanes() as usize };
+        let lanes = shape.lanes() as usize;
+        let mut frame = Self { rows: vec![], scalars: vec![], private: vec![], lanes, berth: Berth::NEW };
         frame.reserve(shape.first_temporary_row(), shape.first_temporary_scalar());
+        frame.set_scalar(fixed::WAITING + waiting::NODE, u32::MAX);
         frame
     }
 
@@ -140,6 +169,7 @@ impl Frame {
 
     #[cold]
     fn grow(&mut self, rows: usize, scalars: usize) {
+        self.berth.forget_addresses();
         self.rows.resize(rows.max(self.rows.len()), Row::zeroed());
         self.scalars.resize(scalars.max(self.scalars.len()), 0);
     }
@@ -148,6 +178,7 @@ impl Frame {
     #[inline]
     pub fn reserve_private(&mut self, rows: usize) -> &mut [Row] {
         if self.private.len() < rows {
+            self.berth.forget_addresses();
             self.private.resize(rows, Row::zeroed());
         }
         &mut self.private
@@ -172,11 +203,10 @@ impl Frame {
         }
     }
 
-    /// `base + stride * lane`.
-    #[inline]
-    pub fn ramp(&mut self, row: u32, base: u32, stride: u32) {
+    #[inline(always)]
+    pub fn ramp(&mut self, row: u32, base: u32, stride: &Stride) {
         for half in 0..self.lanes / ROW {
-            let word = |lane: usize| base.wrapping_add(stride.wrapping_mul((half * ROW + lane) as u32));
+            let word = |lane: usize| base.wrapping_add(stride.of((half * ROW + lane) as u32));
             self.rows[row as usize + half] = Row(std::array::from_fn(word));
         }
     }

@@ -5,8 +5,9 @@ use std::sync::atomic::{Ordering, fence};
 use lanesmith_lanes::{Level, MAX_INPUTS};
 
 use crate::fault::{FaultKind, Outcome, Trap};
-use crate::frame::{Frame, Source, join};
+use crate::frame::{Frame, Source, fixed, join};
 use crate::memory::Memory;
+use crate::stride::Stride;
 use crate::trace::{Plan, Step};
 
 /// Runs the plan, and gives the number of the exit that it takes.
@@ -39,7 +40,11 @@ pub fn run_step(step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome 
             step.kernel.run(&step.operands, &mut frame.rows);
         }
         &Step::Fill { to, from: Source::Row(from), .. } => frame.copy(to, from),
-        &Step::Fill { to, from, stride } => frame.ramp(to, frame.get(from, 0), stride),
+        &Step::Fill { to, from, stride: Stride::NONE } => frame.splat(to, frame.get(from, 0)),
+        &Step::Fill { to, from, ref stride } => frame.ramp(to, frame.get(from, 0), stride),
+        &Step::Reached { to, address } => {
+            frame.set_scalar(to, u32::from(frame.scalar_pair(fixed::HORIZON) <= address).wrapping_neg());
+        }
         Step::LaneBit { to, mask } => frame.spread(*to, frame.mask(mask)),
         Step::Ballot { to, row } => {
             for (&slot, row) in to.iter().zip(*row..) {
@@ -57,7 +62,10 @@ pub fn run_step(step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome 
             frame.set_scalar(to, frame.vector(values)[frame.get(lane, 0) as usize % frame.lanes])
         }
         Step::Reduce { to, op, values, lanes } => frame.set_scalar(*to, frame.reduce(op, *values, frame.mask(lanes))),
-        Step::Memory { site, lanes, .. } => site.run(frame, memory, frame.mask(lanes))?,
+        Step::Memory { site, lanes, .. } => {
+            site.watch(frame, frame.mask(lanes));
+            site.run(frame, memory, frame.mask(lanes))?;
+        }
         Step::Fence => fence(Ordering::SeqCst),
         Step::Require { failing, message, origin } => match frame.mask(failing) {
             0 => {}

@@ -19,6 +19,7 @@ mod observe;
 mod options;
 mod schedule;
 mod step;
+mod stride;
 mod trace;
 
 pub use evaluate::{Evaluator, Registers};

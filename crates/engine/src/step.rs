@@ -14,6 +14,7 @@ use crate::graph::{Action, Graph, Node, NodeId};
 use crate::memory::{Memory, Site, SiteKind, Transfer};
 use crate::observe::{Event, Observer, WaveView};
 use crate::schedule::Wave;
+use crate::stride::Stride;
 
 /// How far the clock moves each time that it is read.
 const CLOCK_TICK: u64 = 1000;
@@ -83,7 +84,7 @@ impl Recipe {
         let site = |kind, access: &Access, address: &Address, slots| {
             let [lo, hi] = [address.base.lo, address.base.hi].map(|word| Source::Row(self.row(word)));
             let transfers = smallvec![Transfer { offset: address.offset, slots, origin }];
-            Task::Memory(Box::new(Site::new(kind, *access, (lo, hi, 0), transfers, level)))
+            Task::Memory(Box::new(Site::new(kind, *access, (lo, hi, Stride::NONE), transfers, (level, shape.lanes()))))
         };
         match step {
             Inst::Op(op, args) => {

@@ -9,8 +9,8 @@ use super::run::{Form, Micro, Run, V};
 use super::x86::{Alu, Gpr, Mem, Rm, Shift, Size};
 use super::{Chunk, Compiler};
 
-/// Each ballot of a run gathers its bits in one of these.
-pub const BALLOT_REGISTERS: [Gpr; 7] = [Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11];
+/// Each ballot of a run gathers its bits in one of these, from the first on. Its loads take them from the last back.
+pub const SPARE_REGISTERS: [Gpr; 8] = [Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11, Gpr::R15];
 
 /// The AVX-512 mask register that comparisons go through.
 pub const MASK: u8 = 1;
@@ -30,9 +30,16 @@ impl Compiler {
         }
         let ballots =
             code.iter().filter_map(|micro| if let Micro::Ballot { to, .. } = micro { Some(to) } else { None });
-        let ballots: Vec<_> = ballots.zip(BALLOT_REGISTERS).collect();
+        let ballots: Vec<_> = ballots.zip(SPARE_REGISTERS).collect();
         ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
-        self.for_each_chunk(length, |compiler, chunk| Emitter::new(compiler, chunk, &code).emit());
+        let mut guests: Vec<_> =
+            code.iter().filter_map(|micro| if let Micro::Guest(guest) = micro { Some(*guest) } else { None }).collect();
+        guests.sort_by_key(|guest| guest.pointer.number());
+        guests.dedup_by_key(|guest| guest.pointer);
+        self.for_each_chunk(length, |compiler, chunk| {
+            Emitter::new(compiler, chunk, &code).emit();
+            guests.iter().for_each(|&guest| compiler.advance(guest, chunk, compiler.chunk_lanes()));
+        });
         for (slots, bits) in ballots {
             // The chunks' bits were rotated in from the top.
             for (half, &slot) in slots.iter().enumerate() {
@@ -109,6 +116,7 @@ impl<'c> Emitter<'c> {
                 Micro::Table(ref words) => {
                     self.places[at as usize].memory = Some(self.chunk.of(self.compiler.constants(words.clone())))
                 }
+                Micro::Guest(guest) => self.places[at as usize].memory = Some(self.chunk.of_guest(guest)),
                 Micro::Splat(slot) => {
                     let (to, slot) = (self.take_register(at), self.compiler.scalar(slot));
                     self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
@@ -180,7 +188,7 @@ impl<'c> Emitter<'c> {
             }
             self.compiler.asm.vex(host::MASK_TO_INTEGER, Gpr::RAX.number(), 0, Rm::Register(MASK), false);
         }
-        let (bits, lanes) = (BALLOT_REGISTERS[self.ballots], self.compiler.chunk_lanes());
+        let (bits, lanes) = (SPARE_REGISTERS[self.ballots], self.compiler.chunk_lanes());
         self.compiler.asm.alu(Size::Quad, Alu::Or, bits, Gpr::RAX);
         self.compiler.asm.shift(Size::Quad, Shift::RotateRight, bits, lanes as u8);
         self.ballots += 1;

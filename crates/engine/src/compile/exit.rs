@@ -1,74 +1,200 @@
-//! Compiles the ways out of a trace. One that has a route jumps straight to the next trace when it can.
+//! Compiles the ways out of a trace. One that has a route jumps straight to the next trace when it can, and at a
+//! meeting that is the next wave's.
 
-use super::Compiler;
-use super::x86::{Alu, Condition, Gpr, Label, Mem, Size};
-use crate::frame::fixed;
+use std::mem::offset_of;
+use std::rc::Rc;
+
+use super::native::{Context, HANDED_OVER};
+use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
+use super::{CONTEXT, Compiler, Link, ROWS, SCALARS};
+use crate::frame::{Source, fixed};
+use crate::schedule::{Meeting, Wave};
 use crate::trace::{Exit, MaskKind, NextMask, Route};
 
+const WAVE: Gpr = Gpr::RDX;
+
+macro_rules! context {
+    ($field:ident) => {
+        Mem::new(CONTEXT, offset_of!(Context, $field) as i32)
+    };
+}
+
+/// A field of the berth of the wave that [`WAVE`] points to.
+macro_rules! berth {
+    ($field:ident) => {
+        Mem::new(WAVE, offset_of!(Wave, frame.berth.$field) as i32)
+    };
+}
+
 impl Compiler {
-    pub(super) fn leave(&mut self, exit: &Exit) {
-        if let Some(route) = exit.route {
+    pub(super) fn leave(&mut self, exit: &Rc<Exit>) {
+        if let Some(route) = exit.way.route {
             let to_scheduler = self.asm.label();
             self.require_no_scheduling(exit, route, to_scheduler);
-            match route.mask {
-                NextMask::Same(kind) => self.follow_link(exit, kind, to_scheduler),
-                NextMask::From(slot) => self.set_mask(exit, slot, to_scheduler),
+            match route.meeting {
+                None => self.by_mask(exit, route.mask, |compiler, link| compiler.follow(link, to_scheduler)),
+                Some(meeting) => self.meet(exit, route.mask, meeting, to_scheduler),
             }
             self.asm.bind(to_scheduler);
         }
-        self.asm.load_immediate(Gpr::RAX, exit.number.into());
+        self.give(exit.number);
+    }
+
+    fn give(&mut self, number: u32) {
+        self.asm.load_immediate(Gpr::RAX, number.into());
         self.asm.jump(self.epilogue);
     }
 
-    fn require_no_scheduling(&mut self, exit: &Exit, route: Route, otherwise: Label) {
-        if route.may_split {
-            let mask = self.scalar(fixed::MASK);
-            self.load_word(Gpr::RAX, exit.lanes[0]);
-            self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, mask);
-            self.asm.jump_if(Condition::NotEqual, otherwise);
-        }
-        if let Some(address) = route.yields_at {
-            let horizon = self.scalar(fixed::HORIZON);
-            self.asm.load_immediate(Gpr::RAX, address);
-            self.asm.alu(Size::Quad, Alu::Compare, Gpr::RAX, horizon);
-            self.asm.jump_if(Condition::AboveOrEqual, otherwise);
-        }
+    fn require_no_scheduling(&mut self, exit: &Rc<Exit>, route: Route, otherwise: Label) {
         if route.takes_fuel {
             let fuel = self.scalar(fixed::FUEL);
             self.asm.alu_immediate(Size::Word, Alu::Sub, fuel, 1);
             self.asm.jump_if(Condition::Equal, otherwise);
         }
+        if route.may_split && exit.lanes[0] != Source::Const(!0) {
+            let all = self.scalar(if route.meeting.is_some() { fixed::LIVE_LANES } else { fixed::MASK });
+            self.load_word(Gpr::RAX, exit.lanes[0]);
+            self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, all);
+            let exit = exit.clone();
+            let split = route.split.map(|split| self.detour(move |compiler| compiler.split(&exit, split, otherwise)));
+            self.asm.jump_if(Condition::NotEqual, split.unwrap_or(otherwise));
+        }
+        if let Some(address) = route.yields_at {
+            let exit = exit.clone();
+            let merge = self.detour(move |compiler| compiler.merge(&exit, route.to, otherwise));
+            self.compare_with_horizon(address);
+            self.asm.jump_if(Condition::AboveOrEqual, merge);
+        }
     }
 
-    /// The mask goes word by word, since the host is slow to read as one what was just written as two.
-    fn set_mask(&mut self, exit: &Exit, slot: u32, to_scheduler: Label) {
-        let (any, all) = (Gpr::RAX, Gpr::RDX);
-        for word in 0..self.lanes / 32 {
-            let (to, from) = (self.scalar(fixed::MASK + word), self.scalar(slot + word));
-            self.asm.load(Size::Word, Gpr::RCX, from);
-            self.asm.store(to, Gpr::RCX);
-            for (op, register) in [(Alu::Or, any), (Alu::And, all)] {
-                match word {
-                    0 => self.asm.load(Size::Word, register, Gpr::RCX),
-                    _ => self.asm.alu(Size::Word, op, register, Gpr::RCX),
-                }
-            }
-        }
+    pub(super) fn compare_with_horizon(&mut self, address: u64) {
+        let horizon = self.scalar(fixed::HORIZON);
+        self.asm.load_immediate(Gpr::RAX, address);
+        self.asm.alu(Size::Quad, Alu::Compare, Gpr::RAX, horizon);
+    }
+
+    /// Emits `go`, which must end in a jump, for the link of each kind that the next mask may have.
+    fn by_mask(&mut self, exit: &Exit, mask: NextMask, mut go: impl FnMut(&mut Self, Link)) {
+        let mut go = |compiler: &mut Self, kind| go(compiler, Link::after(exit.number, kind));
+        let (any, all) = match mask {
+            NextMask::Same(kind) => return go(self, kind),
+            NextMask::From(slot) => self.set_mask(slot),
+        };
         for (kind, register, bits) in [(MaskKind::Full, all, -1), (MaskKind::Empty, any, 0)] {
             let other = self.asm.label();
             self.asm.alu_immediate(Size::Word, Alu::Compare, register, bits);
             self.asm.jump_if(Condition::NotEqual, other);
-            self.follow_link(exit, kind, to_scheduler);
+            go(self, kind);
             self.asm.bind(other);
         }
-        self.follow_link(exit, MaskKind::Partial, to_scheduler);
+        go(self, MaskKind::Partial);
     }
 
-    fn follow_link(&mut self, exit: &Exit, kind: MaskKind, unlinked: Label) {
-        self.asm.load_immediate(Gpr::RAX, exit.links[kind as usize].address());
-        self.asm.load(Size::Quad, Gpr::RAX, Mem::new(Gpr::RAX, 0));
+    /// Gives the registers with the bits that any of the mask's words has, and that all have. It goes word by word,
+    /// since the host is slow to read as one what was just written as two.
+    fn set_mask(&mut self, slot: u32) -> (Gpr, Gpr) {
+        let words = [Gpr::RAX, Gpr::RCX];
+        for (word, register) in (0..self.lanes / 32).zip(words) {
+            let (to, from) = (self.scalar(fixed::MASK + word), self.scalar(slot + word));
+            self.asm.load(Size::Word, register, from);
+            if to != from {
+                self.asm.store(to, register);
+            }
+        }
+        if self.lanes == 32 {
+            return (words[0], words[0]);
+        }
+        self.asm.load(Size::Word, Gpr::RSI, words[0]);
+        self.asm.alu(Size::Word, Alu::Or, Gpr::RSI, words[1]);
+        self.asm.alu(Size::Word, Alu::And, words[0], words[1]);
+        (Gpr::RSI, words[0])
+    }
+
+    fn follow(&mut self, link: Link, unlinked: Label) {
+        self.find_target(link, unlinked);
+        self.asm.jump_to(Gpr::RAX);
+    }
+
+    /// Leaves the address that the link leads to in `rax`.
+    pub(super) fn find_target(&mut self, link: Link, unlinked: Label) {
+        self.links = self.links.max(link.index() + 1);
+        self.asm.load(Size::Quad, Gpr::RAX, context!(links));
+        self.load_target(Mem::new(Gpr::RAX, 8 * link.index() as i32), unlinked);
+    }
+
+    fn load_target(&mut self, entry: Mem, unlinked: Label) {
+        self.asm.load(Size::Quad, Gpr::RAX, entry);
         self.asm.alu_immediate(Size::Quad, Alu::Compare, Gpr::RAX, 0);
         self.asm.jump_if(Condition::Equal, unlinked);
+    }
+
+    fn meet(&mut self, exit: &Exit, mask: NextMask, meeting: Meeting, otherwise: Label) {
+        let (agreed, noted) = (self.asm.label(), self.asm.label());
+        let first = self.detour(move |compiler| {
+            compiler.asm.alu_immediate(Size::Word, Alu::Compare, context!(meeting), Meeting::OPEN.word() as i32);
+            compiler.asm.jump_if(Condition::NotEqual, otherwise);
+            compiler.asm.store_immediate(context!(meeting), meeting.word());
+            compiler.asm.jump(agreed);
+        });
+        self.asm.alu_immediate(Size::Word, Alu::Compare, context!(meeting), meeting.word() as i32);
+        self.asm.jump_if(Condition::NotEqual, first);
+        self.asm.bind(agreed);
+        self.asm.load(Size::Quad, WAVE, context!(wave));
+        if meeting != Meeting::END {
+            self.by_mask(exit, mask, |compiler, link| {
+                compiler.links = compiler.links.max(link.index() + 1);
+                compiler.asm.store_immediate(berth!(resume), link.index() as u32);
+                if !matches!(mask, NextMask::Same(_)) {
+                    compiler.asm.jump(noted);
+                }
+            });
+        }
+        self.asm.bind(noted);
+        self.hand_over(meeting);
+    }
+
+    /// Takes the next wave up. After the last one, a barrier's next round starts with the first.
+    fn hand_over(&mut self, meeting: Meeting) {
+        let chosen = self.asm.label();
+        let give_up = self.detour(|compiler| {
+            compiler.asm.store_address(context!(wave), WAVE);
+            compiler.give(HANDED_OVER);
+        });
+        let next_round = (meeting != Meeting::END).then(|| {
+            self.detour(move |compiler| {
+                compiler.asm.store_immediate(context!(meeting), Meeting::OPEN.word());
+                compiler.asm.load(Size::Quad, WAVE, context!(first));
+                compiler.asm.jump(chosen);
+            })
+        });
+        self.asm.alu_immediate(Size::Quad, Alu::Add, WAVE, size_of::<Wave>() as i32);
+        self.asm.alu(Size::Quad, Alu::Compare, WAVE, context!(end));
+        self.asm.jump_if(Condition::Equal, next_round.unwrap_or(give_up));
+        self.asm.bind(chosen);
+        self.asm.load(Size::Word, Gpr::RAX, berth!(generation));
+        self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, context!(generation));
+        self.asm.jump_if(Condition::NotEqual, give_up);
+        self.asm.load(Size::Word, Gpr::RAX, berth!(resume));
+        self.asm.shift(Size::Quad, Shift::Left, Gpr::RAX, 3);
+        self.asm.alu(Size::Quad, Alu::Add, Gpr::RAX, context!(links));
+        self.load_target(Mem::new(Gpr::RAX, 0), give_up);
+        self.asm.store_address(context!(wave), WAVE);
+        self.take_frame();
         self.asm.jump_to(Gpr::RAX);
+    }
+
+    fn take_frame(&mut self) {
+        self.asm.load(Size::Quad, ROWS, berth!(rows));
+        self.asm.load(Size::Quad, SCALARS, berth!(scalars));
+    }
+
+    pub(super) fn take_first_frame(&mut self) {
+        self.asm.load(Size::Quad, WAVE, context!(wave));
+        self.take_frame();
+    }
+
+    pub(super) fn load_private_address(&mut self, to: Gpr) {
+        self.asm.load(Size::Quad, to, context!(wave));
+        self.asm.load(Size::Quad, to, Mem { base: to, ..berth!(private) });
     }
 }

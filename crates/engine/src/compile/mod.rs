@@ -6,10 +6,13 @@
 //! compiled code never words a fault, and never has arithmetic that the lane library does not define.
 
 mod access;
+mod diverge;
 mod emit;
 mod exit;
 mod float;
 mod integer;
+mod link;
+mod load;
 mod logic;
 #[allow(unsafe_code)]
 mod native;
@@ -18,10 +21,13 @@ mod run;
 mod scalar;
 mod x86;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use lanesmith_lanes::{Level, ROW, Row};
-pub use native::{Compiled, Host, Link};
+pub use link::Link;
+use load::Guest;
+pub use native::{Berth, Compiled, Host};
 use native::{Image, Steps};
 use run::Run;
 use rustc_hash::FxHashMap;
@@ -31,7 +37,7 @@ use crate::frame::Source;
 use crate::graph::Graph;
 use crate::trace::{Plan, Step, VectorStep};
 
-// What the registers that calls preserve hold. The first three are the arguments, and stay from trace to trace.
+// What the registers that calls preserve hold. The first three stay from trace to trace.
 const ROWS: Gpr = Gpr::RBX;
 const SCALARS: Gpr = Gpr::RBP;
 const CONTEXT: Gpr = Gpr::R12;
@@ -39,7 +45,6 @@ const WINDOWS: Gpr = Gpr::R13;
 const POOL: Gpr = Gpr::R14;
 /// The last is there to keep the stack aligned.
 const SAVED: [Gpr; 7] = [ROWS, SCALARS, CONTEXT, WINDOWS, POOL, access::BASE, Gpr::RCX];
-const ARGUMENTS: [Gpr; 3] = [Gpr::RDI, Gpr::RSI, Gpr::RDX];
 /// In a loop over chunks, the chunk's offset in bytes.
 const OFFSET: Gpr = Gpr::RCX;
 
@@ -57,9 +62,10 @@ pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> 
     let live = rows_live_after(plan, graph.shape.first_temporary_row());
     let mut run = Run::new(host.level, compiler.lanes);
     for (index, step) in plan.steps.iter().enumerate() {
-        if run.must_end_before(step) || !run.add(step) {
+        if !compiler.join_run(index, step, &mut run) {
             compiler.finish_run(&mut run, |row| index > 0 && live(index - 1, row));
-            if !run.add(step) {
+            compiler.finish_replay(index);
+            if !compiler.join_run(index, step, &mut run) {
                 compiler.step(index, step);
             }
         }
@@ -97,10 +103,24 @@ impl Chunk {
             Self::At(offset) => start.plus(offset),
         }
     }
+
+    /// The memory of this chunk's first lane. In a loop, the pointer moves along.
+    fn of_guest(self, guest: Guest) -> Mem {
+        let (Self::Looped(offset) | Self::At(offset)) = self;
+        Mem::new(guest.pointer, guest.offset + guest.stride.of(offset as u32 / 4) as i32)
+    }
 }
 
 /// Code that is out of the way of the usual path.
 type Detour = Box<dyn FnOnce(&mut Compiler)>;
+
+/// If one of a run's loads is not in its window, the interpreter runs all of the run's steps instead.
+#[derive(Clone, Copy)]
+struct Replay {
+    label: Label,
+    first_step: usize,
+    first_window: u32,
+}
 
 struct Compiler {
     asm: Assembler,
@@ -117,7 +137,11 @@ struct Compiler {
     spare_row: u32,
     /// How many accesses there have been. Each has a window.
     windows: u32,
+    /// How much of the table of links the code reads.
+    links: usize,
+    replay: Option<Replay>,
     steps_address: u64,
+    has_private_memory: bool,
     /// Whether one thread runs the whole launch.
     alone: bool,
     detours: Vec<Detour>,
@@ -141,6 +165,9 @@ impl Compiler {
             first_spill_row: plan.rows,
             spare_row: graph.shape.first_temporary_row(),
             windows: 0,
+            links: 0,
+            replay: None,
+            has_private_memory: graph.map.private_bytes > 0,
             steps_address: steps.address(),
             alone: graph.map.alone,
             detours: Vec::new(),
@@ -151,7 +178,8 @@ impl Compiler {
     /// Says where the body starts, and where the pool's address goes.
     fn prologue(&mut self, steps: &Steps) -> (usize, usize) {
         SAVED.into_iter().for_each(|register| self.asm.push(register));
-        SAVED.into_iter().zip(ARGUMENTS).for_each(|(register, argument)| self.asm.load(Size::Quad, register, argument));
+        self.asm.load(Size::Quad, CONTEXT, Gpr::RDI);
+        self.take_first_frame();
         let body = self.asm.position();
         self.asm.load_immediate(WINDOWS, steps.windows_address());
         (body, self.asm.load_unknown_address(POOL))
@@ -167,7 +195,15 @@ impl Compiler {
         self.asm.ret();
         self.pool.resize(self.pool.len().next_multiple_of(ROW), 0);
         let pool = self.pool.as_chunks().0.iter().copied().map(Row).collect();
-        Image { code: self.asm.finish(), body, pool_field, pool, rows: self.rows, scalars: self.scalars }
+        Image {
+            code: self.asm.finish(),
+            body,
+            pool_field,
+            pool,
+            rows: self.rows,
+            scalars: self.scalars,
+            links: self.links,
+        }
     }
 
     fn row(&mut self, row: u32) -> Mem {
@@ -227,16 +263,36 @@ impl Compiler {
         label
     }
 
+    /// Adds a step to the run, or says that it cannot be part of it.
+    fn join_run(&mut self, index: usize, step: &Step, run: &mut Run) -> bool {
+        match step {
+            Step::Memory { site, lanes, active: None } => self.load_for_run(index, site, *lanes, run).is_some(),
+            _ => !run.must_end_before(step) && run.add(step),
+        }
+    }
+
+    /// `end` is the step after the run.
+    fn finish_replay(&mut self, end: usize) {
+        let Some(Replay { label, first_step, first_window }) = self.replay.take() else { return };
+        let done = self.asm.here();
+        self.detours.push(Box::new(move |compiler| {
+            compiler.asm.bind(label);
+            compiler.call_steps(first_step..end, Some(first_window));
+            compiler.asm.jump(done);
+        }));
+    }
+
     /// Compiles a step that is not part of a run.
     fn step(&mut self, index: usize, step: &Step) {
         match step {
             Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs) => {}
             Step::Vector(step) if self.usual_case(index, step).is_some() => {}
             &Step::SetScalar { to, from } => self.set_scalar(to, from),
+            &Step::Reached { to, address } => self.reached(to, address),
             &Step::PickLane { to, values, lane } => self.pick_lane(to, values, lane),
             Step::Memory { site, lanes, active } => self.access(index, site, *lanes, *active),
             &Step::Require { failing, .. } => {
-                let fail = self.detour(move |compiler| compiler.call_step(index, None));
+                let fail = self.detour(move |compiler| compiler.call_step(index));
                 self.jump_unless_zero(failing, fail);
             }
             Step::Exit(exit) if matches!(exit.lanes, [Source::Const(1..), _]) => self.leave(exit),
@@ -245,7 +301,7 @@ impl Compiler {
                 let leave = self.detour(move |compiler| compiler.leave(&exit));
                 self.jump_unless_zero(lanes, leave);
             }
-            _ => self.call_step(index, None),
+            _ => self.call_step(index),
         }
     }
 
@@ -256,7 +312,7 @@ impl Compiler {
         run.operation(step.kernel.op().usual()?, inputs, &step.operands.outputs, 0, true)?;
         let done = self.asm.label();
         let rare = self.detour(move |compiler| {
-            compiler.call_step(index, None);
+            compiler.call_step(index);
             compiler.asm.jump(done);
         });
         self.jump_if_any_in_row(is_rare, rare);
@@ -265,14 +321,19 @@ impl Compiler {
         Some(())
     }
 
-    /// Has the interpreter run a step, and move its window if it has one. A fault leaves the trace.
-    fn call_step(&mut self, index: usize, window: Option<u32>) {
+    fn call_step(&mut self, index: usize) {
+        self.call_steps(index..index + 1, None);
+    }
+
+    /// Has the interpreter run steps, and move their windows, from that one on. A fault leaves the trace.
+    fn call_steps(&mut self, steps: Range<usize>, window: Option<u32>) {
         self.asm.vzeroupper();
         self.asm.load(Size::Quad, Gpr::RDI, CONTEXT);
         self.asm.load_immediate(Gpr::RSI, self.steps_address);
-        self.asm.load_immediate(Gpr::RDX, index as u64);
-        self.asm.load_immediate(Gpr::RCX, window.unwrap_or(u32::MAX).into());
-        self.asm.load_immediate(Gpr::RAX, native::step_routine());
+        self.asm.load_immediate(Gpr::RDX, steps.start as u64);
+        self.asm.load_immediate(Gpr::RCX, steps.len() as u64);
+        self.asm.load_immediate(Gpr::R8, window.unwrap_or(u32::MAX).into());
+        self.asm.load_immediate(Gpr::RAX, native::steps_routine());
         self.asm.call(Gpr::RAX);
         self.asm.test(Gpr::RAX, Gpr::RAX);
         self.asm.jump_if(Condition::NotEqual, self.epilogue);

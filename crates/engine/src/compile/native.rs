@@ -6,37 +6,86 @@ use std::rc::Rc;
 use lanesmith_lanes::{Level, Row};
 use memmap2::{Mmap, MmapMut};
 
+use super::Link;
 use crate::fault::{Outcome, Trap};
 use crate::frame::Frame;
 use crate::interpret::run_step;
 use crate::memory::{Memory, Window};
+use crate::schedule::{Meeting, Relay, Wave};
 use crate::trace::{Plan, Step};
+
+/// What compiled code gives in place of an exit's number, when it has come to a wave that it cannot run.
+pub(super) const HANDED_OVER: u32 = u32::MAX;
+
+/// For each [`Link`], the address of the code that it leads to, or 0. It never shrinks.
+type Links = Rc<RefCell<Vec<u64>>>;
 
 /// What one thread's compiled traces have in common. They run with one [`Memory`], and link only to each other.
 pub struct Host {
     pub level: Level,
+    links: Links,
     /// How much of a frame any of them touches: rows, scalars, and rows of private memory.
-    rows: Cell<u32>,
-    scalars: Cell<u32>,
-    private_rows: Cell<usize>,
+    needs: Cell<[usize; 3]>,
+    /// It rises whenever the needs do.
+    generation: Cell<u32>,
     /// Where in its first page the next one starts. If all started alike, they would fight for the same cache sets.
     page_offset: Cell<usize>,
 }
 
 impl Host {
     pub fn new(level: Level) -> Self {
-        let (rows, scalars, private_rows, page_offset) = Default::default();
-        Self { level, rows, scalars, private_rows, page_offset }
+        let links = Rc::new(RefCell::new(vec![0; Link::NOWHERE.index() + 1]));
+        Self { level, links, needs: Cell::default(), generation: Cell::new(1), page_offset: Cell::new(0) }
+    }
+
+    fn need(&self, more: [usize; 3]) {
+        let old = self.needs.get();
+        self.needs.set(std::array::from_fn(|which| old[which].max(more[which])));
+        self.generation.update(|generation| generation + u32::from(self.needs.get() != old));
+    }
+
+    /// Makes the frame as large as the code needs. Private memory gets one row more, for vectors that overshoot.
+    #[inline(always)]
+    fn fit(&self, frame: &mut Frame) {
+        if frame.berth.generation != self.generation.get() {
+            let [rows, scalars, private_rows] = self.needs.get();
+            frame.reserve(rows as u32, scalars as u32);
+            frame.berth.private = frame.reserve_private(private_rows + 1).as_mut_ptr().expose_provenance();
+            frame.berth.rows = frame.rows.as_mut_ptr().expose_provenance();
+            frame.berth.scalars = frame.scalars.as_mut_ptr().expose_provenance();
+            frame.berth.generation = self.generation.get();
+        }
+    }
+
+    /// Says where compiled code is to take the wave up.
+    #[inline(always)]
+    pub fn point(&self, frame: &mut Frame, link: Link) {
+        frame.berth.resume = if link.index() < self.links.borrow().len() { link } else { Link::NOWHERE };
     }
 }
 
-/// The address of the compiled code that an exit jumps to, or 0.
-#[derive(Clone, Default)]
-pub struct Link(Rc<Cell<u64>>);
+/// What compiled code needs in order to take a wave up.
+pub struct Berth {
+    /// The addresses of the frame's parts.
+    pub(super) rows: usize,
+    pub(super) scalars: usize,
+    pub(super) private: usize,
+    /// That of the [`Host`] when they were noted, or 0.
+    pub(super) generation: u32,
+    pub(super) resume: Link,
+}
 
-impl Link {
-    pub(super) fn address(&self) -> u64 {
-        self.0.as_ptr().expose_provenance() as u64
+impl Berth {
+    pub const NEW: Self = Self { rows: 0, scalars: 0, private: 0, generation: 0, resume: Link::NOWHERE };
+
+    /// The frame's parts may have moved.
+    pub fn forget_addresses(&mut self) {
+        self.generation = 0;
+    }
+
+    #[inline(always)]
+    pub fn take_resume(&mut self) -> Link {
+        std::mem::replace(&mut self.resume, Link::NOWHERE)
     }
 }
 
@@ -48,14 +97,14 @@ pub(super) struct Image {
     /// Where the code has room for the address of its pool.
     pub pool_field: usize,
     pub pool: Vec<Row>,
-    /// How much of a frame the code touches.
+    /// How much of a frame the code touches, and of the table of links.
     pub rows: u32,
     pub scalars: u32,
+    pub links: usize,
 }
 
 /// What the code works with. It is made first, so that the code can hold its addresses.
 pub(super) struct Steps {
-    /// Its exits own the links that the code reads.
     plan: Rc<Plan>,
     /// For each step that reaches memory, in order.
     windows: Vec<Cell<Window>>,
@@ -81,6 +130,7 @@ pub struct Compiled {
     pages: Mmap,
     start: usize,
     body: usize,
+    links: Links,
     /// The links that lead here. They are cut before the code goes.
     incoming: RefCell<Vec<Link>>,
     /// The code holds their addresses.
@@ -88,12 +138,16 @@ pub struct Compiled {
 }
 
 /// The state of one run.
-#[repr(C)]
 pub(super) struct Context<'c, 'm> {
-    /// The address of the wave's private memory.
-    pub private: u64,
+    /// The wave that runs. It is one of those from `first` up to `end`.
+    pub wave: *mut Wave,
+    pub first: *mut Wave,
+    pub end: *mut Wave,
+    pub meeting: Meeting,
+    pub links: *const u64,
+    /// A copy of the host's.
+    pub generation: u32,
     host: &'c Host,
-    frame: &'c mut Frame,
     memory: &'c mut Memory<'m>,
     trap: Option<Box<Trap>>,
 }
@@ -106,77 +160,85 @@ impl Compiled {
         let mut pages = MmapMut::map_anon(start + image.code.len()).ok()?;
         pages[start..].copy_from_slice(&image.code);
         host.page_offset.set(pages.len().next_multiple_of(64) % 4096);
-        host.rows.update(|rows| rows.max(image.rows));
-        host.scalars.update(|scalars| scalars.max(image.scalars));
-        let (pages, body) = (pages.make_exec().ok()?, start + image.body);
-        Some(Self { pages, start, body, incoming: RefCell::default(), _data: (image.pool, steps) })
+        host.need([image.rows as usize, image.scalars as usize, 0]);
+        grow(&mut host.links.borrow_mut(), image.links);
+        let (pages, body, links) = (pages.make_exec().ok()?, start + image.body, host.links.clone());
+        Some(Self { pages, start, body, links, incoming: RefCell::default(), _data: (image.pool, steps) })
     }
 
     /// Makes the link lead here.
-    pub fn receive(&self, link: &Link) {
-        let body = self.pages[self.body..].as_ptr().expose_provenance() as u64;
-        if link.0.replace(body) != body {
-            self.incoming.borrow_mut().push(link.clone());
+    pub fn receive(&self, link: Link) {
+        let (body, links) = (self.pages[self.body..].as_ptr().expose_provenance() as u64, &mut self.links.borrow_mut());
+        grow(links, link.index() + 1);
+        if std::mem::replace(&mut links[link.index()], body) != body {
+            self.incoming.borrow_mut().push(link);
         }
     }
 
-    /// Runs this trace and those that it is linked to, and gives the number of the last exit.
+    /// Runs this trace for the relay's wave, and then the traces and waves that it leads to. Gives the number of the
+    /// last exit, unless the relay has moved on from the wave that took it.
     #[inline(always)]
-    pub fn run(&self, host: &Host, frame: &mut Frame, memory: &mut Memory) -> Outcome<u32> {
-        frame.reserve(host.rows.get(), host.scalars.get());
-        let (rows, scalars) = (frame.rows.as_mut_ptr(), frame.scalars.as_mut_ptr());
-        let mut context = Context { private: private_address(frame, host), host, frame, memory, trap: None };
+    pub fn run(&self, host: &Host, waves: &mut [Wave], relay: &mut Relay, memory: &mut Memory) -> Outcome<Option<u32>> {
+        host.fit(&mut waves[relay.slot].frame);
+        let (links, generation) = (host.links.borrow(), host.generation.get());
+        let std::ops::Range { start: first, end } = waves.as_mut_ptr_range();
+        let (wave, meeting) = (first.wrapping_add(relay.slot), relay.meeting);
+        let mut context =
+            Context { wave, first, end, meeting, links: links.as_ptr(), generation, host, memory, trap: None };
         // SAFETY: the pages hold a whole function of this type, in instructions that the host has.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.pages.as_ptr().wrapping_add(self.start)) };
-        // SAFETY: a link leads only to living code of the same host. All of that touches the rows and scalars that were
-        // just reserved, which no step reallocates; its own data; and what its windows cover. Those show the private
-        // memory that was just reserved, or else the launch's buffers and this thread's shared memory, which outlive
-        // the code, and which Rust reaches only by atomic accesses.
-        let exit = unsafe { entry(rows, scalars, &raw mut context) };
-        context.trap.map_or(Ok(exit), Err)
+        // SAFETY: a link leads only to living code of the same host. That runs only waves of the slice whose frames
+        // were fitted in this generation, and no step reallocates their rows or scalars. It touches those; its own
+        // data; and what its windows cover. Those show the wave's private memory, or else the launch's buffers and
+        // this thread's shared memory, which outlive the code, and which Rust reaches only by atomic accesses.
+        let exit = unsafe { entry(&raw mut context) };
+        *relay = Relay { slot: (context.wave.addr() - first.addr()) / size_of::<Wave>(), meeting: context.meeting };
+        context.trap.map_or(Ok((exit != HANDED_OVER).then_some(exit)), Err)
     }
+}
+
+fn grow(links: &mut Vec<u64>, length: usize) {
+    links.resize(length.max(links.len()), 0);
 }
 
 impl Drop for Compiled {
     fn drop(&mut self) {
-        self.incoming.get_mut().iter().for_each(|link| link.0.set(0));
+        self.incoming.get_mut().iter().for_each(|link| self.links.borrow_mut()[link.index()] = 0);
     }
 }
 
-/// Gives the wave as much private memory as any window shows, and one row more for vectors that overshoot.
-#[inline(always)]
-fn private_address(frame: &mut Frame, host: &Host) -> u64 {
-    frame.reserve_private(host.private_rows.get() + 1).as_mut_ptr().expose_provenance() as u64
-}
-
-/// Runs one step for compiled code, and moves the window with that number if there is one. Gives 0, or 1 after a fault.
-fn call_step(context: &mut Context, steps: &Steps, index: u32, window: u32) -> u32 {
-    let Context { host, frame, memory, .. } = context;
-    let step = &steps.plan.steps[index as usize];
-    if let (Step::Memory { site, lanes, .. }, Some(window)) = (step, steps.windows.get(window as usize))
-        && let Some((moved, private_rows)) = site.window_for(frame, memory, frame.mask(lanes).trailing_zeros())
-    {
-        host.private_rows.update(|rows| rows.max(private_rows));
-        window.set(moved);
-    }
-    let outcome = host.level.dispatch(
-        #[inline(always)]
-        |_| run_step(step, frame, memory),
-    );
-    context.private = private_address(frame, host);
-    context.trap = outcome.err();
+/// Runs some steps for compiled code, and moves their windows, which are numbered from `window`. Gives 1 after a fault.
+fn call_steps(context: &mut Context, steps: &Steps, first: u32, count: u32, window: u32) -> u32 {
+    // SAFETY: the code that calls is running this wave, and nothing else refers to it meanwhile.
+    let (frame, host) = (unsafe { &mut (*context.wave).frame }, context.host);
+    let mut windows = steps.windows.iter().skip(window as usize);
+    let outcome = steps.plan.steps[first as usize..][..count as usize].iter().try_for_each(|step| {
+        if let Step::Memory { site, lanes, .. } = step
+            && let Some(window) = windows.next()
+            && let Some((moved, rows)) = site.window_for(frame, context.memory, frame.mask(lanes).trailing_zeros())
+        {
+            host.need([0, 0, rows]);
+            window.set(moved);
+        }
+        host.level.dispatch(
+            #[inline(always)]
+            |_| run_step(step, frame, context.memory),
+        )
+    });
+    host.fit(frame);
+    (context.generation, context.trap) = (host.generation.get(), outcome.err());
     context.trap.is_some().into()
 }
 
 /// The compiler follows the System V convention on every system.
 macro_rules! in_convention {
     ($convention:literal) => {
-        type Entry = unsafe extern $convention fn(*mut Row, *mut u32, *mut Context) -> u32;
+        type Entry = unsafe extern $convention fn(*mut Context) -> u32;
 
-        /// The address of [`call_step`] for compiled code.
-        pub(super) fn step_routine() -> u64 {
-            extern $convention fn routine(context: &mut Context, steps: &Steps, index: u32, window: u32) -> u32 {
-                call_step(context, steps, index, window)
+        /// The address of [`call_steps`] for compiled code.
+        pub(super) fn steps_routine() -> u64 {
+            extern $convention fn routine(context: &mut Context, steps: &Steps, first: u32, count: u32, window: u32) -> u32 {
+                call_steps(context, steps, first, count, window)
             }
             (routine as *const ()).expose_provenance() as u64
         }

@@ -36,6 +36,11 @@ pub const fn double(opcode: Opcode) -> Opcode {
 pub const LOAD: Opcode = op(0, 1, 0x10);
 pub const STORE: Opcode = op(0, 1, 0x11);
 pub const BROADCAST: Opcode = Opcode { memory_bytes: 4, ..op(1, 2, 0x58) };
+pub const BROADCAST_BYTE: Opcode = Opcode { memory_bytes: 1, ..op(1, 2, 0x78) };
+pub const BROADCAST_HALF: Opcode = Opcode { memory_bytes: 2, ..op(1, 2, 0x79) };
+/// These two extend with zeros to words.
+pub const WIDEN_BYTES: Opcode = Opcode { memory_bytes: 16, ..op(1, 2, 0x31) };
+pub const WIDEN_HALVES: Opcode = Opcode { memory_bytes: 32, ..op(1, 2, 0x33) };
 pub const PERMUTE_WORDS: Opcode = op(1, 2, 0x36);
 pub const SHUFFLE_BYTES: Opcode = op(1, 2, 0x00);
 pub const SHUFFLE_WORDS: Opcode = op(0, 1, 0xc6);
@@ -109,18 +114,23 @@ pub const GREATER: Opcode = op(1, 1, 0x66);
 pub const BLEND: Opcode = op(1, 3, 0x4a);
 pub const TOP_BITS: Opcode = op(0, 1, 0x50);
 pub const TEST: Opcode = op(1, 2, 0x17);
+pub const PERMUTE_128S: Opcode = op(1, 3, 0x46);
 pub const MASKED_STORE: Opcode = op(1, 2, 0x8e);
 
 // In AVX2's encoding on every host.
 pub const FROM_INTEGER: Opcode = op(1, 1, 0x6e);
 pub const BROADCAST_PAIR: Opcode = op(1, 2, 0x59);
 pub const BLEND_WORDS: Opcode = op(1, 3, 0x02);
+pub const STORE_LOW_PAIR: Opcode = op(0, 1, 0x13);
+pub const STORE_HIGH_PAIR: Opcode = op(0, 1, 0x17);
+pub const EXTRACT_128: Opcode = op(1, 3, 0x39);
 pub const INSERT_BYTE: Opcode = op(1, 3, 0x20);
 pub const INSERT_HALF: Opcode = op(1, 1, 0xc4);
 pub const INSERT_128: Opcode = op(1, 3, 0x38);
 
 // AVX-512 only.
 pub const LOGIC3: Opcode = op(1, 3, 0x25);
+pub const SHUFFLE_128S: Opcode = op(1, 3, 0x43);
 pub const COMPARE_SIGNED: Opcode = op(1, 3, 0x1f);
 pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);

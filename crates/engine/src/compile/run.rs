@@ -5,9 +5,12 @@ use lanesmith_lanes::Level;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::emit::BALLOT_REGISTERS;
+use super::emit::SPARE_REGISTERS;
+use super::load::{Guest, Promise};
 use super::opcodes::{self as host, Opcode};
+use super::x86::Gpr;
 use crate::frame::Source;
+use crate::stride::Stride;
 use crate::trace::{Step, VectorStep};
 
 /// An index into a run's instructions.
@@ -37,6 +40,8 @@ pub enum Micro {
     Table(Vec<u32>),
     /// A scalar slot, in every lane.
     Splat(u32),
+    /// Memory for one instruction to load.
+    Guest(Guest),
     Op {
         opcode: Opcode,
         form: Form,
@@ -65,6 +70,7 @@ impl Micro {
     }
 }
 
+#[derive(Default)]
 pub struct Run {
     /// Whether it is for AVX-512.
     pub wide: bool,
@@ -75,6 +81,10 @@ pub struct Run {
     written: FxHashMap<u32, (V, V)>,
     /// The scalar slots of each ballot. They are written when the run ends.
     ballots: Vec<SmallVec<[u32; 2]>>,
+    /// The rows that have been loaded into, and not yet read.
+    promised: FxHashMap<u32, Promise>,
+    /// How many registers point to the memory of those loads.
+    pointers: usize,
     /// The two vectors of doubles whose low and high words these are.
     pub doubles: FxHashMap<[V; 2], [V; 2]>,
     /// Floats that are known not to be subnormal.
@@ -83,8 +93,22 @@ pub struct Run {
 
 impl Run {
     pub fn new(level: Level, lanes: u32) -> Self {
-        let (code, known, written, ballots, doubles, flushed) = Default::default();
-        Self { wide: level.has_avx512(), lanes, code, known, written, ballots, doubles, flushed }
+        Self { wide: level.has_avx512(), lanes, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.code.is_empty()
+    }
+
+    /// A register to point to the memory of a load. Loads come before all else, and take the last spare registers.
+    pub fn take_pointer(&mut self) -> Option<Gpr> {
+        let pointer = SPARE_REGISTERS[1..].iter().rev().nth(self.pointers).filter(|_| self.is_empty())?;
+        self.pointers += 1;
+        Some(*pointer)
+    }
+
+    pub fn promise(&mut self, row: u32, promise: Promise) {
+        self.promised.insert(row, promise);
     }
 
     /// Whether the step needs the result of one of the run's ballots, or a register for one more.
@@ -93,7 +117,7 @@ impl Run {
             Step::Vector(step) => &step.inputs[..],
             Step::Fill { from, .. } => std::slice::from_ref(from),
             Step::LaneBit { mask, .. } => mask,
-            _ => return self.ballots.len() == BALLOT_REGISTERS.len(),
+            _ => return self.ballots.len() + self.pointers == SPARE_REGISTERS.len(),
         };
         self.ballots.iter().flatten().any(|&slot| sources.contains(&Source::Scalar(slot)))
     }
@@ -145,12 +169,12 @@ impl Run {
         Some(())
     }
 
-    fn ramp(&mut self, base: Source, stride: u32) -> V {
+    fn ramp(&mut self, base: Source, stride: Stride) -> V {
         match base {
-            _ if stride == 0 => self.source(base),
-            Source::Const(base) => self.table(|lane| base.wrapping_add(stride.wrapping_mul(lane))),
+            _ if stride == Stride::NONE => self.source(base),
+            Source::Const(base) => self.table(|lane| base.wrapping_add(stride.of(lane))),
             _ => {
-                let terms = [self.source(base), self.table(|lane| stride.wrapping_mul(lane))];
+                let terms = [self.source(base), self.table(|lane| stride.of(lane))];
                 self.op(host::ADD[2], &terms)
             }
         }
@@ -170,6 +194,11 @@ impl Run {
 
     /// Takes the instructions out, without the stores to rows that are not `live`, and without what only they need.
     pub fn take(&mut self, live: impl Fn(u32) -> bool) -> Vec<Micro> {
+        let mut unread: Vec<u32> = self.promised.keys().copied().filter(|&row| live(row)).collect();
+        unread.sort_unstable();
+        unread.into_iter().for_each(|row| _ = self.source(Source::Row(row)));
+        self.promised.clear();
+        self.pointers = 0;
         let mut code = std::mem::take(&mut self.code);
         for (row, (_, store)) in self.written.drain() {
             if !live(row) {
@@ -189,6 +218,7 @@ impl Run {
     }
 
     fn store(&mut self, row: u32, value: V) {
+        self.promised.remove(&row);
         if let Some((_, earlier)) = self.written.insert(row, (value, self.code.len() as V)) {
             self.code[earlier as usize] = Micro::Nothing;
         }
@@ -200,12 +230,16 @@ impl Run {
             Source::Const(word) => self.constant(word),
             Source::Scalar(slot) => self.intern(Micro::Splat(slot)),
             Source::Row(row) => {
+                if let Some(&promise) = self.promised.get(&row) {
+                    let value = self.load(promise);
+                    self.store(row, value);
+                }
                 self.written.get(&row).map(|&(value, _)| value).unwrap_or_else(|| self.intern(Micro::Row(row)))
             }
         }
     }
 
-    fn intern(&mut self, micro: Micro) -> V {
+    pub fn intern(&mut self, micro: Micro) -> V {
         *self.known.entry(micro).or_insert_with_key(|micro| {
             self.code.push(micro.clone());
             self.code.len() as V - 1

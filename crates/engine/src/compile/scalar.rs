@@ -219,10 +219,20 @@ impl Compiler {
     fn scalar_compare(&mut self, relation: Relation, signed: bool, a: Source, b: Source) -> Option<()> {
         let condition = condition(relation, signed)?;
         self.scalar_alu(Alu::Compare, a, b);
+        self.truth_of(condition);
+        Some(())
+    }
+
+    fn truth_of(&mut self, condition: Condition) {
         self.asm.load_immediate(RESULT, 0);
         self.asm.load_immediate(OTHER, u32::MAX.into());
         self.asm.move_if(condition, RESULT, OTHER);
-        Some(())
+    }
+
+    pub(super) fn reached(&mut self, to: u32, address: u64) {
+        self.compare_with_horizon(address);
+        self.truth_of(Condition::AboveOrEqual);
+        self.store_result(to);
     }
 }
 

@@ -5,7 +5,7 @@
 
 use super::opcodes::Opcode;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Gpr(u8);
 
 impl Gpr {
@@ -223,6 +223,14 @@ impl Assembler {
 
     pub fn store(&mut self, to: Mem, from: Gpr) {
         self.integer(Size::Word, &[0x89], from.0, to);
+    }
+
+    pub fn load_address(&mut self, to: Gpr, of: Mem) {
+        self.integer(Size::Quad, &[0x8d], to.0, of);
+    }
+
+    pub fn store_address(&mut self, to: Mem, from: Gpr) {
+        self.integer(Size::Quad, &[0x89], from.0, to);
     }
 
     /// Reads 1, 2 or else 4 bytes, and extends them with zeros.

@@ -42,6 +42,13 @@ impl Graph<'_> {
         live
     }
 
+    /// Those of them that only traces write. The scheduler clears a convergence barrier behind their backs.
+    pub fn knowable_at(&self, id: NodeId) -> RegSet {
+        let mut live = self.live_at(id);
+        live.remove_all(&self.pinned);
+        live
+    }
+
     /// The registers that matter to the action of `id`, and to the lanes that take it.
     pub fn live_for_action(&self, id: NodeId) -> RegSet {
         let mut live = self.live_where_action_leads(id);

@@ -1,6 +1,7 @@
 //! The guest's code, lifted on demand and linked by its jumps.
 
 mod liveness;
+mod loops;
 mod node;
 mod regset;
 mod tidy;
@@ -11,6 +12,7 @@ use std::ops::Index;
 use lanesmith_ir::{
     Builder, CodeReader, Description, Flow, Instruction, JumpKind, Location, Program, Reg, Target, Value,
 };
+pub use loops::LoopWrites;
 pub use node::{Action, Barrier, Node, NodeId};
 pub use regset::RegSet;
 use rustc_hash::FxHashMap;

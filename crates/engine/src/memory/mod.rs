@@ -2,6 +2,7 @@
 
 mod atomic;
 mod exact;
+mod habit;
 mod map;
 mod quick;
 mod site;

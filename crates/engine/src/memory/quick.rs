@@ -48,7 +48,7 @@ impl Site {
     ) -> Option<(Window<'m>, Operands<'m>)> {
         let (map, hi) = (memory.map, frame.get(self.hi, lane));
         let (area, start) = map.area(self.access.space, self.address(frame, lane, self.first_offset), &self.hint)?;
-        let Frame { rows, scalars, private, lanes } = frame;
+        let Frame { rows, scalars, private, lanes, .. } = frame;
         let buffer = match area {
             Area::Region(region) => region.buffer,
             Area::Shared => memory.shared,
@@ -91,7 +91,7 @@ impl Site {
         let (last, result) = (data[data.len() - 1], self.words[0].1);
         let adds = matches!(op, AtomicOp::Apply(Op::Int(IntOp::Add, Int::U32 | Int::S32)));
         let mut update = |lane: usize| {
-            let lo = operands.get(self.lo, lane).wrapping_add(self.stride.wrapping_mul(lane as u32));
+            let lo = operands.get(self.lo, lane).wrapping_add(self.stride.of(lane as u32));
             let offset = window.offset(lo).filter(|_| operands.get(self.hi, lane) == window.hi)?;
             let words = [first, last].map(|row| *operands.word(row, lane));
             let change = |old: u32| {
@@ -213,7 +213,7 @@ impl<const STORE: bool, const BYTES: usize> Move<STORE, BYTES> {
             *operands.chunk(row, first)
         } else {
             let base = operands.get(site.lo, 0);
-            std::array::from_fn(|lane| base.wrapping_add(site.stride.wrapping_mul((first + lane) as u32)))
+            std::array::from_fn(|lane| base.wrapping_add(site.stride.of((first + lane) as u32)))
         };
         if active == 0xff {
             // Private memory is interleaved, so there it is lanes at one address that touch adjacent words.

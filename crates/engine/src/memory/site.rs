@@ -3,14 +3,16 @@
 use std::cell::Cell;
 use std::sync::atomic::{Ordering, fence};
 
-use lanesmith_ir::{Access, AtomicOp, Order, Scope};
+use lanesmith_ir::{Access, AtomicOp, Order, Scope, Space};
 use smallvec::SmallVec;
 
 use super::Memory;
+use super::habit::Habit;
 use crate::Level;
 use crate::fault::Outcome;
 use crate::frame::{Frame, Source, join};
 use crate::graph::NodeId;
+use crate::stride::Stride;
 
 #[derive(Clone, Debug)]
 pub enum SiteKind {
@@ -38,15 +40,15 @@ pub struct Site {
     pub access: Access,
     pub lo: Source,
     pub hi: Source,
-    /// What each lane adds to `lo`, times its number.
-    pub stride: u32,
+    /// What each lane adds to `lo`.
+    pub stride: Stride,
     pub transfers: SmallVec<[Transfer; 1]>,
     /// The lowest offset of any transfer.
     pub(super) first_offset: i32,
-
     pub(super) words: SmallVec<[(u32, u32); 4]>,
     pub(super) hint: Cell<usize>,
     pub(super) level: Level,
+    habit: Cell<Habit>,
 }
 
 impl Site {
@@ -54,9 +56,9 @@ impl Site {
     pub fn new(
         kind: SiteKind,
         access: Access,
-        (lo, hi, stride): (Source, Source, u32),
+        (lo, hi, stride): (Source, Source, Stride),
         transfers: SmallVec<[Transfer; 1]>,
-        level: Level,
+        (level, lanes): (Level, u32),
     ) -> Self {
         let first_offset = transfers.iter().map(|transfer| transfer.offset).min().unwrap_or(0);
         let words = transfers.iter().flat_map(|transfer| {
@@ -64,7 +66,27 @@ impl Site {
             (distance..).step_by(4).zip(transfer.slots.iter().copied())
         });
         let words = words.collect();
-        Self { kind, access, lo, hi, stride, transfers, first_offset, words, hint: Cell::new(0), level }
+        let usual_step = if access.space == Space::Private { 0 } else { access.bytes.into() };
+        let habit = Cell::new(Habit::new(Stride::linear(lanes, usual_step)));
+        Self { kind, access, lo, hi, stride, transfers, first_offset, words, hint: Cell::new(0), level, habit }
+    }
+
+    /// Looks at the addresses of one of its first runs.
+    #[inline]
+    pub fn watch(&self, frame: &Frame, lanes: u64) {
+        let mut habit = self.habit.get();
+        if let Source::Row(row) = self.lo
+            && !habit.is_settled()
+            && lanes != 0
+        {
+            habit.note(frame.vector(row), lanes);
+            self.habit.set(habit);
+        }
+    }
+
+    /// The stride that a row of addresses will most likely have.
+    pub fn likely_stride(&self) -> Option<Stride> {
+        self.habit.get().stride()
     }
 
     /// Each word that is moved: its distance from the lowest offset, and its slot.
@@ -127,7 +149,7 @@ impl Site {
 
     #[inline(always)]
     pub(super) fn low_word(&self, frame: &Frame, lane: u32) -> u32 {
-        frame.get(self.lo, lane).wrapping_add(self.stride.wrapping_mul(lane))
+        frame.get(self.lo, lane).wrapping_add(self.stride.of(lane))
     }
 
     #[inline(always)]

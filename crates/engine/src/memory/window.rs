@@ -17,10 +17,8 @@ pub struct Window {
     pub low: u32,
     /// The high word of the base address, where the space has one.
     pub high: u32,
-    /// A lane may make its access at any offset below this.
-    pub count: u32,
-    /// Below this, so may a whole wave at adjacent words.
-    pub whole: u32,
+    /// A lane may make its access at any offset below this, which fits in a word.
+    pub count: u64,
     /// Below this, it is harmless to read a vector in place of each element.
     pub roomy: u32,
     /// The host's address for offset 0.
@@ -59,14 +57,14 @@ impl Site {
             _ => return None,
         };
         let slack = if matches!(area, Area::Region(_)) { 0 } else { OVERSHOOT };
-        let mut window = self.window_onto(start, length, slack, frame.get(self.hi, lane), frame.lanes);
+        let mut window = self.window_onto(start, length, slack, frame.get(self.hi, lane));
         window.host = window.host.wrapping_add(host);
         window.private = if private_rows > 0 { !0 } else { 0 };
         Some((window, private_rows))
     }
 
     /// For `length` bytes at the guest's address `start` and the host's address 0, with `slack` harmless bytes after.
-    fn window_onto(&self, start: u64, length: usize, slack: usize, high: u32, lanes: usize) -> Window {
+    fn window_onto(&self, start: u64, length: usize, slack: usize, high: u32) -> Window {
         let (origin, align) = (i128::from(start) - i128::from(self.first_offset), i128::from(self.access.align));
         // A narrow address wraps as the offset does. A wide one must keep its high word.
         let is_wide = self.access.space.address_mask() == u64::MAX;
@@ -80,8 +78,7 @@ impl Site {
         Window {
             low: first as u32,
             high,
-            count: below(last, 0),
-            whole: below(last, 4 * (lanes - 1)),
+            count: below(last, 0).into(),
             roomy: below(last + slack as i128, OVERSHOOT),
             host: (first - origin) as u64,
             private: 0,

@@ -31,9 +31,8 @@ pub fn act(
     let blocked_unless = |can_run: bool| (!can_run).then_some(Turn::Blocked);
     Ok(match graph[node].action {
         Action::Jump(to, kind) => {
-            wave.path.node = to;
             wave.path.depth = depth_after(wave.path.depth, kind);
-            settle_if_split(wave, graph)
+            settle_at(to, wave, graph)
         }
         Action::JumpComputed(kind) => {
             jump_computed(kind, wave, code);
@@ -46,6 +45,7 @@ pub fn act(
         }
         Action::Exit => exit(wave, graph, barriers),
         Action::Barrier(ref barrier) => arrive(barrier, node, wave, graph, barriers)?,
+        Action::Rejoin(reg) if wave.completes(shape.home(reg)) => settle_at(next, wave, graph),
         Action::Rejoin(reg) => blocked_unless(wave.wait(Wait::Rejoin(shape.home(reg)), node, graph)),
         Action::SyncLanes { exclusive } => {
             blocked_unless(wave.wait(Wait::SyncLanes { row: shape.home(shape.flow_vector(0)), exclusive }, node, graph))
@@ -58,14 +58,10 @@ pub fn act(
         }
         Action::FlushCode => {
             code.flush();
-            wave.path.node = next;
-            settle_if_split(wave, &code.graph)
+            settle_at(next, wave, &code.graph)
         }
         Action::Fault => return Err(fault(node, wave.path.mask, graph)),
-        Action::Next | Action::Unexplored => {
-            wave.path.node = next;
-            settle_if_split(wave, graph)
-        }
+        Action::Next | Action::Unexplored => settle_at(next, wave, graph),
     })
 }
 
@@ -78,7 +74,8 @@ fn depth_after(depth: i32, kind: JumpKind) -> i32 {
 }
 
 #[inline]
-fn settle_if_split(wave: &mut Wave, graph: &Graph) -> Option<Turn> {
+fn settle_at(node: NodeId, wave: &mut Wave, graph: &Graph) -> Option<Turn> {
+    wave.path.node = node;
     if !wave.parked.is_empty() {
         wave.settle(graph);
     }

@@ -12,17 +12,15 @@ use barrier::Barriers;
 use lanesmith_lanes::Row;
 use paths::Wait;
 pub use paths::Wave;
+pub use rounds::{Meeting, Relay};
 use start::LocalIds;
 
 use crate::execute::{Code, Departure};
 use crate::fault::{Fault, FaultKind, Outcome, Trap};
-use crate::frame::{Shape, fixed};
+use crate::frame::Shape;
 use crate::graph::{Graph, NodeId};
 use crate::memory::Memory;
 use crate::{Observer, Options};
-
-/// How many traces a wave runs before the next wave's turn. A wave that spins on a flag wastes at most this many.
-const TURN: u32 = 1024;
 
 /// Why a wave's turn ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,8 +106,12 @@ impl<'a, 'o> Worker<'a, 'o> {
     fn finish_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
         while !self.unfinished.is_empty() {
             let (mut slot, mut ran) = (self.unfinished.start, false);
-            if let Some((odd_one, departure)) = self.run_rounds(stopped)? {
-                (slot, ran) = (self.take_turn(odd_one, Some(departure))?, true);
+            if self.can_run_rounds() {
+                let made = self.run_rounds(stopped)?;
+                (slot, ran) = (self.unfinished.start, true);
+                if let Some((odd_one, departure)) = made {
+                    slot = self.take_turn(odd_one, Some(departure))?;
+                }
             }
             while slot < self.unfinished.end {
                 if self.waves[slot].is_blocked() {
@@ -159,11 +161,11 @@ impl<'a, 'o> Worker<'a, 'o> {
         if made.is_none() && !wave.parked.is_empty() {
             wave.settle(&self.code.graph);
         }
-        wave.frame.set_scalar(fixed::FUEL, TURN);
+        wave.refuel();
         loop {
             let departure = match (made.take(), &mut self.observer) {
                 (Some(departure), _) => departure,
-                (None, None) => self.code.run(wave, &mut self.memory)?,
+                (None, None) => self.code.run_alone(wave, &mut self.memory)?,
                 (None, Some(observer)) => self.code.step(wave, &mut self.memory, Some(&mut **observer))?,
             };
             match departure {

@@ -1,12 +1,15 @@
 //! The lanes of one wave, grouped by where they are.
 
 use crate::execute::Origin;
-use crate::frame::{Frame, Shape, fixed, lanes_of};
+use crate::frame::{Frame, Shape, fixed, lanes_of, waiting};
 use crate::graph::{Action, Graph, NodeId};
 
 /// After this many yields in a row, lanes at a convergence barrier stop waiting: they may hold the lock that the
 /// others spin on. A loop in which one lane succeeds in each round never gets this far.
 const PATIENCE: u32 = 256;
+
+/// How many traces a wave runs before the next wave's turn. A wave that spins on a flag wastes at most this many.
+const TURN: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
@@ -65,6 +68,8 @@ pub struct Wave {
     pub path: Path,
     pub parked: Vec<Path>,
     pub origin: Origin,
+    /// Whether no code has come back to the scheduler since the wave started.
+    is_fresh: bool,
     yields: u32,
     /// How many instructions have read the clock.
     pub clock: u64,
@@ -74,11 +79,12 @@ impl Wave {
     pub fn new(shape: &Shape) -> Self {
         Self {
             frame: Frame::new(shape),
-            index: 0,
+            index: u32::MAX,
             live: 0,
             path: Self::start_path(0),
             parked: vec![],
             origin: Origin::UNKNOWN,
+            is_fresh: false,
             yields: 0,
             clock: 0,
         }
@@ -88,14 +94,49 @@ impl Wave {
         Path { node: NodeId::PROLOGUE, mask, depth: 0, wait: Wait::Ready, origin: NodeId::PROLOGUE }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self, lanes: u64) {
+        // If compiled code ran all of the last wave here, it changed no more than the mask and the fuel.
+        if !self.is_fresh || self.live != lanes {
+            self.reset(lanes);
+        }
+        let scalars = &mut self.frame.scalars[..fixed::COUNT as usize];
+        scalars[fixed::MASK as usize..][..2].copy_from_slice(&[lanes as u32, (lanes >> 32) as u32]);
+        scalars[fixed::FUEL as usize] = TURN;
+    }
+
+    fn reset(&mut self, lanes: u64) {
         (self.path, self.yields, self.clock) = (Self::start_path(lanes), 0, 0);
         self.parked.clear();
         self.origin = Origin::UNKNOWN;
-        self.frame.set_scalar_pair(fixed::HORIZON, u64::MAX);
-        self.set_mask(lanes);
+        self.is_fresh = true;
+        self.frame.set_scalar(fixed::WAITING_TOP, 0);
+        self.run(self.path, u64::MAX);
         self.set_live(lanes);
+    }
+
+    /// Catches up with what traces have done to the mask, and with the lanes that compiled code has set aside.
+    #[inline(always)]
+    pub fn take_over(&mut self) {
+        self.is_fresh = false;
+        self.path.mask = self.frame.scalar_pair(fixed::MASK);
+        if self.frame.scalar(fixed::WAITING_TOP) != 0 {
+            self.park_waiting_lanes();
+        }
+    }
+
+    fn park_waiting_lanes(&mut self) {
+        for entry in 1..=self.frame.scalar(fixed::WAITING_TOP) / 4 / waiting::WORDS {
+            let word = |word| self.frame.scalar(fixed::WAITING + entry * waiting::WORDS + word);
+            let (node, mask) = (NodeId::new(word(waiting::NODE) as usize), word(waiting::LANES).into());
+            self.park(Path { node, mask, ..self.path });
+        }
+        self.frame.set_scalar(fixed::WAITING_TOP, 0);
+    }
+
+    #[inline]
+    pub fn refuel(&mut self) {
+        self.frame.set_scalar(fixed::FUEL, TURN);
     }
 
     #[inline]
@@ -201,6 +242,9 @@ impl Wave {
     #[inline]
     fn run(&mut self, path: Path, horizon: u64) -> bool {
         self.frame.set_scalar_pair(fixed::HORIZON, horizon);
+        // Lanes that have yielded are not in the horizon, so compiled code would fail to meet them.
+        let has_room = self.parked.iter().all(|path| path.wait != Wait::Yielded);
+        self.frame.set_scalar(fixed::WAITING_ROOM, u32::from(has_room) * 4 * waiting::WORDS * waiting::DEPTH);
         self.path = path;
         self.set_mask(path.mask);
         path.can_run()
@@ -279,6 +323,11 @@ impl Wave {
             lanes &= !alike;
         }
         free
+    }
+
+    /// Whether the convergence barrier in `row` is for the running lanes and no others.
+    pub fn completes(&self, row: u32) -> bool {
+        self.frame.lanes_holding(row, self.path.mask as u32, self.path.mask) == self.path.mask
     }
 
     /// Makes the running lanes wait at the instruction `origin`, and says whether any other lanes can run.

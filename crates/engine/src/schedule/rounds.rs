@@ -1,111 +1,137 @@
-//! The usual life of a work-group with barriers: each wave in turn runs to the same one.
+//! The usual life of a work-group: each wave in turn runs to the same barrier, or to its end.
 //!
 //! The order of the turns is then all that the barrier asks for, so nothing is counted until a wave does otherwise.
+//! Compiled code passes the turn from wave to wave by itself.
 
-use super::{TURN, Wave, Worker, flow};
+use super::{Wave, Worker, flow};
 use crate::execute::Departure;
 use crate::fault::{Fault, Outcome};
-use crate::frame::fixed;
-use crate::graph::{Action, NodeId};
+use crate::graph::{Action, Graph, NodeId};
 
-/// How far a wave got in a round.
-enum Reached {
-    /// All of it is at this plain barrier.
-    Barrier(NodeId),
-    /// This is for the scheduler.
-    Other(Option<Departure>),
+/// Where the waves of a round go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Meeting(u32);
+
+impl Meeting {
+    /// No wave has come to one yet.
+    pub const OPEN: Self = Self(u32::MAX);
+    /// The waves do not run in rounds.
+    pub const CLOSED: Self = Self(u32::MAX - 1);
+    /// Any exit.
+    pub const END: Self = Self(u32::MAX - 2);
+
+    #[inline]
+    pub fn at(node: NodeId, graph: &Graph) -> Option<Self> {
+        match graph[node].action {
+            Action::Barrier(barrier) if barrier.is_plain() => Some(Self(node.index() as u32)),
+            Action::Exit => Some(Self::END),
+            _ => None,
+        }
+    }
+
+    pub fn word(self) -> u32 {
+        self.0
+    }
+}
+
+/// How far a round has got. The waves before the slot are at the meeting.
+#[derive(Clone, Copy)]
+pub struct Relay {
+    pub slot: usize,
+    pub meeting: Meeting,
+}
+
+impl Relay {
+    const START: Self = Self { slot: 0, meeting: Meeting::OPEN };
+    /// For a wave that runs by itself.
+    pub const NONE: Self = Self { slot: 0, meeting: Meeting::CLOSED };
+}
+
+enum Progress {
+    /// It is another wave's turn.
+    Passed,
+    /// The rest is for the scheduler, starting with the departure that the wave may have made.
+    Broken(Option<Departure>),
 }
 
 impl Worker<'_, '_> {
     /// Runs such rounds for as long as they last. Gives the wave that ended them, if it has made a departure.
     #[inline]
     pub(super) fn run_rounds(&mut self, stopped: &impl Fn() -> bool) -> Result<Option<(usize, Departure)>, Box<Fault>> {
-        let are_ready = self.waves[self.unfinished.clone()].iter().all(|wave| wave.is_whole_and_ready());
-        if !are_ready || !self.barriers.are_idle() || self.observer.is_some() {
-            return Ok(None);
-        }
-        while !stopped() {
-            let (mut slot, mut barrier, mut made) = (self.unfinished.start, None, None);
-            while slot < self.unfinished.end {
-                let node = match self.run_to_barrier(slot, barrier, made).map_err(|trap| self.fault(slot, *trap))? {
-                    Reached::Barrier(node) => *barrier.insert(node),
-                    Reached::Other(departure) => {
-                        barrier.map_or(Ok(()), |node| self.count_arrivals(node, slot))?;
-                        return Ok(departure.map(|departure| (slot, departure)));
-                    }
-                };
-                slot += 1;
-                made = self.run_alike(&mut slot, node).map_err(|trap| self.fault(slot, *trap))?;
+        let (first, mut relay) = (self.unfinished.start, Relay::START);
+        let departure = loop {
+            if relay.slot == self.unfinished.len() {
+                if relay.meeting == Meeting::END {
+                    self.unfinished.start = self.unfinished.end;
+                    return Ok(None);
+                }
+                relay = Relay::START;
             }
-        }
-        Ok(None)
-    }
-
-    /// Moves `slot` past the waves that start alike and go straight to the barrier. Gives the next one's departure, if
-    /// it has made one.
-    #[inline(always)]
-    fn run_alike(&mut self, slot: &mut usize, barrier: NodeId) -> Outcome<Option<Departure>> {
-        let (code, waves) = (&self.code, &mut self.waves[*slot..self.unfinished.end]);
-        let start = |wave: &Wave| (wave.origin, wave.path.node, wave.path.mask);
-        let Some((compiled, model)) = waves.first().and_then(|wave| Some((code.compiled_for(wave)?, start(wave))))
-        else {
-            return Ok(None);
+            if stopped() {
+                break None;
+            }
+            match self.run_to_meeting(&mut relay).map_err(|trap| self.fault(first + relay.slot, *trap))? {
+                Progress::Passed => {}
+                Progress::Broken(departure) => break departure,
+            }
         };
-        let next = code.graph[barrier].next;
-        for wave in waves.iter_mut().take_while(|wave| start(wave) == model) {
-            wave.frame.set_scalar(fixed::FUEL, TURN);
-            let exit = code.run_compiled(compiled, wave, &mut self.memory)?;
-            if code.taken_by_all(exit) != Some(barrier) {
-                return Ok(Some(code.depart(exit, wave)));
-            }
-            code.note_exit(exit, wave);
-            (wave.path.node, *slot) = (next, *slot + 1);
-        }
-        Ok(None)
+        self.count_arrivals(relay)?;
+        Ok(departure.map(|departure| (first + relay.slot, departure)))
     }
 
-    /// `barrier` is where the waves before it are, if there are any. The wave may have `made` a departure already.
+    pub(super) fn can_run_rounds(&self) -> bool {
+        let are_ready = self.waves[self.unfinished.clone()].iter().all(Wave::is_whole_and_ready);
+        are_ready && self.barriers.are_idle() && self.observer.is_none()
+    }
+
     #[inline(always)]
-    fn run_to_barrier(
-        &mut self,
-        slot: usize,
-        barrier: Option<NodeId>,
-        mut made: Option<Departure>,
-    ) -> Outcome<Reached> {
-        let wave = &mut self.waves[slot];
-        wave.frame.set_scalar(fixed::FUEL, TURN);
-        loop {
-            let departure = made.take().map_or_else(|| self.code.run(wave, &mut self.memory), Ok)?;
-            let graph = &self.code.graph;
+    fn run_to_meeting(&mut self, relay: &mut Relay) -> Outcome<Progress> {
+        let (code, waves) = (&mut self.code, &mut self.waves[self.unfinished.clone()]);
+        code.catch_up(&mut waves[relay.slot]);
+        waves[relay.slot].refuel();
+        while let Some(departure) = code.run(waves, relay, &mut self.memory)? {
+            let (wave, graph) = (&mut waves[relay.slot], &code.graph);
             match departure {
                 Departure::Goto(node) => wave.go_to(node, graph),
                 Departure::Act { node, lanes } => {
                     let is_whole = !self.shape.diverges_by_lane() || lanes == wave.live;
-                    let is_plain = || matches!(graph[node].action, Action::Barrier(barrier) if barrier.is_plain());
-                    if is_whole && barrier.map_or_else(is_plain, |barrier| barrier == node) {
+                    let meeting = Meeting::at(node, graph).filter(|_| is_whole);
+                    if let Some(meeting) = meeting.filter(|&new| [new, Meeting::OPEN].contains(&relay.meeting)) {
                         wave.path.node = graph[node].next;
-                        return Ok(Reached::Barrier(node));
+                        code.set_aside(wave);
+                        *relay = Relay { slot: relay.slot + 1, meeting };
+                        break;
                     }
-                    if matches!(graph[node].action, Action::Barrier(_) | Action::Exit) {
-                        return Ok(Reached::Other(Some(departure)));
+                    if meeting.is_some() || matches!(graph[node].action, Action::Barrier(_) | Action::FlushCode) {
+                        return Ok(Progress::Broken(Some(departure)));
                     }
-                    if flow::act(node, lanes, wave, &mut self.code, &mut self.barriers)?.is_some() {
-                        return Ok(Reached::Other(None));
+                    if flow::act(node, lanes, wave, code, &mut self.barriers)?.is_some() {
+                        return Ok(Progress::Broken(None));
                     }
                 }
             }
             if !wave.spend_fuel() {
-                return Ok(Reached::Other(None));
+                return Ok(Progress::Broken(None));
             }
         }
+        Ok(Progress::Passed)
     }
 
-    /// Makes the waves before `end` wait at the barrier in the ordinary way.
-    fn count_arrivals(&mut self, barrier: NodeId, end: usize) -> Result<(), Box<Fault>> {
-        for slot in self.unfinished.start..end {
+    /// Has the waves that are at the meeting wait there, or finish, in the ordinary way.
+    #[cold]
+    fn count_arrivals(&mut self, relay: Relay) -> Result<(), Box<Fault>> {
+        self.waves[self.unfinished.clone()].iter_mut().for_each(|wave| self.code.catch_up(wave));
+        for slot in self.unfinished.clone().take(relay.slot) {
             let wave = &mut self.waves[slot];
-            flow::act(barrier, wave.path.mask, wave, &mut self.code, &mut self.barriers)
-                .map_err(|trap| self.fault(slot, *trap))?;
+            if relay.meeting == Meeting::END {
+                self.barriers.exit(wave.live.count_ones());
+                self.unfinished.start += 1;
+            } else {
+                let barrier = NodeId::new(relay.meeting.0 as usize);
+                flow::act(barrier, wave.path.mask, wave, &mut self.code, &mut self.barriers)
+                    .map_err(|trap| self.fault(slot, *trap))?;
+            }
         }
         Ok(())
     }

@@ -5,22 +5,23 @@
 
 use std::rc::Rc;
 
-use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Reg, Value, Wide};
+use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Value, Wide};
 use lanesmith_lanes::{Kernel, Level, MAX_INPUTS, Operands};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Exit;
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::plan::{Mask, Plan, Step, VectorStep};
+use super::{Exit, Way};
 use crate::frame::{Shape, Source};
 use crate::memory::{Site, SiteKind, Transfer};
+use crate::stride::Stride;
 
 pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, first_exit: u32, level: Level) -> Plan {
     let mut allocator = Allocator::new(dag, order, shape, first_exit, level);
     for (now, &at) in order.iter().enumerate() {
         allocator.now = now;
-        allocator.emit(at);
+        allocator.emit(at, order.get(now + 1).copied());
     }
     Plan { steps: allocator.steps, rows: allocator.rows.end, scalars: allocator.scalars.end }
 }
@@ -71,11 +72,9 @@ struct Allocator<'d> {
     scalars: Pool,
     steps: Vec<Step>,
     now: usize,
+    /// Consecutive loads keep their inputs until the last is done, so that they can all be done again.
+    held: Vec<usize>,
     next_exit: u32,
-}
-
-fn home(shape: &Shape, reg: Reg) -> Source {
-    if matches!(reg, Reg::Vector(_)) { Source::Row(shape.home(reg)) } else { Source::Scalar(shape.home(reg)) }
 }
 
 fn slot(source: Source) -> u32 {
@@ -89,12 +88,11 @@ impl<'d> Allocator<'d> {
         for (now, &at) in order.iter().enumerate() {
             time[at] = now;
             dag.defs[at].for_each_input(|input| lives[input].last_use = Some(now));
-            if let Def::Write { reg, value, after } = dag.defs[at]
-                && let Some(value) = index(value).filter(|_| dag.is_uniform(value) == matches!(reg, Reg::Scalar(_)))
+            if let Def::Write { home, value, after } = dag.defs[at]
+                && let Some(value) = index(value).filter(|_| dag.is_uniform(value) == matches!(home, Source::Scalar(_)))
             {
-                lives[value]
-                    .bound_for
-                    .get_or_insert((home(shape, reg), after.and_then(index).map_or(0, |exit| time[exit])));
+                let last_exit = after.and_then(index).or(dag.check);
+                lives[value].bound_for.get_or_insert((home, last_exit.map_or(0, |exit| time[exit])));
             }
         }
         for &at in order.iter().rev() {
@@ -111,7 +109,19 @@ impl<'d> Allocator<'d> {
         // The first rows are spare ones, for inputs that a kernel needs as rows.
         let rows = Pool::new(shape.first_temporary_row() + MAX_INPUTS as u32 * shape.rows(), shape.rows());
         let scalars = Pool::new(shape.first_temporary_scalar(), 1);
-        Self { dag, shape, level, lives, tenants, rows, scalars, steps: Vec::new(), now: 0, next_exit }
+        Self {
+            dag,
+            shape,
+            level,
+            lives,
+            tenants,
+            rows,
+            scalars,
+            steps: Vec::new(),
+            now: 0,
+            held: Vec::new(),
+            next_exit,
+        }
     }
 
     fn source(&self, value: Value) -> Source {
@@ -173,24 +183,29 @@ impl<'d> Allocator<'d> {
         self.results::<1>(at, 1)[0]
     }
 
-    fn emit(&mut self, at: usize) {
+    fn emit(&mut self, at: usize, next: Option<usize>) {
         let step = match &self.dag.defs[at] {
             Def::Pure(pure) => Some(self.pure(at, pure)),
-            &Def::Write { reg, value, .. } => self.write(home(self.shape, reg), value),
+            &Def::Write { home, value, .. } => self.write(home, value),
             Def::Memory(memory) => Some(self.memory(memory)),
             Def::Fence => Some(Step::Fence),
             &Def::Require { failing, message, origin } => {
                 Some(Step::Require { failing: self.mask(failing), message, origin })
             }
-            &Def::Exit { lanes, departure, route, ref known } => {
-                let (number, lanes, known) = (self.next_exit, self.mask(lanes), known.clone());
+            Def::Exit { lanes, way } => {
                 self.next_exit += 1;
-                Some(Step::Exit(Rc::new(Exit { number, lanes, departure, known, route, links: Default::default() })))
+                let exit = Exit { number: self.next_exit - 1, lanes: self.mask(*lanes), way: Way::clone(way) };
+                Some(Step::Exit(Rc::new(exit)))
             }
             Def::Part(_) => None,
         };
-        self.release_inputs(at);
         self.steps.extend(step);
+        self.held.push(at);
+        if !(self.dag.defs[at].is_load() && next.is_some_and(|next| self.dag.defs[next].is_load())) {
+            while let Some(at) = self.held.pop() {
+                self.release_inputs(at);
+            }
+        }
     }
 
     fn pure(&mut self, at: usize, pure: &Pure) -> Step {
@@ -202,6 +217,8 @@ impl<'d> Allocator<'d> {
                 if uniform { Step::Scalar { op, inputs, outputs } } else { self.vector(at, op, args, inputs, &outputs) }
             }
             Pure::Ramp { base, stride } => Step::Fill { from: self.source(base), stride, to: self.result(at) },
+            Pure::Guess { guess, .. } => Step::SetScalar { from: self.source(guess), to: self.result(at) },
+            Pure::Reached(address) => Step::Reached { address, to: self.result(at) },
             Pure::Ballot(value) => {
                 Step::Ballot { row: self.row(value), to: self.results(at, self.shape.rows() as usize) }
             }
@@ -268,7 +285,7 @@ impl<'d> Allocator<'d> {
         });
         let transfers = transfers.collect();
         let address = (self.source(memory.base.lo), self.source(memory.base.hi), memory.stride);
-        let site = Box::new(Site::new(kind, memory.access, address, transfers, self.level));
+        let site = Box::new(Site::new(kind, memory.access, address, transfers, (self.level, self.shape.lanes())));
         let (lanes, active) = (self.mask(memory.lanes), memory.active.map(|value| self.row(value)));
         memory
             .transfers
@@ -281,7 +298,11 @@ impl<'d> Allocator<'d> {
 }
 
 fn copy(to: Source, from: Source) -> Step {
-    if let Source::Row(to) = to { Step::Fill { to, from, stride: 0 } } else { Step::SetScalar { to: slot(to), from } }
+    if let Source::Row(to) = to {
+        Step::Fill { to, from, stride: Stride::NONE }
+    } else {
+        Step::SetScalar { to: slot(to), from }
+    }
 }
 
 /// Whether the result can depend on which single-precision NaN an input is, given whether that matters of the result.

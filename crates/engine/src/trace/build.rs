@@ -1,13 +1,13 @@
 //! Follows the guest's code to form a trace, and gives it its exits.
 
-use lanesmith_ir::{Int, JumpKind, Location, Op, Relation, Value, Wide};
+use lanesmith_ir::{Int, JumpKind, Location, Op, Reg, Relation, Value, Wide};
 use rustc_hash::FxHashSet;
 
-use super::dag::Dag;
+use super::dag::{Dag, Def, Pure, index};
 use super::facts::Facts;
-use super::simplify::XOR;
+use super::simplify::{AND, OR, XOR};
 use super::steps::Translator;
-use super::{Knowledge, MaskKind, Route};
+use super::{Entry, Knowledge, MaskKind, NextMask, Route, Way};
 use crate::execute::Departure;
 use crate::frame::{fixed, join};
 use crate::graph::{Action, Graph, NodeId, RegSet};
@@ -21,8 +21,9 @@ const UP_TO_A_BLOCK: usize = 512;
 /// An exit that is always taken.
 const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };
 
-pub fn build(graph: &mut Graph, head: NodeId, kind: MaskKind, assumed: &Knowledge) -> Dag {
-    let mut builder = Builder { trace: Translator::new(graph.shape, kind, assumed.clone()), graph, head, kind };
+pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
+    let (trace, head) = (Translator::new(graph.shape, entry, assumed.clone()), entry.head);
+    let mut builder = Builder { trace, graph, entry, mask: NextMask::Same(entry.kind) };
     if head == NodeId::PROLOGUE {
         builder.trace.clear(&builder.graph.cleared);
     }
@@ -37,14 +38,16 @@ pub fn build(graph: &mut Graph, head: NodeId, kind: MaskKind, assumed: &Knowledg
         builder.yield_to_waiting_lanes(next);
         at = next;
     }
+    builder.check_guesses(assumed);
     builder.trace.dag
 }
 
 struct Builder<'g, 'a> {
     graph: &'g mut Graph<'a>,
     trace: Translator,
-    head: NodeId,
-    kind: MaskKind,
+    entry: Entry,
+    /// What is known about the present mask.
+    mask: NextMask,
 }
 
 impl Builder<'_, '_> {
@@ -56,19 +59,13 @@ impl Builder<'_, '_> {
 
     /// Whether other lanes of the wave may be somewhere else.
     fn may_be_split(&self) -> bool {
-        self.graph.shape.diverges_by_lane() && self.kind != MaskKind::Full
+        self.graph.shape.diverges_by_lane() && self.entry.kind != MaskKind::Full
     }
 
     fn yield_to_waiting_lanes(&mut self, next: NodeId) {
         if self.may_be_split() && self.graph[next].starts_block {
-            let address = Wide::from(self.graph[next].location.address);
-            let [lo, hi] = [0, 1].map(|word| self.trace.fixed(fixed::HORIZON + word, Facts::VARYING));
-            let dag = &mut self.trace.dag;
-            // The horizon's high word is reached if it is below the address's, or equal with the low word reached.
-            let low_reached = dag.binary(Op::Compare(Relation::LE, Int::U32), lo, address.lo);
-            let [below, up_to] = [Relation::LT, Relation::LE]
-                .map(|relation| dag.binary(Op::Compare(relation, Int::U32), hi, address.hi));
-            let reached = dag.select(low_reached, up_to, below);
+            let reached = Pure::Reached(self.graph[next].location.address);
+            let reached = self.trace.dag.intern(reached, Facts::TRUTH.uniform_if(true));
             self.leave_for(next, reached.into());
         }
     }
@@ -78,8 +75,35 @@ impl Builder<'_, '_> {
     }
 
     fn exit(&mut self, lanes: Wide, departure: Departure, live: RegSet) {
-        let route = Route::find(departure, self.head, self.kind, self.graph);
+        let route = Route::find(departure, self.entry.head, self.mask, self.graph);
         self.trace.exit(lanes, departure, route, live);
+    }
+
+    /// If a guess fails, the wave starts again from the same place.
+    fn check_guesses(&mut self, assumed: &Knowledge) {
+        let (Entry { head, kind, .. }, dag) = (self.entry, &mut self.trace.dag);
+        let (doubts, departure) = (dag.doubts(), Departure::Goto(head));
+        if doubts != Value::ZERO {
+            let route = Route::find(departure, head, NextMask::Same(kind), self.graph);
+            let way = Box::new(Way { departure, route, known: assumed.clone(), is_wary: true });
+            dag.check = index(dag.effect(Def::Exit { lanes: doubts.into(), way }));
+        }
+    }
+
+    /// A trace for a partial mask is right for any, so it goes on, unless a trace for a full one can take over.
+    fn set_partial_mask(&mut self, new: Wide, next: NodeId) -> Option<NodeId> {
+        self.mask = NextMask::From(fixed::MASK);
+        if self.trace.set_mask(new) || self.graph[next].is_loop_head {
+            return Some(next);
+        }
+        let dag = &mut self.trace.dag;
+        let lacking = dag.binary_wide(XOR, new, self.graph.shape.full_mask().into());
+        let lacking = dag.binary(OR, lacking.lo, lacking.hi);
+        let is_full = dag.binary(Op::Compare(Relation::EQ, Int::U32), lacking, 0);
+        if is_full != Value::FALSE {
+            self.leave_for(next, is_full.into());
+        }
+        (is_full != Value::TRUE).then_some(next)
     }
 
     /// Translates one instruction, and says where the trace goes on, if it can.
@@ -98,8 +122,16 @@ impl Builder<'_, '_> {
         }
         if action == Action::SetMask && always {
             let new = Wide { lo: self.flow_operand(id, 0), hi: self.flow_operand(id, 1) };
+            if self.entry.kind == MaskKind::Partial {
+                return self.set_partial_mask(new, next);
+            }
             lanes = self.trace.dag.binary_wide(XOR, new, self.trace.mask);
             always = [lanes.lo, lanes.hi].iter().any(|word| matches!(word, Value::Const(1..)));
+        }
+        if let Action::Rejoin(barrier) = action
+            && always
+        {
+            (lanes, always) = (self.unless_complete(barrier), false);
         }
         if lanes == Wide::from(0) {
             return Some(next);
@@ -110,6 +142,15 @@ impl Builder<'_, '_> {
         }
         self.exit(lanes, Departure::Act { node: id, lanes: 0 }, live);
         (!always).then_some(next)
+    }
+
+    /// The running lanes, unless their convergence barrier is for them and no others.
+    fn unless_complete(&mut self, barrier: Reg) -> Wide {
+        let (awaited, running) = (self.trace.read(barrier), self.trace.mask.lo);
+        let differs = self.trace.dag.binary(Op::Compare(Relation::NE, Int::U32), awaited, running);
+        let (differing, dag) = (self.trace.active_where(differs).lo, &mut self.trace.dag);
+        let must_wait = dag.binary(Op::Compare(Relation::NE, Int::U32), differing, 0);
+        dag.binary(AND, must_wait, running).into()
     }
 
     /// The value of one of the action's operands, or 0 if it has no such operand.

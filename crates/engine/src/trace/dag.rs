@@ -1,13 +1,13 @@
 //! The values and effects of a trace, each defined once.
 
-use lanesmith_ir::{Access, Args, AtomicOp, Op, Reg, Value, Wide};
+use lanesmith_ir::{Access, Args, AtomicOp, Op, Value, Wide};
 use rustc_hash::FxHashMap;
 
+use super::Way;
 use super::facts::Facts;
-use super::{Knowledge, Route};
-use crate::execute::Departure;
 use crate::frame::Source;
 use crate::graph::NodeId;
+use crate::stride::Stride;
 
 /// A pure value. Unlike the IR's steps, these ignore the mask: it is an operand wherever it matters.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,11 +15,19 @@ pub enum Pure {
     /// What a row or a scalar slot holds when the trace starts.
     Initial(Source),
     Op(Op, Args),
-    /// `base + stride * lane`, for a uniform base. It counts as varying even with no stride.
+    /// A uniform base, and what each lane adds. It counts as varying even with no stride.
     Ramp {
         base: Value,
-        stride: u32,
+        stride: Stride,
     },
+    /// The uniform `guess` at an operation `of` these, which is right if `doubt` is zero.
+    Guess {
+        guess: Value,
+        doubt: Value,
+        of: (Op, [Value; 2]),
+    },
+    /// Whether other lanes of the wave are ready to run at or before this address.
+    Reached(u64),
     /// The top bits of all lanes: one word for each row.
     Ballot(Value),
     LaneBit(Wide),
@@ -39,9 +47,9 @@ pub enum Def {
     Pure(Pure),
     /// A further result of that value, or a word that that access reads.
     Part(Value),
-    /// Puts a value in all lanes of a register. `after` is the last exit at which its old contents matter.
+    /// Puts a value in all lanes of a register's home. `after` is the last exit at which its old contents matter.
     Write {
-        reg: Reg,
+        home: Source,
         value: Value,
         after: Option<Value>,
     },
@@ -55,9 +63,7 @@ pub enum Def {
     /// Leaves the trace unless `lanes` is zero.
     Exit {
         lanes: Wide,
-        departure: Departure,
-        route: Option<Route>,
-        known: Knowledge,
+        way: Box<Way>,
     },
 }
 
@@ -74,8 +80,8 @@ pub struct MemoryDef {
     pub kind: MemoryKind,
     pub access: Access,
     pub base: Wide,
-    /// What each lane adds to the base's low word, times its number.
-    pub stride: u32,
+    /// What each lane adds to the base's low word.
+    pub stride: Stride,
     pub lanes: Wide,
     /// The lanes again, as truth values, unless they are all or none.
     pub active: Option<Value>,
@@ -84,18 +90,24 @@ pub struct MemoryDef {
 }
 
 impl Def {
+    /// Whether it is a load that may be done twice.
+    pub fn is_load(&self) -> bool {
+        let Self::Memory(memory) = self else { return false };
+        matches!(memory.kind, MemoryKind::Load | MemoryKind::UniformLoad) && memory.access.sync.is_none()
+    }
+
     /// Calls `visit` with the index of each definition that this one reads.
     pub fn for_each_input(&self, mut visit: impl FnMut(usize)) {
         let mut visit = |values: &[Value]| values.iter().filter_map(|&value| index(value)).for_each(&mut visit);
         match self {
-            Self::Pure(Pure::Initial(_)) | Self::Fence => {}
+            Self::Pure(Pure::Initial(_) | Pure::Reached(_)) | Self::Fence => {}
             Self::Pure(Pure::Op(_, args)) => visit(args),
             &(Self::Pure(Pure::Ramp { base: value, .. } | Pure::Ballot(value))
             | Self::Part(value)
             | Self::Write { value, .. }) => {
                 visit(&[value]);
             }
-            &Self::Pure(Pure::Shuffle { value, lane }) => visit(&[value, lane]),
+            &Self::Pure(Pure::Shuffle { value: a, lane: b } | Pure::Guess { guess: a, doubt: b, .. }) => visit(&[a, b]),
             &Self::Pure(Pure::Reduce { value, lanes, .. }) => visit(&[value, lanes.lo, lanes.hi]),
             Self::Pure(Pure::LaneBit(wide)) | Self::Require { failing: wide, .. } | Self::Exit { lanes: wide, .. } => {
                 visit(&[wide.lo, wide.hi]);
@@ -122,12 +134,25 @@ pub struct Dag {
     pub lanes: u32,
     pub defs: Vec<Def>,
     facts: Vec<Facts>,
+    /// For each value, whether it is scalar work on nothing but what the frame holds at the start.
+    early: Vec<bool>,
     known: FxHashMap<Pure, Value>,
+    /// The truth values that masks have been found to stand for.
+    pub(super) truths: FxHashMap<Wide, Value>,
+    pub is_wary: bool,
+    pub(super) has_guesses: bool,
+    /// The exit that is taken if a guess fails. It is defined last, but comes first.
+    pub check: Option<usize>,
 }
 
 impl Dag {
-    pub fn new(lanes: u32) -> Self {
-        Self { lanes, defs: Vec::new(), facts: Vec::new(), known: FxHashMap::default() }
+    pub fn new(lanes: u32, is_wary: bool) -> Self {
+        let (defs, facts, early, known, truths) = Default::default();
+        Self { lanes, defs, facts, early, known, truths, is_wary, has_guesses: false, check: None }
+    }
+
+    pub fn is_early(&self, value: Value) -> bool {
+        index(value).is_none_or(|at| self.early[at])
     }
 
     pub fn facts(&self, value: Value) -> Facts {
@@ -154,6 +179,16 @@ impl Dag {
     }
 
     pub fn push(&mut self, def: Def, facts: Facts) -> Value {
+        let mut is_early = match def {
+            Def::Pure(Pure::Initial(_)) => true,
+            Def::Pure(Pure::Op(..) | Pure::Shuffle { .. } | Pure::Guess { .. }) => facts.uniform,
+            _ => false,
+        };
+        if is_early {
+            def.for_each_input(|input| is_early &= self.early[input]);
+        }
+        self.has_guesses |= matches!(def, Def::Pure(Pure::Guess { .. }));
+        self.early.push(is_early);
         self.defs.push(def);
         self.facts.push(facts);
         Value::Result(self.defs.len() as u32 - 1)
@@ -185,7 +220,7 @@ impl Dag {
     /// The value in a row of its own, even if it is uniform.
     pub fn in_row(&mut self, value: Value) -> Value {
         if self.is_uniform(value) {
-            self.intern_words(Pure::Ramp { base: value, stride: 0 }, Facts::VARYING, 1)[0]
+            self.intern_words(Pure::Ramp { base: value, stride: Stride::NONE }, Facts::VARYING, 1)[0]
         } else {
             value
         }

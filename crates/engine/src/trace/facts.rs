@@ -64,7 +64,8 @@ impl Facts {
 
     pub fn sum(a: Self, b: Self) -> Self {
         let wide = |x: u32, y: u32| u64::from(x) + u64::from(y);
-        Self::wrapped(wide(a.min, b.min), wide(a.max, b.max), a.alignment().min(b.alignment()))
+        let sum = Self::wrapped(wide(a.min, b.min), wide(a.max, b.max), a.alignment().min(b.alignment()));
+        if a.ones & b.ones == 0 { Self::new(sum.min, sum.max, a.ones | b.ones) } else { sum }
     }
 
     fn difference(a: Self, b: Self) -> Self {

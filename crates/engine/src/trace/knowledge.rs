@@ -7,7 +7,8 @@
 use lanesmith_ir::Reg;
 
 use super::facts::Facts;
-use crate::graph::RegSet;
+use crate::graph::{LoopWrites, RegSet};
+use crate::stride::Stride;
 
 /// After this many revisions a register that changes is forgotten outright, and after that many all are. Without
 /// them, a value that moves one register along in each round of a loop would cost a translation for each register.
@@ -19,8 +20,8 @@ const LAST_REVISION: u32 = 24;
 pub struct Known {
     /// These hold in every lane.
     pub facts: Facts,
-    /// If it is `base + stride * lane`: the facts of the base, and the stride.
-    pub ramp: Option<(Facts, u32)>,
+    /// If it is a ramp: the facts of the base, and the stride.
+    pub ramp: Option<(Facts, Stride)>,
 }
 
 impl Known {
@@ -61,6 +62,14 @@ impl Knowledge {
 
     pub fn about(&self, registers: &RegSet) -> Self {
         self.iter().filter(|&(reg, _)| registers.contains(reg)).collect()
+    }
+
+    /// What is likely to hold in every round of a loop.
+    pub fn throughout(&self, writes: &LoopWrites) -> Self {
+        let stepped =
+            |known: Known| Known { ramp: known.ramp.map(|(_, stride)| (Facts::UNIFORM, stride)), ..Known::NOTHING };
+        let kept = self.iter().filter(|&(reg, _)| !writes.mixed.contains(reg));
+        kept.map(|(reg, known)| (reg, if writes.written.contains(reg) { stepped(known) } else { known })).collect()
     }
 
     /// What holds under `other` too, or `None` if all of it does. `revisions` counts the earlier times.

@@ -1,9 +1,8 @@
 //! Turns a stretch of guest code into an optimised plan.
 //!
-//! A trace is one path through the code, with side exits, along which **the mask never changes**. Each place has a
-//! trace for each [`MaskKind`]. Under a full mask a register write is only a new name for a value, so constants,
-//! uniform values and ramps (`base + stride * lane`) flow through the whole trace, and on into the next one
-//! (`knowledge`).
+//! A trace is one path through the code, with side exits. Each place has a trace for each [`MaskKind`]. A full or
+//! empty mask stays so all along. Under a full one a register write is only a new name for a value, so constants,
+//! uniform values and ramps (`ramp`) flow through the whole trace, and on into the next one (`knowledge`).
 //!
 //! ```text
 //! instructions --build, simplify--> values (`dag`) --order--> a list --allocate--> steps on slots (`plan`)
@@ -14,14 +13,17 @@ mod build;
 mod dag;
 mod exit;
 mod facts;
+mod guess;
 mod knowledge;
+mod masks;
 mod order;
 mod plan;
+mod ramp;
 mod registers;
 mod simplify;
 mod steps;
 
-pub use exit::{Exit, NextMask, Route};
+pub use exit::{Exit, NextMask, Route, Split, Way};
 pub use knowledge::Knowledge;
 use lanesmith_lanes::Level;
 pub use plan::{Mask, Plan, Step, VectorStep};
@@ -50,16 +52,18 @@ impl MaskKind {
     }
 }
 
-/// The plan for the code from `head` on, which must be explored and must not need the stepper. Its exits are numbered
-/// from `first_exit`.
-pub fn translate(
-    graph: &mut Graph,
-    head: NodeId,
-    mask: MaskKind,
-    assumed: &Knowledge,
-    first_exit: u32,
-    level: Level,
-) -> Plan {
-    let dag = build::build(graph, head, mask, assumed);
+/// Which trace a wave needs.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub head: NodeId,
+    pub kind: MaskKind,
+    /// Whether a guess has failed for the wave, so that the trace must make none.
+    pub is_wary: bool,
+}
+
+/// The plan for the code from the entry on, which must be explored and must not need the stepper. Its exits are
+/// numbered from `first_exit`.
+pub fn translate(graph: &mut Graph, entry: Entry, assumed: &Knowledge, first_exit: u32, level: Level) -> Plan {
+    let dag = build::build(graph, entry, assumed);
     allocate::allocate(&dag, &order::order(&dag), &graph.shape, first_exit, level)
 }

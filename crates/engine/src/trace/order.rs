@@ -1,15 +1,19 @@
 //! Drops the values that nothing needs, and orders the rest so that lane-by-lane work forms long runs.
 //!
 //! The compiler keeps values in host registers only within a run, so scalar work and memory accesses move ahead of
-//! the run that is forming whenever they do not depend on it. Effects keep their order.
+//! the run that is forming whenever they do not depend on it. Loads stay right before it, so that it can read their
+//! memory itself. Effects keep their order.
 
-use lanesmith_ir::{Reg, Value};
+use lanesmith_ir::Value;
 
 use super::dag::{Dag, Def, Pure, index};
+use crate::frame::Source;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
     Placed,
+    /// Among the loads before the run.
+    Loading,
     /// In the run that is forming.
     InRun,
     /// Scalar work on a ballot of that run.
@@ -19,6 +23,7 @@ enum Stage {
 enum Class {
     Lanewise,
     Scalar,
+    Load,
     /// Anything else: it keeps its order with its like.
     Fixed,
     /// It takes no step of its own.
@@ -32,53 +37,45 @@ pub fn order(dag: &Dag) -> Vec<usize> {
         let def = &dag.defs[at];
         let mut waits_for = Stage::Placed;
         def.for_each_input(|input| waits_for = waits_for.max(lists.stage[producer(dag, input)]));
-        match classify(dag, at) {
+        let stage = match classify(dag, at) {
             Class::Free => continue,
-            Class::Lanewise => {
-                if waits_for == Stage::AfterRun {
-                    lists.close_run();
-                }
-                lists.add(at, Stage::InRun);
+            Class::Lanewise if waits_for == Stage::AfterRun => lists.place_up_to(Stage::AfterRun, Stage::InRun),
+            Class::Lanewise => Stage::InRun,
+            Class::Scalar if waits_for >= Stage::InRun => Stage::AfterRun,
+            Class::Scalar => lists.place_up_to(waits_for, Stage::Placed),
+            Class::Load => lists.place_up_to(waits_for, Stage::Loading),
+            Class::Fixed if lists.holds_writes && matches!(def, Def::Exit { .. }) => {
+                lists.place_up_to(Stage::AfterRun, Stage::Placed)
             }
-            Class::Scalar => lists.add(at, if waits_for == Stage::Placed { Stage::Placed } else { Stage::AfterRun }),
-            Class::Fixed => {
-                if waits_for != Stage::Placed || lists.holds_writes && matches!(def, Def::Exit { .. }) {
-                    lists.close_run();
-                }
-                lists.add(at, Stage::Placed);
-            }
-        }
-        lists.holds_writes |= matches!(def, Def::Write { .. }) && lists.stage[at] != Stage::Placed;
+            Class::Fixed => lists.place_up_to(waits_for.max(Stage::Loading), Stage::Placed),
+        };
+        lists.stage[at] = stage;
+        lists.by_stage[stage as usize].push(at);
+        lists.holds_writes |= matches!(def, Def::Write { .. }) && stage != Stage::Placed;
     }
-    lists.placed
+    let [placed, ..] = lists.by_stage;
+    placed
 }
 
 #[derive(Default)]
 struct Lists {
     stage: Vec<Stage>,
-    placed: Vec<usize>,
-    run: Vec<usize>,
-    after_run: Vec<usize>,
+    by_stage: [Vec<usize>; 4],
     /// Whether a register write is still to be placed, which no exit may pass.
     holds_writes: bool,
 }
 
 impl Lists {
-    fn add(&mut self, at: usize, stage: Stage) {
-        self.stage[at] = stage;
-        match stage {
-            Stage::Placed => self.placed.push(at),
-            Stage::InRun => self.run.push(at),
-            Stage::AfterRun => self.after_run.push(at),
-        }
-    }
-
-    fn close_run(&mut self) {
-        for at in self.run.drain(..).chain(self.after_run.drain(..)) {
+    /// Places what is at the `last` stage and before it, and gives `then`. A run brings the work after it along.
+    fn place_up_to(&mut self, last: Stage, then: Stage) -> Stage {
+        let count = if last >= Stage::InRun { Stage::AfterRun } else { last } as usize;
+        let [placed, waiting @ ..] = &mut self.by_stage;
+        for at in waiting[..count].iter_mut().flat_map(|list| list.drain(..)) {
             self.stage[at] = Stage::Placed;
-            self.placed.push(at);
+            placed.push(at);
         }
-        self.holds_writes = false;
+        self.holds_writes &= last < Stage::InRun;
+        then
     }
 }
 
@@ -91,7 +88,9 @@ fn classify(dag: &Dag, at: usize) -> Class {
     match dag.defs[at] {
         Def::Pure(Pure::Initial(_)) | Def::Part(_) => Class::Free,
         Def::Pure(Pure::Op(..)) if dag.is_uniform(Value::Result(at as u32)) => Class::Scalar,
-        Def::Write { reg: Reg::Scalar(_), .. } => Class::Scalar,
+        Def::Pure(Pure::Guess { .. } | Pure::Reached(_)) | Def::Write { home: Source::Scalar(_), .. } => Class::Scalar,
+        Def::Pure(Pure::Shuffle { .. }) if dag.is_early(Value::Result(at as u32)) => Class::Scalar,
+        ref def if def.is_load() => Class::Load,
         Def::Pure(Pure::Op(..) | Pure::Ramp { .. } | Pure::Ballot(_) | Pure::LaneBit(_)) | Def::Write { .. } => {
             Class::Lanewise
         }
@@ -99,14 +98,27 @@ fn classify(dag: &Dag, at: usize) -> Class {
     }
 }
 
-/// The effects, and the values that they depend on. Loads count as effects, since they can fault.
-fn needed(dag: &Dag) -> impl Iterator<Item = usize> {
-    let mut needed = vec![false; dag.defs.len()];
+/// The effects and the values that they depend on, with the check of the guesses first. Loads count as effects, since
+/// they can fault.
+pub fn needed(dag: &Dag) -> Vec<usize> {
+    let mut needed = with_inputs(dag, |at| !matches!(dag.defs[at], Def::Pure(_) | Def::Part(_)));
+    let mut list = Vec::with_capacity(needed.len());
+    if let Some(check) = dag.check {
+        let first = with_inputs(dag, |at| at == check);
+        list.extend((0..first.len()).filter(|&at| first[at]).inspect(|&at| needed[at] = false));
+    }
+    list.extend((0..needed.len()).filter(|&at| needed[at]));
+    list
+}
+
+/// Marks the `wanted` definitions, and all that they depend on.
+fn with_inputs(dag: &Dag, wanted: impl Fn(usize) -> bool) -> Vec<bool> {
+    let mut marks = vec![false; dag.defs.len()];
     for (at, def) in dag.defs.iter().enumerate().rev() {
-        needed[at] |= !matches!(def, Def::Pure(_) | Def::Part(_));
-        if needed[at] {
-            def.for_each_input(|input| needed[input] = true);
+        marks[at] |= wanted(at);
+        if marks[at] {
+            def.for_each_input(|input| marks[input] = true);
         }
     }
-    (0..dag.defs.len()).filter(move |&at| needed[at])
+    marks
 }

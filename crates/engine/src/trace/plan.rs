@@ -10,6 +10,7 @@ use super::Exit;
 use crate::frame::Source;
 use crate::graph::NodeId;
 use crate::memory::Site;
+use crate::stride::Stride;
 
 /// A mask of lanes: its low word and its high word.
 pub type Mask = [Source; 2];
@@ -31,11 +32,16 @@ impl Plan {
 /// Results go to rows, except where a step says that they go to scalar slots.
 pub enum Step {
     Vector(Box<VectorStep>),
-    /// `from + stride * lane`. A row is copied as it is.
+    /// Adds the stride to `from`. A row is copied as it is.
     Fill {
         to: u32,
         from: Source,
-        stride: u32,
+        stride: Stride,
+    },
+    /// Into a scalar slot: whether the wave's horizon is at or before the address.
+    Reached {
+        to: u32,
+        address: u64,
     },
     LaneBit {
         to: u32,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Knowledge;
 use super::dag::{Dag, Def, Pure};
 use super::knowledge::Known;
-use crate::frame::{Shape, Source};
+use crate::frame::{Shape, Source, fixed};
 use crate::graph::RegSet;
 
 #[derive(Clone, Copy)]
@@ -22,6 +22,8 @@ struct Contents {
 pub struct Registers {
     shape: Shape,
     mask: Wide,
+    /// The mask that the frame holds.
+    stored_mask: Wide,
     assumed: Knowledge,
     contents: FxHashMap<Reg, Contents>,
     /// Those that may differ from the frame, in the order of their first change.
@@ -32,7 +34,8 @@ pub struct Registers {
 
 impl Registers {
     pub fn new(shape: Shape, mask: Wide, assumed: Knowledge) -> Self {
-        Self { shape, mask, assumed, contents: FxHashMap::default(), changed: Vec::new(), exits: Vec::new() }
+        let (contents, changed, exits) = Default::default();
+        Self { shape, mask, stored_mask: mask, assumed, contents, changed, exits }
     }
 
     fn contents(&mut self, dag: &mut Dag, reg: Reg) -> &mut Contents {
@@ -80,12 +83,35 @@ impl Registers {
             let value = self.read_every(dag, reg);
             if std::mem::replace(&mut self.contents(dag, reg).stored, value) != value {
                 let after = self.exits.iter().rev().find(|(_, live)| live.contains(reg)).map(|&(exit, _)| exit);
-                dag.effect(Def::Write { reg, value, after });
+                dag.effect(Def::Write { home: self.shape.place(reg), value, after });
             }
         }
+        self.write_mask_back(dag);
         let untouched = self.assumed.iter().filter(|(reg, _)| !self.contents.contains_key(reg));
         let touched = self.contents.iter().map(|(&reg, contents)| (reg, known(dag, reg, contents.stored)));
         untouched.chain(touched).filter(|&(reg, _)| live.contains(reg)).collect()
+    }
+
+    fn write_mask_back(&mut self, dag: &mut Dag) {
+        let (new, old) = (self.mask, std::mem::replace(&mut self.stored_mask, self.mask));
+        for (slot, value, stored) in [(fixed::MASK, new.lo, old.lo), (fixed::MASK + 1, new.hi, old.hi)] {
+            if value != stored {
+                let after = self.exits.last().map(|&(exit, _)| exit);
+                dag.effect(Def::Write { home: Source::Scalar(slot), value, after });
+            }
+        }
+    }
+
+    /// `narrows` says that no lane becomes active.
+    pub fn set_mask(&mut self, dag: &mut Dag, mask: Wide, narrows: bool) {
+        let was_active = dag.lane_bit(self.mask);
+        for (_, contents) in self.contents.iter_mut().filter(|(reg, _)| matches!(reg, Reg::Vector(_))) {
+            contents.inactive = dag.select(was_active, contents.active, contents.inactive);
+            if !narrows {
+                contents.active = contents.inactive;
+            }
+        }
+        self.mask = mask;
     }
 
     pub fn note_exit(&mut self, exit: Value, live: RegSet) {

@@ -7,14 +7,15 @@ use super::dag::{Dag, Pure};
 use super::facts::Facts;
 
 pub const ADD: Op = Op::Int(IntOp::Add, Int::U32);
-const SUB: Op = Op::Int(IntOp::Sub, Int::U32);
-const MUL: Op = Op::Int(IntOp::Mul, Int::U32);
-const SHL: Op = Op::Int(IntOp::Shl, Int::U32);
-const SHR: Op = Op::Int(IntOp::Shr, Int::U32);
-const SAR: Op = Op::Int(IntOp::Shr, Int::S32);
+pub const SUB: Op = Op::Int(IntOp::Sub, Int::U32);
+pub const MUL: Op = Op::Int(IntOp::Mul, Int::U32);
+pub const SHL: Op = Op::Int(IntOp::Shl, Int::U32);
+pub const SHR: Op = Op::Int(IntOp::Shr, Int::U32);
+pub const SAR: Op = Op::Int(IntOp::Shr, Int::S32);
 pub const AND: Op = Op::Bit(BitOp::And);
 pub const OR: Op = Op::Bit(BitOp::Or);
 pub const XOR: Op = Op::Bit(BitOp::Xor);
+pub const BELOW: Op = Op::Compare(Relation::LT, Int::U32);
 const SELECT: Op = Op::Bit(BitOp::Select);
 
 impl Dag {
@@ -52,44 +53,6 @@ impl Dag {
         self.binary(SAR, value, 31)
     }
 
-    pub fn ramp(&mut self, base: Value, stride: u32) -> Value {
-        if stride == 0 {
-            return base;
-        }
-        let steps = Facts::product(Facts::up_to(self.lanes - 1), Facts::constant(stride));
-        self.intern(Pure::Ramp { base, stride }, Facts::sum(self.facts(base), steps))
-    }
-
-    /// The value as `base + stride * lane`, if it is a ramp or is uniform.
-    pub fn as_ramp(&self, value: Value) -> Option<(Value, u32)> {
-        match self.pure(value) {
-            Some(&Pure::Ramp { base, stride }) => Some((base, stride)),
-            _ => self.is_uniform(value).then_some((value, 0)),
-        }
-    }
-
-    /// The top bits of all lanes.
-    pub fn ballot(&mut self, value: Value) -> Wide {
-        let words = match self.pure(value) {
-            _ if self.is_uniform(value) => smallvec![self.truth(value); 2],
-            Some(Pure::LaneBit(mask)) => smallvec![mask.lo, mask.hi],
-            Some(Pure::Op(XOR, args)) if args[1] == Value::TRUE => {
-                let opposite = self.ballot(args[0]);
-                smallvec![self.binary(XOR, opposite.lo, !0), self.binary(XOR, opposite.hi, !0)]
-            }
-            _ => self.intern_words(Pure::Ballot(value), Facts::UNIFORM, self.lanes as usize / 32),
-        };
-        Wide { lo: words[0], hi: if self.lanes > 32 { words[1] } else { Value::ZERO } }
-    }
-
-    pub fn lane_bit(&mut self, mask: Wide) -> Value {
-        let hi = if self.lanes > 32 { mask.hi } else { mask.lo };
-        if mask.lo == hi && self.facts(hi).boolean {
-            return hi;
-        }
-        self.intern(Pure::LaneBit(Wide { lo: mask.lo, hi }), Facts::TRUTH)
-    }
-
     pub fn shuffle(&mut self, value: Value, lane: Value) -> Value {
         if self.is_uniform(value) {
             return value;
@@ -106,7 +69,7 @@ impl Dag {
         let fills = if signed && kind == IntOp::Shr { SAR } else { along };
         let (kept, crossing) = (self.binary(along, entering, count), self.binary(back, leaving, rest));
         let (near, far) = (self.binary(OR, kept, crossing), self.binary(fills, leaving, excess));
-        let is_near = self.binary(Op::Compare(Relation::LT, Int::U32), count, 32);
+        let is_near = self.binary(BELOW, count, 32);
         let (entered, left) = (self.select(is_near, near, far), self.binary(fills, leaving, count));
         if kind == IntOp::Shl { smallvec![left, entered] } else { smallvec![entered, left] }
     }
@@ -150,6 +113,7 @@ impl Dag {
             _ => None,
         };
         same.or_else(|| self.constant_rules(op, a, b.constant()?))
+            .or_else(|| self.sign_rules(op, a, b))
             .or_else(|| self.ramp_rules(op, a, b))
             .or_else(|| self.comparison_rules(op, a, b))
     }
@@ -182,6 +146,21 @@ impl Dag {
         })
     }
 
+    /// The high word of a signed word that is extended and then shifted left takes only one shift.
+    fn sign_rules(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let extended = |signs: Value, top: Value| {
+            let (&[signs, Value::Const(left)], &[word, Value::Const(right)]) =
+                (self.operands(signs, SHL)?, self.operands(top, SHR)?)
+            else {
+                return None;
+            };
+            (left + right == 32 && self.operands(signs, SAR)? == [word, 31.into()]).then_some((word, right))
+        };
+        (op == OR).then_some(())?;
+        let (word, count) = extended(a, b).or_else(|| extended(b, a))?;
+        Some(self.binary(SAR, word, count))
+    }
+
     /// The truth value that is true where `value` is not zero, if one is at hand.
     fn as_truth(&self, value: Value) -> Option<Value> {
         let flag = match self.operands(value, AND) {
@@ -189,68 +168,6 @@ impl Dag {
             _ => value,
         };
         self.facts(flag).boolean.then_some(flag)
-    }
-
-    /// For a ramp whose lanes differ only in some low bits, of which its base has none: how many those are.
-    fn varying_bits(&self, value: Value) -> Option<u32> {
-        let (base, stride) = self.as_ramp(value)?;
-        let bits = u64::BITS - (u64::from(stride) * u64::from(self.lanes - 1)).leading_zeros();
-        (bits < 32 && self.facts(base).alignment() >= bits).then_some(bits)
-    }
-
-    fn inverse(&self, value: Value) -> Option<Value> {
-        match (value, self.operands(value, XOR)) {
-            (Value::Const(word), _) => Some(Value::Const(!word)),
-            (_, Some(&[inverse, Value::TRUE])) => Some(inverse),
-            _ => None,
-        }
-    }
-
-    /// A ramp that cannot straddle a uniform bound compares with it as its base does.
-    fn comparison_rules(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
-        let Op::Compare(relation, int @ (Int::U32 | Int::S32)) = op else { return None };
-        if self.is_uniform(b) && !self.is_uniform(a) {
-            // This is the carry of `b + addend`.
-            if let Some(addend) = self.inverse(a).filter(|_| (relation, int) == (Relation::LT, Int::U32)) {
-                let room = self.binary(XOR, b, !0);
-                return Some(self.binary(op, room, addend));
-            }
-            return self.stays_on_one_side(a, relation, b).map(|base| self.binary(op, base, b));
-        }
-        let mirrored = Relation(relation.0 & 2 | relation.0 >> 2 & 1 | (relation.0 & 1) << 2);
-        (self.is_uniform(a) && !self.is_uniform(b)).then_some(())?;
-        self.stays_on_one_side(b, mirrored, a).map(|base| self.binary(op, a, base))
-    }
-
-    /// The ramp's base, if `ramp relation bound` is the same in all lanes.
-    fn stays_on_one_side(&self, ramp: Value, relation: Relation, bound: Value) -> Option<Value> {
-        let step = match relation {
-            Relation::LT | Relation::GE => bound,
-            Relation::LE | Relation::GT => self.inverse(bound)?,
-            _ => return None,
-        };
-        (self.facts(step).alignment() >= self.varying_bits(ramp)?).then_some(self.as_ramp(ramp)?.0)
-    }
-
-    fn ramp_rules(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
-        let ((a_base, a_stride), (b_base, b_stride)) = (self.as_ramp(a)?, self.as_ramp(b)?);
-        if self.is_uniform(a) && self.is_uniform(b) {
-            return None;
-        }
-        let (is_aligned, varying) = self.varying_bits(a).map_or((false, 32), |bits| (true, bits));
-        let stride = match (op, b.constant()) {
-            (ADD, _) => a_stride.wrapping_add(b_stride),
-            (SUB, _) => a_stride.wrapping_sub(b_stride),
-            (MUL, Some(factor)) => a_stride.wrapping_mul(factor),
-            (SHL, Some(count)) => a_stride << count,
-            (OR | XOR, _) if self.facts(a).ones & self.facts(b).ones == 0 => return Some(self.binary(ADD, a, b)),
-            (SHR | SAR, Some(count)) if is_aligned && count >= varying => 0,
-            (AND, Some(mask)) if is_aligned && mask.trailing_zeros() >= varying => 0,
-            (AND, Some(mask)) if is_aligned && mask.trailing_ones() >= varying => a_stride,
-            _ => return None,
-        };
-        let base = self.binary(op, a_base, b_base);
-        Some(self.ramp(base, stride))
     }
 
     fn ternary_rules(&mut self, op: Op, a: Value, b: Value, c: Value) -> Option<Value> {

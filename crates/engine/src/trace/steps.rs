@@ -8,11 +8,12 @@ use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::facts::Facts;
 use super::registers::Registers;
 use super::simplify::{ADD, AND, OR, XOR};
-use super::{Knowledge, MaskKind, Route};
+use super::{Entry, Knowledge, MaskKind, Route, Way};
 use crate::execute::Departure;
 use crate::frame::{Shape, Source, fixed, join};
 use crate::graph::{Graph, NodeId, RegSet};
 use crate::memory::AddressMap;
+use crate::stride::Stride;
 
 /// The most loads that are done as one, and the furthest that they lie apart.
 const MERGED_LOADS: usize = 32;
@@ -35,8 +36,8 @@ pub struct Translator {
 }
 
 impl Translator {
-    pub fn new(shape: Shape, kind: MaskKind, assumed: Knowledge) -> Self {
-        let mut dag = Dag::new(shape.lanes());
+    pub fn new(shape: Shape, Entry { kind, is_wary, .. }: Entry, assumed: Knowledge) -> Self {
+        let mut dag = Dag::new(shape.lanes(), is_wary);
         let facts = if shape.lanes() > 32 { Facts::UNIFORM } else { Facts::new(1, !1, !0).uniform_if(true) };
         let mut word = |slot| dag.intern(Pure::Initial(Source::Scalar(slot)), facts);
         let mask = match kind {
@@ -75,8 +76,20 @@ impl Translator {
     pub fn exit(&mut self, lanes: Wide, departure: Departure, route: Option<Route>, live: RegSet) {
         self.open_loads.clear();
         let known = self.registers.write_back(&mut self.dag, &live);
-        let exit = self.dag.effect(Def::Exit { lanes, departure, route, known });
+        let way = Box::new(Way { departure, route, known, is_wary: self.dag.is_wary });
+        let exit = self.dag.effect(Def::Exit { lanes, way });
         self.registers.note_exit(exit, live);
+    }
+
+    /// Goes on under another mask, and says whether that is sure to add no lane.
+    pub fn set_mask(&mut self, mask: Wide) -> bool {
+        let narrows = self.dag.is_within(mask, self.mask);
+        if !narrows {
+            self.ballots.clear();
+        }
+        self.registers.set_mask(&mut self.dag, mask, narrows);
+        self.mask = mask;
+        narrows
     }
 
     /// The active lanes that pass the guard.
@@ -84,7 +97,7 @@ impl Translator {
         self.active_where(self.guard)
     }
 
-    fn active_where(&mut self, condition: Value) -> Wide {
+    pub fn active_where(&mut self, condition: Value) -> Wide {
         let ballot = self.dag.ballot(condition);
         self.dag.binary_wide(AND, ballot, self.mask)
     }
@@ -214,24 +227,25 @@ impl Translator {
     }
 
     fn builtin(&mut self, builtin: Builtin) -> Value {
-        let Shape { block, grid, .. } = self.shape;
-        let (lanes, below) = (self.shape.lanes(), |count: u32| Facts::up_to(count.saturating_sub(1)));
+        let (grid, below) = (self.shape.grid, |count: u32| Facts::up_to(count.saturating_sub(1)));
         match builtin {
-            Builtin::LaneId => self.dag.ramp(Value::ZERO, 1),
-            Builtin::LocalId(axis) if !self.shape.has_straight_waves() => {
-                let home = self.shape.home(self.shape.id_register(axis));
-                self.dag.intern(Pure::Initial(Source::Row(home)), below(block[usize::from(axis)]))
-            }
-            Builtin::LocalId(0) => {
-                let first = self.fixed(fixed::FIRST_ID, Facts::new(0, (block[0] - 1) / lanes * lanes, !(lanes - 1)));
-                self.dag.ramp(first, 1)
-            }
-            Builtin::LocalId(axis) => self.fixed(fixed::FIRST_ID + u32::from(axis), below(block[usize::from(axis)])),
+            Builtin::LaneId => self.dag.ramp(Value::ZERO, Stride::linear(self.shape.lanes(), 1)),
+            Builtin::LocalId(axis) => self.local_id(axis),
             Builtin::GroupId(axis) => self.fixed(fixed::GROUP_ID + u32::from(axis), below(grid[usize::from(axis)])),
             Builtin::WaveId => self.fixed(fixed::WAVE_ID, below(self.shape.waves())),
             Builtin::LiveLanes => self.fixed(fixed::LIVE_LANES, Facts::UNIFORM),
             Builtin::Clock(_) => unreachable!("the clock is left to the stepper"),
         }
+    }
+
+    fn local_id(&mut self, axis: u8) -> Value {
+        let last = self.shape.block[usize::from(axis)] - 1;
+        let Some(stride) = self.shape.id_stride(axis) else {
+            let row = self.shape.place(self.shape.id_register(axis));
+            return self.dag.intern(Pure::Initial(row), Facts::up_to(last));
+        };
+        let first = self.fixed(fixed::FIRST_ID + u32::from(axis), Facts::new(0, last & !stride.bits(), !stride.bits()));
+        self.dag.ramp(first, stride)
     }
 
     fn load(&mut self, access: Access, mut address: Address, map: &AddressMap) -> Args {
@@ -276,9 +290,9 @@ impl Translator {
     }
 
     /// The address as a base, a stride for each lane and a constant offset.
-    fn split_address(&self, space: Space, Address { mut base, mut offset }: Address) -> (Wide, u32, i32) {
+    fn split_address(&self, space: Space, Address { mut base, mut offset }: Address) -> (Wide, Stride, i32) {
         let stride;
-        (base.lo, stride) = self.dag.as_ramp(base.lo).unwrap_or((base.lo, 0));
+        (base.lo, stride) = self.dag.as_ramp(base.lo).unwrap_or((base.lo, Stride::NONE));
         if space.address_mask() != u64::MAX {
             base.hi = Value::ZERO;
             if let Some(&[inner, Value::Const(constant)]) = self.dag.operands(base.lo, ADD) {

@@ -104,7 +104,8 @@ impl RandomProgram {
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let (lanes, divergence) = pick(rng, &[(32, Divergence::Lanes), (32, Divergence::Mask), (64, Divergence::Mask)]);
-        let block = pick(rng, &[[lanes, 1, 1], [2 * lanes, 1, 1], [lanes, 2, 1], [lanes + 9, 1, 1], [8, 4, 2]]);
+        let block =
+            pick(rng, &[[lanes, 1, 1], [2 * lanes, 1, 1], [lanes, 2, 1], [lanes + 9, 1, 1], [8, 4, 2], [12, 5, 2]]);
         let (grid, vectors) = ([rng.u32(1..3), 1, 1], pick(rng, &[4, 10, VECTORS - 2]));
         let input = (0..INPUT_WORDS).map(|_| any_word(rng)).collect();
         let setup = Setup { lanes, divergence, grid, block, input, output_words: (256 * (vectors + SCALARS)) as usize };
@@ -262,7 +263,9 @@ impl Writer<'_> {
                 let (ballot, all) =
                     (b.ballot(self.condition(false)), Wide::from(!0 >> (64 - self.program.setup.lanes)));
                 let complement = Wide { lo: b.xor(ballot.lo, all.lo), hi: b.xor(ballot.hi, all.hi) };
-                b.flow(Flow::SetMask(pick(&mut self.rng, &[ballot, ballot, complement, all])));
+                let saved = b.read_wide(Reg::Scalar(self.rng.u32(..SCALARS - 2)));
+                let widened = Wide { lo: b.or(saved.lo, ballot.lo), hi: b.or(saved.hi, ballot.hi) };
+                b.flow(Flow::SetMask(pick(&mut self.rng, &[ballot, ballot, complement, widened, all])));
             }
             4 if self.program.has_computed_jumps && at + 2 < length => {
                 let address = b.sub(at as u32 + 1, self.condition(!self.by_lane)).into();
@@ -279,7 +282,13 @@ impl Writer<'_> {
         let (b, value) = (self.b, self.operand(false, 1));
         let result = match self.rng.u8(..7) {
             0 => b.ballot(self.condition(false)).lo,
-            1 => b.lane_bit(b.ballot(self.condition(false))),
+            1 => {
+                let (first, second) = (b.ballot(self.condition(false)), b.ballot(self.condition(false)));
+                let op = Op::Bit(pick(&mut self.rng, &[BitOp::And, BitOp::Or, BitOp::Xor]));
+                let other = Wide { lo: second.lo, hi: pick(&mut self.rng, &[second.hi, second.hi, first.lo]) };
+                let joined = Wide { lo: b.op(op, &[first.lo, other.lo]), hi: b.op(op, &[first.hi, other.hi]) };
+                b.lane_bit(pick(&mut self.rng, &[first, joined]))
+            }
             2 => b.lane_bit(Wide { lo: self.operand(true, 1), hi: self.operand(true, 1) }),
             3 => b.push(Inst::Reduce(Op::Int(IntOp::Add, Int::U32), value)),
             4 if !self.by_lane => {
@@ -298,16 +307,17 @@ impl Writer<'_> {
     }
 
     /// A byte offset below `limit`, in one of the patterns that the engine tells apart.
-    fn offset(&mut self, limit: u32, align: u32) -> Value {
+    fn offset(&mut self, limit: u32, align: u32, bytes: u8) -> Value {
         let (b, lane) = (self.b, self.lane());
         // The optimiser cannot see through this, so the pattern is found only as the code runs.
         let hidden = b.op(Op::Bit(BitOp::Reverse), &[b.op(Op::Bit(BitOp::Reverse), &[lane])]);
         let lane = pick(&mut self.rng, &[lane, hidden]);
-        let offset = match self.rng.u8(..5) {
+        let offset = match self.rng.u8(..6) {
+            5 => b.mul(b.xor(lane, self.rng.u32(..32)), u32::from(bytes)),
             0 => self.operand(true, 0),
             1 => self.operand(false, 0),
             2 => b.mul(b.shr(lane, self.rng.u32(1..5)), 4),
-            _ => b.mul(lane, pick(&mut self.rng, &[4, 4, align])),
+            _ => b.mul(lane, pick(&mut self.rng, &[4, 4, align, bytes.into()])),
         };
         b.and(offset, (limit - 1) & !(align - 1))
     }
@@ -324,7 +334,8 @@ impl Writer<'_> {
             2 => (Space::Private, Wide::from(0), 16),
             _ => (Space::Shared, own.into(), 512),
         };
-        let (access, base) = (Access::new(space, bytes, align), b.add_wide(base, self.offset(limit, align.into())));
+        let (access, base) =
+            (Access::new(space, bytes, align), b.add_wide(base, self.offset(limit, align.into(), bytes)));
         let address = Address::new(base, self.rng.i32(0..2) * 16);
         if space == Space::Private || space != Space::Global && self.rng.bool() {
             b.store(access, address, &(0..access.words()).map(|_| self.operand(false, 0)).collect::<Vec<_>>());

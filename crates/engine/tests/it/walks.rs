@@ -23,6 +23,8 @@ struct Walk {
     stride: u32,
     /// Lanes in groups of this power of two share an address.
     sharing: u32,
+    /// The bits of the lane's number that are inverted, so that addresses fall as well as rise.
+    flipped: u32,
     /// Whether the optimiser is kept from seeing the pattern.
     is_hidden: bool,
     mask: u64,
@@ -44,7 +46,8 @@ impl Walk {
             _ => (Space::Global, (OUTPUT, BYTES)),
         };
         let stride = pick(rng, &[0, 4, 4, bytes.into(), 20]) / u32::from(align) * u32::from(align);
-        let sharing = if space == Space::Private { 5 } else { pick(rng, &[0, 0, 0, 2]) };
+        let sharing = if space == Space::Private { 5 } else { pick(rng, &[0, 0, 0, 2, 4]) };
+        let flipped = pick(rng, &[0, 0, 0, 1, 16, lanes - 1]);
         let (any, some) = (rng.u64(..), !0 >> rng.u32(..64));
         let mask = pick(rng, &[!0, !0, any, some, !some]);
         let step = pick(rng, &[1, 1, 1, 2]) * u32::from(align) - u32::from(rng.u8(..12) == 0);
@@ -55,7 +58,7 @@ impl Walk {
         };
         let (access, first) = (Access::new(space, bytes, align), first & !(u32::from(align) - 1));
         let (offset, is_hidden, stores) = (pick(rng, &[0, 0, 16, -16, 3]), rng.bool(), rng.bool());
-        Self { lanes, access, memory, stride, sharing, is_hidden, mask, first, step, offset, stores }
+        Self { lanes, access, memory, stride, sharing, flipped, is_hidden, mask, first, step, offset, stores }
     }
 
     fn lift(&self, at: u64, b: &Builder) {
@@ -65,7 +68,7 @@ impl Walk {
                 self.fill(b);
                 let reverse = |word| b.op(Op::Bit(BitOp::Reverse), &[word]);
                 let lane = if self.is_hidden { reverse(reverse(lane)) } else { lane };
-                b.write(INDEX, b.add(b.mul(b.shr(lane, self.sharing), self.stride), self.first));
+                b.write(INDEX, b.add(b.mul(b.shr(b.xor(lane, self.flipped), self.sharing), self.stride), self.first));
             }
             1 => self.access(b, lane),
             2 => {

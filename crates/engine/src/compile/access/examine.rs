@@ -37,7 +37,7 @@ impl Compiler {
         let misaligned = self.constant(u32::from(job.site.access.align) - 1);
         self.asm.vector(host::AND, WRONG, OFFSET_BITS, misaligned);
         self.require_below(job.field(offset_of!(Window, count)), job.slow);
-        self.find_base(job);
+        self.find_base(job, BASE);
         if !tries_close {
             return self.access_scattered(job);
         }
@@ -56,29 +56,24 @@ impl Compiler {
 
     /// A store's lanes must be adjacent, and a load's must lie within one vector from the first lane's.
     fn may_be_close(&self, job: &Job) -> bool {
-        let (access, stride) = (job.site.access, job.site.stride);
+        let (access, step) = (job.site.access, job.site.stride.of(1));
         let is_open = matches!(job.site.lo, Source::Row(_)) || job.is_interleaved();
         match job.site.kind {
-            SiteKind::Load => is_open || stride <= 4,
+            SiteKind::Load => is_open || step <= 4,
             SiteKind::Store if job.is_interleaved() => access.bytes >= 4,
-            SiteKind::Store => access.bytes == 4 && (is_open || stride == 4),
+            SiteKind::Store => access.bytes == 4 && (is_open || step == 4),
             _ => false,
         }
     }
 
     fn find_offsets(&mut self, job: &Job, tries_close: bool) {
         // The offsets are a row plus a word, or else a word plus a table.
-        let is_row = matches!(job.site.lo, Source::Row(_));
-        if is_row {
-            self.asm.load_immediate(POINTER, 0);
-            self.asm.alu(Size::Word, Alu::Sub, POINTER, job.field(offset_of!(Window, low)));
-        } else {
-            self.first_offset(job);
-        }
+        self.load_word(POINTER, if matches!(job.site.lo, Source::Row(_)) { Source::Const(0) } else { job.site.lo });
+        self.asm.alu(Size::Word, Alu::Sub, POINTER, job.field(offset_of!(Window, low)));
         self.broadcast(BIAS, POINTER);
         let varying = match job.site.lo {
             Source::Row(row) => self.row(row),
-            _ => self.constants((0..self.lanes).map(|lane| job.site.stride.wrapping_mul(lane)).collect()),
+            _ => self.constants((0..self.lanes).map(|lane| job.site.stride.of(lane)).collect()),
         };
         [HIGHEST, OFFSET_BITS, DISTANCE_BITS].into_iter().for_each(|register| self.clear(register));
         self.for_each_chunk(if tries_close { 20 } else { 10 }, |compiler, chunk| {
@@ -97,7 +92,7 @@ impl Compiler {
         });
     }
 
-    fn broadcast(&mut self, to: u8, from: Gpr) {
+    pub(super) fn broadcast(&mut self, to: u8, from: Gpr) {
         self.asm.vex(host::FROM_INTEGER, to, 0, from.into(), false);
         self.asm.vector(host::BROADCAST, to, 0, Rm::Register(to));
     }
@@ -154,7 +149,7 @@ impl Compiler {
         self.asm.load(Size::Word, POINTER, first);
         self.prefetch(job, start);
         if job.is_store() {
-            return self.move_adjacent(job, start, chunk);
+            return self.store_vector(job, start, chunk, None);
         }
         let (distances, bytes) = (chunk.of(self.distances_row()), job.site.access.bytes);
         self.asm.vector(host::LOAD, OFFSETS, 0, distances);

@@ -1,22 +1,24 @@
 //! Compiles memory accesses.
 //!
 //! Each access has a [`Window`] onto the memory that it used last. The code checks that all that the wave is about to
-//! touch lies inside. If not, the interpreter makes the access, and moves the window. Addresses that are known to be
-//! uniform or adjacent take one check (here). Others are examined as vectors (`examine`), and then moved a vector at a
-//! time if they turn out to lie close together, or else lane by lane (`scattered`).
+//! touch lies inside. If not, the interpreter makes the access, and moves the window. Addresses with a known stride
+//! take one check (`strided`), and so do those that turn out to have the stride that they had before. Others are
+//! examined as vectors (`examine`), and then moved a vector at a time if they lie close together, or else lane by
+//! lane (`scattered`).
 
 mod examine;
 mod scattered;
+mod strided;
 
 use std::mem::offset_of;
 
 use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Space};
 
 use super::emit::MASK;
-use super::native::Context;
 use super::opcodes as host;
+use super::run::Run;
 use super::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
-use super::{CONTEXT, Chunk, Compiler, WINDOWS};
+use super::{Chunk, Compiler, Replay, WINDOWS};
 use crate::frame::Source;
 use crate::memory::{Site, SiteKind, Window};
 use crate::trace::Mask;
@@ -24,17 +26,13 @@ use crate::trace::Mask;
 /// The host's address for the window's offset 0.
 pub const BASE: Gpr = Gpr::R15;
 const POINTER: Gpr = Gpr::RAX;
-
-const CACHE_LINE: i32 = 64;
-/// Later work-groups tend to go on along the same rows, so memory this many bytes on is fetched early.
-const AHEAD: i32 = 4 * CACHE_LINE;
+const WORD: Gpr = Gpr::RDX;
 
 // Vector registers.
 const DATA: u8 = 0;
 const SCRATCH: u8 = 1;
 const ACTIVE: u8 = 2;
 const WRONG: u8 = 3;
-const HIGH: u8 = 4;
 
 /// An access that is being compiled.
 #[derive(Clone)]
@@ -67,18 +65,6 @@ impl Job {
         let scale = if self.is_interleaved() { lanes } else { 1 };
         self.site.words().iter().map(|&(distance, slot)| ((distance * scale) as i32, slot)).collect()
     }
-
-    /// Whether the lanes are known to touch adjacent words of the host.
-    fn is_adjacent(&self) -> bool {
-        let Site { access, stride, lo, ref kind, .. } = self.site;
-        let by_word = match kind {
-            SiteKind::Load | SiteKind::Store if self.is_interleaved() => stride == 0,
-            SiteKind::Load => stride == 4 && access.align <= 4,
-            SiteKind::Store => stride == 4 && access.align <= 4 && access.bytes == 4,
-            _ => false,
-        };
-        by_word && access.bytes >= 4 && !matches!(lo, Source::Row(_))
-    }
 }
 
 /// Whether there is code for the access here. `alone` says that one thread runs the launch.
@@ -99,72 +85,127 @@ fn is_compiled(site: &Site, alone: bool) -> bool {
 }
 
 impl Compiler {
+    /// A job for the next access.
+    fn job(&mut self, site: &Site, lanes: Mask, active: Option<u32>, slow: Label) -> Job {
+        let window = Mem::new(WINDOWS, (self.windows as usize * size_of::<Window>()) as i32);
+        Job { site: site.clone(), lanes, active, window, slow, done: self.asm.label() }
+    }
+
     pub(super) fn access(&mut self, index: usize, site: &Site, lanes: Mask, active: Option<u32>) {
-        let (done, number) = (self.asm.label(), self.windows);
+        let (slow, number) = (self.asm.label(), self.windows);
+        let job = self.job(site, lanes, active, slow);
         self.windows += 1;
         if self.test_mask(lanes).is_none() {
-            self.asm.jump_if(Condition::Equal, done);
+            self.asm.jump_if(Condition::Equal, job.done);
         }
         if is_compiled(site, self.alone) {
-            let slow = self.detour(move |compiler| {
-                compiler.call_step(index, Some(number));
-                compiler.asm.jump(done);
-            });
-            let window = Mem::new(WINDOWS, (number as usize * size_of::<Window>()) as i32);
-            self.access_in_line(Job { site: site.clone(), lanes, active, window, slow, done });
+            self.detours.push(Box::new(move |compiler| {
+                compiler.asm.bind(slow);
+                compiler.call_steps(index..index + 1, Some(number));
+                compiler.asm.jump(job.done);
+            }));
+            self.access_in_line(&job);
         } else {
-            self.call_step(index, None);
+            self.call_step(index);
         }
-        self.asm.bind(done);
+        self.asm.bind(job.done);
     }
 
-    fn access_in_line(&mut self, job: Job) {
-        self.require_high_word(&job);
-        if matches!(job.site.kind, SiteKind::UniformLoad) {
-            self.point_into(&job, offset_of!(Window, count), job.slow);
-            return self.load_scalars(&job);
-        }
-        if !job.is_adjacent() {
-            return self.access_examined(&job);
-        }
-        let copy = job.clone();
-        // Lanes that take no part often point out of bounds.
-        let otherwise = job.active.map_or(job.slow, |_| {
-            self.detour(move |compiler| {
-                compiler.access_examined(&copy);
-                compiler.asm.jump(copy.done);
-            })
-        });
-        let bound = if job.is_interleaved() { offset_of!(Window, count) } else { offset_of!(Window, whole) };
-        self.point_into(&job, bound, otherwise);
-        self.for_each_chunk(2 * job.site.words().len(), |compiler, chunk| {
-            let start = chunk.of(Mem::new(POINTER, 0));
-            if !matches!(chunk, Chunk::At(offset) if offset % CACHE_LINE != 0) {
-                compiler.prefetch(&job, start);
+    /// Checks a load that the whole wave makes, and leaves the loading to the run, if it can.
+    pub(super) fn load_for_run(&mut self, index: usize, site: &Site, lanes: Mask, run: &mut Run) -> Option<()> {
+        let is_plain = matches!(lanes[0], Source::Const(1..)) && site.access.sync.is_none();
+        let has_row = [site.lo, site.hi].iter().any(|word| matches!(word, Source::Row(_)));
+        (is_plain && !has_row && run.is_empty() && is_compiled(site, self.alone)).then_some(())?;
+        let fresh = Replay { label: self.asm.label(), first_step: index, first_window: self.windows };
+        let replay = self.replay.unwrap_or(fresh);
+        let job = self.job(site, lanes, None, replay.label);
+        match site.kind {
+            SiteKind::UniformLoad if self.replay.is_some() => self.access_in_line(&job),
+            SiteKind::Load => {
+                let pattern = self.pattern(&job, site.stride)?;
+                let (layout, pointer) = (self.layout(&job, pattern)?, run.take_pointer()?);
+                self.check_high_word(&job);
+                self.load_word(POINTER, site.lo);
+                let guest = self.point_into(&job, pattern, pointer, job.slow);
+                self.promise(&job, guest, layout, run);
             }
-            compiler.move_adjacent(&job, start, chunk);
-        });
+            _ => return None,
+        }
+        (self.replay, self.windows) = (Some(replay), self.windows + 1);
+        Some(())
     }
 
-    fn require_high_word(&mut self, job: &Job) {
+    fn access_in_line(&mut self, job: &Job) {
+        let site = &job.site;
+        self.check_high_word(job);
+        let stride = if matches!(site.lo, Source::Row(_)) { site.likely_stride() } else { Some(site.stride) };
+        let Some((stride, pattern)) = stride.and_then(|stride| Some((stride, self.pattern(job, stride)?))) else {
+            return self.access_examined(job);
+        };
+        // Lanes that take no part often point out of bounds.
+        let otherwise = if job.active.is_some() || matches!(site.lo, Source::Row(_)) {
+            let job = job.clone();
+            self.detour(move |compiler| {
+                compiler.access_examined(&job);
+                compiler.asm.jump(job.done);
+            })
+        } else {
+            job.slow
+        };
+        match site.lo {
+            Source::Row(row) => self.require_stride(job, row, stride, otherwise),
+            lo => self.load_word(POINTER, lo),
+        }
+        if matches!(site.kind, SiteKind::UniformLoad) {
+            self.point_into(job, pattern, WORD, otherwise);
+            return self.load_scalars(job);
+        }
+        let guest = self.point_into(job, pattern, BASE, otherwise);
+        self.move_strided(job, pattern, guest);
+    }
+
+    /// Goes the slow way unless the high word of the address is the window's.
+    fn check_high_word(&mut self, job: &Job) {
         if job.site.access.space.address_mask() != u64::MAX {
             return;
         }
         let expected = job.field(offset_of!(Window, high));
-        let Source::Row(row) = job.site.hi else {
-            self.load_word(POINTER, job.site.hi);
-            self.asm.alu(Size::Word, Alu::Compare, POINTER, expected);
-            return self.asm.jump_if(Condition::NotEqual, job.slow);
-        };
-        self.asm.vector(host::BROADCAST, HIGH, 0, expected);
+        match self.memory_of(job.site.hi) {
+            Err(word) => self.asm.alu_immediate(Size::Word, Alu::Compare, expected, word as i32),
+            Ok(words) if matches!(job.site.hi, Source::Row(_)) => return self.check_high_row(job, words, expected),
+            Ok(word) => {
+                self.asm.load(Size::Word, POINTER, word);
+                self.asm.alu(Size::Word, Alu::Compare, POINTER, expected);
+            }
+        }
+        self.asm.jump_if(Condition::NotEqual, job.slow);
+    }
+
+    fn check_high_row(&mut self, job: &Job, words: Mem, expected: Mem) {
+        self.asm.vector(host::BROADCAST, DATA, 0, expected);
+        self.require_none(job, job.slow, |compiler, chunk| {
+            compiler.asm.vector(host::XOR, SCRATCH, DATA, chunk.of(words))
+        });
+    }
+
+    /// Goes to `otherwise` if `find` leaves anything in [`SCRATCH`] for a lane that takes part.
+    fn require_none(&mut self, job: &Job, otherwise: Label, find: impl Fn(&mut Self, Chunk)) {
         self.clear(WRONG);
-        self.for_each_chunk(3, |compiler, chunk| {
-            let words = chunk.of(compiler.row(row));
-            compiler.asm.vector(host::XOR, SCRATCH, HIGH, words);
+        self.for_each_chunk(4, |compiler, chunk| {
+            find(compiler, chunk);
             compiler.keep_active(job, SCRATCH, chunk);
             compiler.asm.vector(host::OR, WRONG, WRONG, Rm::Register(SCRATCH));
         });
-        self.jump_if_any(WRONG, job.slow);
+        self.jump_if_any(WRONG, otherwise);
+    }
+
+    fn load_mask(&mut self, to: Gpr, [lo, hi]: Mask) {
+        self.load_word(to, lo);
+        if hi != Source::Const(0) {
+            self.load_word(WORD, hi);
+            self.asm.shift(Size::Quad, Shift::Left, WORD, 32);
+            self.asm.alu(Size::Quad, Alu::Or, to, WORD);
+        }
     }
 
     fn clear(&mut self, register: u8) {
@@ -198,80 +239,23 @@ impl Compiler {
         self.asm.jump_if(Condition::NotEqual, to);
     }
 
-    /// Leaves lane 0's offset in [`POINTER`], where the base is not a row.
-    fn first_offset(&mut self, job: &Job) {
-        self.load_word(POINTER, job.site.lo);
-        self.asm.alu(Size::Word, Alu::Sub, POINTER, job.field(offset_of!(Window, low)));
-    }
-
-    /// Leaves lane 0's host address in [`POINTER`] if its offset is aligned and below the window's `bound`.
-    fn point_into(&mut self, job: &Job, bound: usize, otherwise: Label) {
-        self.first_offset(job);
-        self.asm.alu(Size::Word, Alu::Compare, POINTER, job.field(bound));
-        self.asm.jump_if(Condition::AboveOrEqual, otherwise);
-        if job.site.access.align > 1 {
-            self.asm.test_immediate(POINTER, u32::from(job.site.access.align) - 1);
-            self.asm.jump_if(Condition::NotEqual, otherwise);
-        }
-        if job.is_interleaved() {
-            self.asm.shift(Size::Word, Shift::Left, POINTER, self.lanes.ilog2() as u8);
-        }
-        self.find_base(job);
-        self.asm.alu(Size::Quad, Alu::Add, POINTER, BASE);
-    }
-
-    fn find_base(&mut self, job: &Job) {
+    /// Finds the host's address for the window's offset 0.
+    fn find_base(&mut self, job: &Job, to: Gpr) {
         let host = job.field(offset_of!(Window, host));
-        if job.site.access.space == Space::Shared {
-            return self.asm.load(Size::Quad, BASE, host);
+        if job.site.access.space == Space::Shared || !self.has_private_memory {
+            return self.asm.load(Size::Quad, to, host);
         }
-        self.asm.load(Size::Quad, BASE, Mem::new(CONTEXT, offset_of!(Context, private) as i32));
-        self.asm.alu(Size::Quad, Alu::And, BASE, job.field(offset_of!(Window, private)));
-        self.asm.alu(Size::Quad, Alu::Add, BASE, host);
+        self.load_private_address(to);
+        self.asm.alu(Size::Quad, Alu::And, to, job.field(offset_of!(Window, private)));
+        self.asm.alu(Size::Quad, Alu::Add, to, host);
     }
 
-    /// The host finds a few streams by itself, but not one for each row of a tile.
-    fn prefetch(&mut self, job: &Job, start: Mem) {
-        if matches!(job.site.access.space, Space::Global | Space::Generic) {
-            self.asm.prefetch(start.plus(AHEAD));
-        }
-    }
-
-    /// A load fills the lanes that take no part too.
-    fn move_adjacent(&mut self, job: &Job, start: Mem, chunk: Chunk) {
-        for (distance, row) in job.words(self.lanes) {
-            let (guest, row) = (start.plus(distance), chunk.of(self.row(row)));
-            let (to, from) = if job.is_store() { (guest, row) } else { (row, guest) };
-            self.asm.vector(host::LOAD, DATA, 0, from);
-            match job.active.filter(|_| job.is_store()) {
-                Some(active) => self.store_active(job, to, active, chunk),
-                None => self.asm.vector(host::STORE, DATA, 0, to),
-            }
-        }
-    }
-
-    fn store_active(&mut self, job: &Job, to: Mem, active: u32, chunk: Chunk) {
-        let active = chunk.of(self.row(active));
-        self.asm.vector(host::LOAD, ACTIVE, 0, active);
-        if self.asm.wide {
-            self.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(ACTIVE));
-            self.asm.evex(host::STORE, DATA, 0, to.into(), MASK);
-        } else if matches!(job.site.access.space, Space::Shared | Space::Private) {
-            // AVX2's masked store is slow on some hosts, and no other thread can see this memory being rewritten.
-            self.asm.vector(host::LOAD, SCRATCH, 0, to);
-            self.asm.vector(host::BLEND, DATA, SCRATCH, Rm::Register(DATA));
-            self.asm.byte(ACTIVE << 4);
-            self.asm.vector(host::STORE, DATA, 0, to);
-        } else {
-            self.asm.vector(host::MASKED_STORE, DATA, ACTIVE, to);
-        }
-    }
-
+    /// From the address in [`WORD`].
     fn load_scalars(&mut self, job: &Job) {
         for (distance, slot) in job.words(self.lanes) {
             let to = self.scalar(slot);
-            self.asm.load_element(job.site.access.bytes, Gpr::RDX, Mem::new(POINTER, distance));
-            self.asm.store(to, Gpr::RDX);
+            self.asm.load_element(job.site.access.bytes, POINTER, Mem::new(WORD, distance));
+            self.asm.store(to, POINTER);
         }
     }
 }

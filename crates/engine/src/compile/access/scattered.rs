@@ -1,20 +1,21 @@
 //! Accesses lane by lane, at offsets that have been checked.
 //!
-//! Loads go eight lanes at a time in AVX2's registers on every host. The gather instructions are no faster than
+//! Loads and wide stores go eight lanes at a time in AVX2's registers on every host. The gather instructions are no faster than
 //! this where they are fast, and many times slower where they are not.
 
-use super::{BASE, Job, POINTER};
+use super::{BASE, Job, POINTER, WORD};
 use crate::compile::opcodes::{self as host, Opcode};
 use crate::compile::x86::{Alu, Condition, Gpr, Mem, Rm, Shift, Size};
 use crate::compile::{Chunk, Compiler, OFFSET};
-use crate::frame::Source;
 use crate::memory::SiteKind;
 
 /// The offsets of eight lanes.
 const EIGHT: [Gpr; 8] = [Gpr::RAX, Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11];
 /// The lanes that are still to do.
 const LANES: Gpr = Gpr::RSI;
-const WORD: Gpr = Gpr::RDX;
+
+/// Where the memory of eight lanes lies.
+type Eight = [Mem; 8];
 
 fn guest(offset: Gpr, distance: i32) -> Mem {
     Mem { index: Some(offset), ..Mem::new(BASE, distance) }
@@ -24,13 +25,9 @@ impl Compiler {
     pub(super) fn access_scattered(&mut self, job: &Job) {
         let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
         match &job.site.kind {
-            SiteKind::Store => self.for_each_lane(job, |compiler, lane| {
-                for &(distance, row) in &words {
-                    let from = lane.of(compiler.row(row));
-                    compiler.asm.load(Size::Word, WORD, from);
-                    compiler.asm.store_element(bytes, guest(POINTER, distance), WORD);
-                }
-            }),
+            SiteKind::Store if job.active.is_some() || !matches!(bytes, 8 | 16) || job.is_interleaved() => {
+                self.for_each_lane(job, |compiler, lane| compiler.store_lane(job, lane, guest(POINTER, 0)));
+            }
             SiteKind::Atomic(_, data) => self.for_each_lane(job, |compiler, lane| {
                 let (addend, result) = (lane.of(compiler.row(data[0])), lane.of(compiler.row(words[0].1)));
                 compiler.asm.load(Size::Word, WORD, guest(POINTER, 0));
@@ -38,7 +35,13 @@ impl Compiler {
                 compiler.asm.alu(Size::Word, Alu::Add, WORD, addend);
                 compiler.asm.store(guest(POINTER, 0), WORD);
             }),
-            SiteKind::Load | SiteKind::UniformLoad => self.repeat(32, |compiler| compiler.gather(&words, bytes)),
+            _ => self.repeat(32, |compiler| {
+                for (lane, register) in (0..).zip(EIGHT) {
+                    let offset = Chunk::Looped(4 * lane).of(compiler.offsets_row());
+                    compiler.asm.load(Size::Word, register, offset);
+                }
+                compiler.move_eight(job, EIGHT.map(|offset| guest(offset, 0)));
+            }),
         }
     }
 
@@ -61,26 +64,63 @@ impl Compiler {
         self.asm.jump_if(Condition::NotEqual, again);
     }
 
-    fn load_mask(&mut self, to: Gpr, [lo, hi]: [Source; 2]) {
-        self.load_word(to, hi);
-        self.asm.shift(Size::Quad, Shift::Left, to, 32);
-        self.load_word(WORD, lo);
-        self.asm.alu(Size::Quad, Alu::Or, to, WORD);
+    fn store_lane(&mut self, job: &Job, lane: Chunk, to: Mem) {
+        for (distance, row) in job.words(self.lanes) {
+            let from = lane.of(self.row(row));
+            self.asm.load(Size::Word, WORD, from);
+            self.asm.store_element(job.site.access.bytes, to.plus(distance), WORD);
+        }
     }
 
-    /// Loads for the eight lanes at [`OFFSET`]. Words that are adjacent in memory are read together.
-    fn gather(&mut self, mut words: &[(i32, u32)], bytes: u8) {
-        for (lane, register) in (0..).zip(EIGHT) {
-            let offset = Chunk::Looped(4 * lane).of(self.offsets_row());
-            self.asm.load(Size::Word, register, offset);
+    /// Loads or stores for all of the eight lanes at [`OFFSET`], whose memory lies at those places.
+    pub(super) fn move_eight(&mut self, job: &Job, places: Eight) {
+        let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
+        if !job.is_store() {
+            return self.gather(places, &words, bytes);
         }
+        if !matches!(bytes, 8 | 16) {
+            return (0..).zip(places).for_each(|(lane, to)| self.store_lane(job, Chunk::Looped(4 * lane), to));
+        }
+        for (register, &(_, row)) in (0..).zip(&words) {
+            let from = Chunk::Looped(0).of(self.row(row));
+            self.asm.vex(host::LOAD, register, 0, from.into(), true);
+        }
+        if bytes == 8 { self.scatter_pairs(places) } else { self.scatter_quads(places) }
+    }
+
+    // Lanes may store over each other, so these two go in order.
+
+    fn scatter_pairs(&mut self, places: Eight) {
+        for (to, unpack) in [(2, host::UNPACK_LOW), (3, host::UNPACK_HIGH)] {
+            self.asm.vex(unpack, to, 0, Rm::Register(1), true);
+            self.with_immediate(host::EXTRACT_128, to, 0, Rm::Register(to + 2), true, 1);
+        }
+        for (lane, to) in (0..).zip(places) {
+            let store = if lane % 2 == 0 { host::STORE_LOW_PAIR } else { host::STORE_HIGH_PAIR };
+            self.asm.vex(store, 2 + lane / 2, 0, to.into(), false);
+        }
+    }
+
+    fn scatter_quads(&mut self, places: Eight) {
+        self.transpose();
+        for (lane, to) in (0..).zip(places) {
+            match lane {
+                ..4 => self.asm.vex(host::STORE, lane, 0, to.into(), false),
+                _ => self.with_immediate(host::EXTRACT_128, lane - 4, 0, to.into(), true, 1),
+            }
+        }
+    }
+
+    /// Words that are adjacent in memory are read together.
+    fn gather(&mut self, places: Eight, mut words: &[(i32, u32)], bytes: u8) {
         while let [(distance, _), ..] = *words {
             let adjacent = (0..).zip(words).take_while(|&(place, word)| word.0 == distance + 4 * place).count();
+            let places = places.map(|place| place.plus(distance));
             let results: &[u8] = match adjacent {
-                _ if bytes < 4 => self.gather_narrow(distance, bytes),
-                1 => self.gather_words(distance),
-                2 | 3 => self.gather_pairs(distance),
-                _ => self.gather_quads(distance),
+                _ if bytes < 4 => self.gather_narrow(places, bytes),
+                1 => self.gather_words(places),
+                2 | 3 => self.gather_pairs(places),
+                _ => self.gather_quads(places),
             };
             for (&register, &(_, row)) in results.iter().zip(words) {
                 let to = Chunk::Looped(0).of(self.row(row));
@@ -97,21 +137,21 @@ impl Compiler {
 
     // Each of these gives the registers that hold its results.
 
-    fn gather_narrow(&mut self, distance: i32, bytes: u8) -> &'static [u8] {
+    fn gather_narrow(&mut self, places: Eight, bytes: u8) -> &'static [u8] {
         let insert = if bytes == 1 { host::INSERT_BYTE } else { host::INSERT_HALF };
-        for (half, offsets) in (0..).zip(EIGHT.chunks(4)) {
+        for (half, places) in (0..).zip(places.chunks(4)) {
             self.asm.vex(host::XOR, half, half, Rm::Register(half), false);
-            for (lane, &offset) in (0..).zip(offsets) {
-                self.with_immediate(insert, half, half, guest(offset, distance).into(), false, lane * 4 / bytes);
+            for (lane, &from) in (0..).zip(places) {
+                self.with_immediate(insert, half, half, from.into(), false, lane * 4 / bytes);
             }
         }
         self.with_immediate(host::INSERT_128, 0, 0, Rm::Register(1), true, 1);
         &[0]
     }
 
-    fn gather_words(&mut self, distance: i32) -> &'static [u8] {
-        for (lane, offset) in (0..).zip(EIGHT) {
-            self.asm.vex(host::BROADCAST, lane.min(1), 0, guest(offset, distance).into(), true);
+    fn gather_words(&mut self, places: Eight) -> &'static [u8] {
+        for (lane, from) in (0..).zip(places) {
+            self.asm.vex(host::BROADCAST, lane.min(1), 0, from.into(), true);
             if lane > 0 {
                 self.with_immediate(host::BLEND_WORDS, 0, 0, Rm::Register(1), true, 1 << lane);
             }
@@ -119,10 +159,10 @@ impl Compiler {
         &[0]
     }
 
-    fn gather_pairs(&mut self, distance: i32) -> &'static [u8] {
+    fn gather_pairs(&mut self, places: Eight) -> &'static [u8] {
         for (to, lanes) in [(0, [0, 1, 4, 5]), (1, [2, 3, 6, 7])] {
             for (place, lane) in (0..).zip(lanes) {
-                let from = guest(EIGHT[lane], distance).into();
+                let from = places[lane].into();
                 self.asm.vex(host::BROADCAST_PAIR, if place == 0 { to } else { 2 }, 0, from, true);
                 if place > 0 {
                     self.with_immediate(host::BLEND_WORDS, to, to, Rm::Register(2), true, 3 << (2 * place));
@@ -135,12 +175,18 @@ impl Compiler {
     }
 
     /// Register `n` gets lanes `n` and `n + 4`, and then each half is transposed.
-    fn gather_quads(&mut self, distance: i32) -> &'static [u8] {
+    fn gather_quads(&mut self, places: Eight) -> &'static [u8] {
         for lane in 0..4 {
-            let [low, high] = [lane, lane + 4].map(|lane| guest(EIGHT[usize::from(lane)], distance).into());
+            let [low, high] = [lane, lane + 4].map(|lane| places[usize::from(lane)].into());
             self.asm.vex(host::LOAD, lane, 0, low, false);
             self.with_immediate(host::INSERT_128, lane, lane, high, true, 1);
         }
+        self.transpose();
+        &[0, 1, 2, 3]
+    }
+
+    /// Transposes each half of the first four registers.
+    fn transpose(&mut self) {
         let unpacks = [host::UNPACK_LOW, host::UNPACK_HIGH];
         for (to, (unpack, from)) in (4..).zip([0, 2].into_iter().flat_map(|from| unpacks.map(|unpack| (unpack, from))))
         {
@@ -149,6 +195,5 @@ impl Compiler {
         for (to, (from, picks)) in (0..).zip([(4, 0x44), (4, 0xee), (5, 0x44), (5, 0xee)]) {
             self.with_immediate(host::SHUFFLE_WORDS, to, from, Rm::Register(from + 2), true, picks);
         }
-        &[0, 1, 2, 3]
     }
 }

@@ -1,0 +1,37 @@
+//! The numbers by which compiled traces find each other.
+
+use crate::trace::MaskKind;
+
+/// An index into a thread's table of code addresses. There is one for each exit and each kind of mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Link(u32);
+
+const PER_EXIT: u32 = MaskKind::COUNT as u32;
+
+impl Link {
+    /// It is never linked, since no wave starts with an empty mask.
+    pub const NOWHERE: Self = Self::start(MaskKind::Empty);
+
+    /// Leads to the trace with which a wave starts.
+    pub const fn start(kind: MaskKind) -> Self {
+        Self(kind as u32)
+    }
+
+    pub fn after(exit: u32, kind: MaskKind) -> Self {
+        Self((exit + 1) * PER_EXIT + kind as u32)
+    }
+
+    /// For the lanes that go on when the exit splits them. Where lanes split, a mask is never empty.
+    pub fn behind(exit: u32) -> Self {
+        Self::after(exit, MaskKind::Empty)
+    }
+
+    pub fn exit(self) -> Option<u32> {
+        (self.0 / PER_EXIT).checked_sub(1)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
