@@ -72,9 +72,10 @@ impl Fixup {
         Ok((field, Some(truncated(value, field, range))))
     }
 
-    /// The field's bits as a signed number.
-    pub(crate) fn sign_extend(self, field: u32) -> i32 {
-        (field as i32) << (32 - self.bits) >> (32 - self.bits)
+    /// The field's bits as a number, which is signed unless the field is unsigned.
+    pub(crate) fn value(self, field: u32) -> i32 {
+        let spare = if self.sign == Sign::Unsigned { 0 } else { 32 - self.bits };
+        (field as i32) << spare >> spare
     }
 
     fn mask(self) -> u64 {

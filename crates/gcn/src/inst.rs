@@ -278,6 +278,15 @@ impl Inst {
         !(is_vcc(Slot::Sdst) && is_vcc(Slot::Src2) && (sdwa || is_vcc(Slot::Dst) && second_fits))
     }
 
+    /// Whether nothing but `abs` or `neg` on its first source keeps a vector instruction from its short form.
+    pub(crate) fn needs_only_first_sign(&self) -> bool {
+        let others = const { Modifiers::of(&[Modifier::CLAMP, Modifier::OMOD, Modifier::OP_SEL]) };
+        self.modifiers.get(Modifier::NEG) | self.modifiers.get(Modifier::ABS) == 1
+            && !self.modifiers.any(others)
+            && self.row.has_form(Form::Vop3, Generation::Gcn1_0)
+            && !self.outgrows_short_form(false)
+    }
+
     /// How many vector registers are written for an operand that the modifiers turn off.
     pub(crate) fn written_width(&self, slot: Slot, generation: Generation) -> u8 {
         match (self.row.encoding, slot) {
@@ -298,6 +307,12 @@ impl Inst {
         };
         let packed = generation >= Generation::Gcn1_4 && (self.row.is(Traits::D16) || self.has(Modifier::D16));
         (if packed { elements.div_ceil(2) } else { elements }) + u8::from(self.has(Modifier::TFE))
+    }
+
+    /// On GCN 1.5, `a16` packs the coordinates and any level of detail in pairs, and nothing else.
+    pub(crate) fn words_saved_by_a16(&self) -> u8 {
+        let has_level = self.row.name.split('_').any(|part| matches!(part, "l" | "cl" | "mip"));
+        (DIMENSIONS[self.modifiers.get(Modifier::DIM) as usize].1 + u8::from(has_level)) / 2
     }
 
     #[inline]

@@ -280,7 +280,8 @@ fn short_vector(codec: &mut impl Codec, row: &Row, generation: Generation) {
         Form::Sdwa => {
             sdwa_modifiers(codec, row, generation);
             let mut source = |at, slot: Slot| {
-                let scalar = !codec.inst()[slot].is_none() && !codec.inst()[slot].is_vector();
+                // CLRX marks the missing source of `v_nop` as scalar.
+                let scalar = !codec.inst()[slot].is_vector() && (slot == Slot::Src0 || !codec.inst()[slot].is_none());
                 if generation >= Gcn1_4 && codec.switch(at, scalar) { Field::Inline(8) } else { Field::Vector }
             };
             let first = source(55, Slot::Src0);

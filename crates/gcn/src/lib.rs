@@ -9,6 +9,7 @@
 mod decode;
 mod encode;
 mod fixup;
+mod flaw;
 mod float;
 mod gpu;
 mod host;

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use crate::decode::{Decoded, decode_any};
 use crate::print::{Line, Piece, Printer, Style, Templates, Text};
 use crate::starts::Starts;
-use crate::{DecodeError, Encoding, Generation, Operand, Target};
+use crate::{DecodeError, Encoding, Generation, Inst, Operand, Target};
 
 /// Text is passed on once there is this much of it.
 const CHUNK: usize = 128 << 10;
@@ -172,7 +172,10 @@ impl Listing {
         });
         match &decoded {
             Ok(decoded) => {
-                self.instruction(text, decoded, position);
+                match decoded.inst.listed_flaw(self.target.generation).filter(|_| !decoded.inst.row.name.is_empty()) {
+                    Some(flaw) => self.flawed(text, &words[..len / 4], &decoded.inst, flaw),
+                    None => self.instruction(text, decoded, position),
+                }
                 if let (Some(templates), Some(bytes)) = (templates, code.first_chunk()) {
                     templates.learn(u64::from_le_bytes(*bytes), &decoded.inst);
                 }
@@ -216,6 +219,13 @@ impl Listing {
             line.push_str(if code.len() == 4 { "         " } else { "" });
         }
         line.push_str("*/ ");
+    }
+
+    /// Writes an instruction that the assembler would refuse as its words, with its text in a comment.
+    #[cold]
+    fn flawed(&self, out: &mut Text, words: &[[u8; 4]], inst: &Inst, flaw: &str) {
+        let words: Vec<_> = words.iter().map(|word| format!("{:#x}", u32::from_le_bytes(*word))).collect();
+        write!(out, ".int {} /* {}: {flaw} */", words.join(", "), inst.display(self.target));
     }
 
     #[inline]

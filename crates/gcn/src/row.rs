@@ -269,6 +269,12 @@ impl Row {
             && self.ty(slot) == Type::B32
     }
 
+    /// Whether it is a `v_cmpx_*` of GCN 1.5, which has no destination operand.
+    #[inline]
+    pub(crate) fn compares_to_exec_alone(&self) -> bool {
+        self.encoding == Encoding::Vopc && self.ty(Slot::Dst) == Type::Void
+    }
+
     /// How many sources a vector instruction has, not counting a lane mask.
     #[inline]
     pub(crate) fn sources(&self) -> usize {

@@ -194,6 +194,21 @@ global_load_dword v0, v1, s[2:3] offset:-8
 #= words gfx900: dc509ff8 00020001
 scratch_store_dword off, v1, s2 offset:16
 #= words gfx900 gfx1010: dc704010 00020100
+v_rcp_f32 v1, 1.0 abs:1
+#= words gfx900: d1620101 000000f2
+#= text gfx900: v_rcp_f32 v1, abs(1.0) vop3
+v_nop_sdwa
+#= words gfx900: 7e0000f9 00800600
+v_cmpx_class_f64 v[199:200], m0
+#= words gfx1010: d4b80000 0000f9c7
+s_mov_b64 s[0:1], ttmp[3:4]
+#= words gfx900: be80016f
+#= warning gfx900: <ttmp[3:4]> 2 scalar registers must start at a multiple of 2
+v_cmp_f_u32 ttmp[3:4], sext(v215), v64
+#= words gfx900: 7d9080f9 060eefd7
+s_buffer_load_dword s1, s[4:7], -4
+#= words gfx1010: f4200042 fa0ffffc
+#= warning gfx1010: <-4> the value -4 is outside 0 to 1048575, and is truncated to 0xffffc
 
 # Here CLRX refuses the line or gets it wrong. The words are llvm-mc's.
 
@@ -246,6 +261,34 @@ v_cmpx_lt_f32 v1, v2 src0_sel:word1
 #= words gfx1010: 7c2204f9 06050001
 v_cmpx_lt_f32 v1, s2 dst=0x7e
 #= words gfx1010: d411007e 00000501
+v_cmpx_gt_i64 v[141:142], 0x32de
+#= words gfx1010: d4b4007e 0001ff8d 000032de
+v_cmpx_lt_f32 v1, neg(2.0)
+#= words gfx1010: d411007e 4001e901
+v_cmpx_class_f64 v[2:3], s4
+#= words gfx1010: d4b8007e 00000902
+v_rcp_f32 v1, abs(-1.0)
+#= words gfx900: 7e0244f2
+v_rcp_f32 v1, -|2|
+#= words gfx900: 7e0244ff 80000002
+v_rcp_f16 v1, abs(-1)
+#= words gfx900: 7e027aff 00007fff
+v_rcp_f16 v1, neg(1.5)
+#= words gfx900: 7e027aff 0000be00
+v_rcp_f64 v[1:2], neg(0.0)
+#= words gfx900: 7e024aff 80000000
+v_rcp_f64 v[1:2], neg(1)
+#= words gfx900: d1650001 20000081
+v_rcp_f32_e64 v1, abs(1.0)
+#= words gfx900: d1620101 000000f2
+v_cndmask_b32 v1, neg(1.0), v2, vcc
+#= words gfx900: 000204f3
+v_pk_add_u16 v42, v206, v216 op_sel:[0,1] op_sel_hi:[1,1,0]
+#= words gfx900: d38a502a 1803b1ce
+v_div_fmas_f64 v[155:156], vcc, abs(v[121:122]), v[17:18]
+#= words bonaire: d2e0029b 0446f26a
+v_nop_sdwa
+#= words fiji: 7e0000f9 00000000
 exp mrt0, v1, v1, v2, off compr
 #= words fiji: c400040f 00000201
 v_mad_mix_f32 v0, v1, -abs(v2), v3
@@ -319,3 +362,38 @@ s_mov_b64 flat_scratch, 0
 #= error tahiti: <flat_scratch> `flat_scratch` is not on this GPU (GCN1.0); it needs GCN1.1 to GCN1.4.1
 v_mov_b32 v0, v1 // copy
 #= error fiji: <//> expected a modifier or the end of the statement (in GCN source a comment starts with `#`)
+
+# These have bits, but no meaning.
+
+v_mov_b32 v0, v1 dppctrl:0x100
+#= error fiji: <v_mov_b32 v0, v1 dppctrl:0x100> this DPP control is reserved
+v_bfi_b32 v0, v1, v2, abs(-2.0)
+#= error fiji: <abs(-2.0)> `abs` and `neg` change the sign bit of a float, and this operand is an integer
+v_mul_f32 v0, v1, sext(1)
+#= error gfx900: <sext(1)> `sext` extends an integer, and this operand is a float
+v_interp_p2_f16 v0, v1, attr0.x, 0.5
+#= error fiji: <v_interp_p2_f16 v0, v1, attr0.x, 0.5> interpolation takes no constant
+v_interp_p1_f32 v0, v1, attr0.x high
+#= error gfx1010: <v_interp_p1_f32 v0, v1, attr0.x high> `high` and `op_sel` choose halves, and this interpolates singles
+v_add_f16 v0, 0x12345, s1
+#= error gfx1010: <v_add_f16 v0, 0x12345, s1> the literal does not fit in the 16 bits of its operand
+v_movrels_b32_e64 v0, 0x1234
+#= error gfx1010: <v_movrels_b32_e64 v0, 0x1234> this instruction reads a vector register, not a literal
+v_writelane_b32 v0, 0x1234, s1
+#= error tahiti: <s1> on GCN1.0, `v_writelane_b32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
+v_addc_u32 v0, vcc, s2, v1, exec
+#= error fiji: <exec> on GCN1.2, `v_addc_u32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
+global_store_dword v[0:1], v2, off lds
+#= error gfx1010: <global_store_dword v[0:1], v2, off lds> only a load of one byte, short or dword can go to `lds`
+s_buffer_load_dword s1, s[4:7], s2 offset:-4
+#= error gfx1010: <-4> an offset into a buffer cannot be negative
+s_load_dword s0, ttmp[1:2], 0
+#= error gfx900: <ttmp[1:2]> 2 scalar registers must start at a multiple of 2
+image_load v0, v1, s[0:7] dim:1d a16 da
+#= error gfx1010: <image_load v0, v1, s[0:7] dim:1d a16 da> from GCN1.5, `dim` says that an image is an array, and `da` is reserved
+image_atomic_fmin v0, v1, s[0:7] dmask:2 dim:1d unorm
+#= error gfx1010: <image_atomic_fmin v0, v1, s[0:7] dmask:2 dim:1d unorm> `dmask` must be 1 or 3 in an atomic operation, and 3 or 15 in a compare-and-swap
+image_sample_c_o v0, v[1:2], s[0:7], s[8:11] dim:2d a16
+#= error gfx1010: <v[1:2]> expected 3 to 13 vector registers, found 2
+exp mrt0, off, v1, off, off compr
+#= error fiji: <off> with `compr`, a pair is exported whole, so its first half cannot be `off`

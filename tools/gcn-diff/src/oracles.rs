@@ -14,7 +14,7 @@ pub const SLOT: usize = 32;
 pub type Code = Option<Vec<u8>>;
 
 /// An instruction as llvm-mc shows it: its text and its bytes.
-type Shown = (String, Vec<u8>);
+pub type Shown = (String, Vec<u8>);
 
 pub fn slot(code: &Code) -> impl Iterator<Item = u8> {
     code.iter().flatten().copied().chain(NOP.to_le_bytes().into_iter().cycle()).take(SLOT)
@@ -86,7 +86,7 @@ impl Oracles {
             ["tahiti", "bonaire", "fiji", "gfx900", "gfx906", "gfx1010", "gfx1011"][self.target.generation as usize];
         let wave = if self.target.wave32 { "" } else { "-mattr=+wavefrontsize64" };
         let input: String = inputs.map(|input| format!("{input}\n{marker}\n")).collect();
-        let flags = format!("-arch=amdgcn -mcpu={cpu} {wave} -show-encoding {flags}");
+        let flags = format!("-triple=amdgcn -mcpu={cpu} {wave} -show-encoding {flags}");
         let [output, _] = self.run(&self.llvm_mc, &flags, input.as_bytes())?;
         let entry = |line: &str| {
             let (text, list) = line.split_once("; encoding: [")?;
@@ -98,23 +98,23 @@ impl Oracles {
         Ok(runs.map(|run| if let [only, _] = run { Some(only.clone()) } else { None }).collect())
     }
 
-    pub fn llvm_assemble(&self, lines: &[&str]) -> io::Result<Vec<Code>> {
-        let results = self.llvm("", lines.iter().map(|line| in_llvm_syntax(line)), "s_sleep 0x5a5a")?;
-        counted(results.into_iter().map(|result| Some(result?.1)).collect(), lines.len())
+    pub fn llvm_assemble(&self, lines: Vec<String>) -> io::Result<Vec<Code>> {
+        let count = lines.len();
+        let results = self.llvm("", lines.into_iter(), "s_sleep 0x5a5a")?;
+        counted(results.into_iter().map(|result| Some(result?.1)).collect(), count)
     }
 
-    /// The text of each instruction that llvm-mc reads and writes back unchanged. It reads none before GCN 1.2.
-    pub fn llvm_disassemble(&self, codes: &[&Code]) -> io::Result<Vec<Option<String>>> {
+    /// Each instruction that llvm-mc reads without complaint, with the bytes that it writes for that. It reads none before GCN 1.2.
+    pub fn llvm_disassemble(&self, codes: &[&Code]) -> io::Result<Vec<Option<Shown>>> {
         if self.target.generation < lanesmith_gcn::Generation::Gcn1_2 {
             return Ok(vec![None; codes.len()]);
         }
         let list = |bytes: &[u8]| format!("[{}]", bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(","));
         let inputs = codes.iter().map(|code| list(code.as_deref().unwrap_or(&NOP.to_le_bytes())));
         let results = counted(self.llvm("-disassemble", inputs, &list(&MARKER))?, codes.len())?;
-        let unchanged = |(result, code): (Option<Shown>, &&Code)| {
-            result.filter(|(text, bytes)| Some(bytes) == code.as_ref() && !text.contains("/*")).map(|(text, _)| text)
-        };
-        Ok(results.into_iter().zip(codes).map(unchanged).collect())
+        let text =
+            |(result, code): (Option<Shown>, &&Code)| result.filter(|(text, _)| code.is_some() && !text.contains("/*"));
+        Ok(results.into_iter().zip(codes).map(text).collect())
     }
 }
 
@@ -126,13 +126,4 @@ fn counted<T>(results: Vec<T>, count: usize) -> io::Result<Vec<T>> {
         return Ok(results);
     }
     Err(io::Error::other(format!("llvm-mc answered for {} of {count} instructions", results.len())))
-}
-
-/// Respells the commonest modifiers. LLVM refuses what is left in CLRX's syntax.
-fn in_llvm_syntax(line: &str) -> String {
-    let line = line.replace("inst_offset", "offset");
-    match line.strip_suffix(" vop3").and_then(|line| line.split_once(' ')) {
-        Some((name, operands)) => format!("{name}_e64 {operands}"),
-        None => line,
-    }
 }

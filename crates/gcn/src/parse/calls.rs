@@ -11,7 +11,7 @@ impl Statement<'_> {
     /// Reads an operand of a type that takes no register.
     pub(super) fn immediate(&mut self, ty: Type) -> Result {
         self.out.inst.imm = match ty {
-            Type::Label => self.field(Fixup::BRANCH).map(|field| Fixup::BRANCH.sign_extend(field))?,
+            Type::Label => self.field(Fixup::BRANCH).map(|field| Fixup::BRANCH.value(field))?,
             Type::Counters if self.at_call() => self.counters()?,
             Type::HwReg if self.eat_call("hwreg") => self.hardware_register()? as i32,
             Type::Message if self.eat_call("sendmsg") => self.message()? as i32,

@@ -211,8 +211,14 @@ impl Statement<'_> {
 
     /// A value for a field that can wait for it; zero if it must.
     pub(super) fn field(&mut self, fixup: Fixup) -> Result<u32> {
-        let start = self.skip_spaces();
-        match self.value(fixup.need())? {
+        let (start, value) = (self.skip_spaces(), self.value(fixup.need())?);
+        self.place(value, fixup, start)
+    }
+
+    /// Like [`field`](Self::field), for a value that was read from `start`.
+    #[inline]
+    pub(super) fn place(&mut self, value: Value, fixup: Fixup, start: usize) -> Result<u32> {
+        match value {
             Value::Known(value) => self.fit(value, fixup, start),
             Value::Deferred(handle) => {
                 self.out.fixups.push((handle, fixup));
@@ -282,6 +288,7 @@ impl Statement<'_> {
         };
         self.at += 1;
         self.out.inst.ignored[*slot as usize] = self.unsigned(9)? as u16;
+        self.spans[*slot as usize] = (word.span.start as u32, self.at as u32);
         Ok(true)
     }
 

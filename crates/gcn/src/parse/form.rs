@@ -31,6 +31,11 @@ impl Statement<'_> {
         let dpp =
             requests.dpp || given.any(MASKING) || !requests.dpp8 && (self.suffix == Suffix::Dpp || given.has(M::FI));
         let long = requests.vop3 || self.suffix == Suffix::E64 || inst.modifiers.any(LONG_ONLY);
+        if self.foldable && !(long || sdwa || dpp || requests.dpp8 || given.any(SIGNS)) && inst.needs_only_first_sign()
+        {
+            self.fold_signs();
+        }
+        let inst = &self.out.inst;
         let form = match (long, sdwa, dpp, requests.dpp8) {
             (false, true, false, false) => Form::Sdwa,
             (false, false, true, false) => Form::Dpp,
@@ -56,8 +61,15 @@ impl Statement<'_> {
         match form {
             Form::Sdwa => self.finish_sdwa(),
             Form::Dpp | Form::Dpp8 => self.finish_dpp(),
-            _ => self.check_long(),
-        }
+            _ => self.finish_long(),
+        }?;
+        self.refuse_flaw()
+    }
+
+    #[inline]
+    pub(super) fn refuse_flaw(&mut self) -> Result {
+        self.store_literal();
+        self.out.inst.flaw(self.target.generation).map_or(Ok(()), |flaw| Err(self.refuse(flaw)))
     }
 
     /// Reports a fault of the statement as a whole.
@@ -135,7 +147,9 @@ impl Statement<'_> {
         if is_vega && row.encoding == Encoding::Vopc && self.out.inst.modifiers.any(RESULT) {
             return Err(self.refuse("from GCN1.4, a comparison with SDWA takes neither `clamp` nor a scale"));
         }
-        for modifier in [M::DST_SEL, M::SRC0_SEL, M::SRC1_SEL].into_iter().take(1 + row.sources()) {
+        // Before GCN 1.4 only LLVM takes `v_nop` with SDWA, and it selects nothing.
+        let count = row.sources() + usize::from(is_vega || row.sources() > 0);
+        for modifier in [M::DST_SEL, M::SRC0_SEL, M::SRC1_SEL].into_iter().take(count) {
             self.default_to(modifier, names::DWORD);
         }
         Ok(())
@@ -157,10 +171,15 @@ impl Statement<'_> {
         Ok(())
     }
 
-    fn check_long(&mut self) -> Result {
+    fn finish_long(&mut self) -> Result {
         let generation = self.target.generation;
         if generation < Gcn1_5 {
             self.refuse_literal("the 64-bit encoding that this instruction needs")?;
+        }
+        // AMD's manual and LLVM want `exec` in the unused field. CLRX's zero stands only where CLRX takes the line.
+        let is_given = self.spans[Slot::Dst as usize] != (0, 0);
+        if self.out.inst.row.compares_to_exec_alone() && (self.beyond_clrx || self.literal.is_some()) && !is_given {
+            self.out.inst.ignored[Slot::Dst as usize] = sreg::EXEC.into();
         }
         let inst = &self.out.inst;
         let carries = inst.row.ty(Slot::Sdst) == Type::Mask;
@@ -177,7 +196,7 @@ impl Statement<'_> {
 
     /// Checks how many scalar values a vector instruction reads.
     ///
-    /// CLRX counts only the registers up to `vcc`. What it lets through is a warning, so that its users' code still builds.
+    /// What CLRX lets through is a warning, so that its users' code still builds.
     #[inline]
     pub(super) fn check_constant_bus(&mut self) -> Result {
         let inst = &self.out.inst;
@@ -188,7 +207,8 @@ impl Statement<'_> {
             Operand::Special(special) => special != Special::LdsDirect,
             operand => operand == Operand::Literal,
         };
-        let implied = usize::from(inst.row.is(Traits::READS_VCC));
+        let names_vcc = || inst.operands[2..].contains(&Operand::scalar(sreg::VCC, self.target.mask_width()));
+        let implied = usize::from(inst.row.is(Traits::READS_VCC) && !names_vcc());
         if Slot::SOURCES.iter().filter(|slot| on_bus(slot)).count() + implied < 2 {
             return Ok(());
         }
@@ -204,11 +224,19 @@ impl Statement<'_> {
         let limit = if self.target.generation >= Gcn1_5 && !is_wide_shift { 2 } else { 1 };
         let Some(excess) = reads().nth(limit - implied) else { return Ok(()) };
 
-        let counted_by_clrx = reads().filter(|slot| inst[*slot].code() <= u16::from(sreg::VCC + 1)).count() + implied;
+        // CLRX counts a carry and the registers up to `vcc`, and keeps those and `m0` from a literal in a short form.
+        let (is_navi, code) = (self.target.generation >= Gcn1_5, |slot: &Slot| inst[*slot].code());
+        let is_low = |slot: &Slot| code(slot) <= u16::from(sreg::VCC + 1);
+        let counted = reads().filter(|slot| is_low(slot) || inst.row.ty(*slot) == Type::Mask).count() + implied;
+        let has_literal = reads().any(|slot| code(&slot) == Operand::LITERAL && inst.row.fixed_literal() != Some(slot));
+        let excludes_literal = |slot| slot != Slot::Src2 && (is_low(&slot) || code(&slot) == sreg::M0.into());
+        let clrx_refuses = self.beyond_clrx
+            || counted > 1 + usize::from(is_navi)
+            || has_literal && (inst.form == Form::Vop3 || !inst.is_long() && reads().any(excludes_literal));
         let (name, count) = (inst.row.name, ["one scalar value", "two scalar values"][limit - 1]);
         let implied = if implied > 0 { ", and `vcc` counts" } else { "" };
         let message = format!("on {}, `{name}` can read only {count}{implied}", self.target.generation);
-        if counted_by_clrx <= if self.target.generation >= Gcn1_5 { 2 } else { 1 } {
+        if !clrx_refuses {
             self.warn(self.span(excess), message);
             return Ok(());
         }

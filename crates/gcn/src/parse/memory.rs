@@ -5,7 +5,9 @@ use super::{Position, Result, Statement, VariableUse, vector};
 use crate::Generation::*;
 use crate::fixup::Sign;
 use crate::inst::DIMENSIONS;
-use crate::{Encoding, Fixup, Form, Modifier as M, Operand, Register, Slot, Traits, Type, layout, names, sreg};
+use crate::{
+    Encoding, Fixup, Form, Modifier as M, Need, Operand, Register, Slot, Traits, Type, Value, flaw, layout, names, sreg,
+};
 
 /// The most registers that a GCN 1.5 image address has.
 const LONGEST_ADDRESS: u8 = 13;
@@ -88,6 +90,9 @@ impl Statement<'_> {
     fn offset_field(&self) -> Fixup {
         let (encoding, generation) = (self.out.inst.row.encoding, self.target.generation);
         let (bits, signed) = layout::offset_bits(encoding, generation);
+        if self.out.inst.row.lacks_offset_sign(generation) {
+            return Fixup::new(32, bits - 1, Sign::Unsigned);
+        }
         let is_scalar = encoding == Encoding::Smem;
         let sign = match signed {
             false => Sign::Unsigned,
@@ -100,10 +105,16 @@ impl Statement<'_> {
     }
 
     fn offset(&mut self) -> Result {
-        let (field, (_, signed)) =
-            (self.offset_field(), layout::offset_bits(self.out.inst.row.encoding, self.target.generation));
-        let bits = self.field(field)?;
-        self.out.inst.imm = if signed { field.sign_extend(bits) } else { bits as i32 };
+        let (field, start, value) = (self.offset_field(), self.skip_spaces(), self.value(Need::Number)?);
+        // With no register CLRX truncates it, and so does the field.
+        if matches!(value, Value::Known(..0))
+            && self.out.inst.row.lacks_offset_sign(self.target.generation)
+            && !self.out.inst[Slot::OFFSET].is_none()
+        {
+            return Err(self.error(start..self.at, flaw::NEGATIVE_OFFSET));
+        }
+        let bits = self.place(value, field, start)?;
+        self.out.inst.imm = field.value(bits);
         Ok(())
     }
 
@@ -262,6 +273,9 @@ impl Statement<'_> {
         if inst.has(M::LDS) && inst.has(M::TFE) {
             return Err(self.refuse("`lds` cannot be combined with `tfe`"));
         }
+        if inst.has(M::LDS) {
+            return self.refuse_flaw();
+        }
         if inst.row.is(Traits::GDS_ONLY) && !inst.has(M::GDS) {
             return Err(self.refuse("this instruction needs the `gds` modifier"));
         }
@@ -284,18 +298,21 @@ impl Statement<'_> {
         } else if inst.row.ty(Slot::DATA) != Type::Void && !inst.has(M::UNORM) {
             Err(self.refuse("an image store or atomic operation needs the `unorm` modifier"))
         } else {
-            Ok(())
+            self.refuse_flaw()
         }
     }
 
-    /// Notes which operands are not `off`. With `compr`, one register holds each pair, so naming either half exports both.
+    /// Notes which operands are not `off`. With `compr`, one register holds each pair, so naming its first half exports both.
     fn enable_exports(&mut self) -> Result {
         for [low, high] in Slot::SOURCES.as_chunks().0.iter().copied() {
             let [first, second] =
                 [low, high].map(|slot| Register { operand: self.out.inst[slot], variable: self.variable(slot) });
             match (first.operand, second.operand) {
                 _ if !self.out.inst.has(M::COMPR) || first == second => {}
-                (Operand::None, _) => self.put(low, second),
+                (Operand::None, _) => {
+                    let message = "with `compr`, a pair is exported whole, so its first half cannot be `off`";
+                    return Err(self.error(self.span(low), message));
+                }
                 (_, Operand::None) => self.put(high, first),
                 _ => {
                     return Err(
@@ -351,10 +368,14 @@ impl Statement<'_> {
         }
     }
 
-    /// An address may be longer than the least that is needed, or half as long with `a16`.
+    /// An address may be longer than the least that is needed, which is less with `a16`.
     fn check_image_address(&mut self, count: u8, needed: u8) -> Result {
         let inst = &self.out.inst;
-        let least = if inst.has(M::A16) { needed.div_ceil(2) } else { needed };
+        let least = match inst.has(M::A16) {
+            true if self.target.generation >= Gcn1_5 => needed - inst.words_saved_by_a16(),
+            true => needed.div_ceil(2),
+            false => needed,
+        };
         let most = match self.target.generation >= Gcn1_5 {
             true => LONGEST_ADDRESS,
             false => needed + if inst.row.is(Traits::DERIVATIVES) { 7 } else { 3 },

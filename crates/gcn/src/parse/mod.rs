@@ -113,6 +113,8 @@ impl Parser {
             claimed_width: None,
             literal: None,
             given: Modifiers::default(),
+            beyond_clrx: false,
+            foldable: false,
         }
     }
 }
@@ -145,6 +147,10 @@ struct Statement<'a> {
     literal: Option<Literal>,
     /// Has bits set in each modifier that the text gives.
     given: Modifiers,
+    /// Whether CLRX refuses what has been read. There are then no bytes of CLRX's to match, so LLVM's choices hold.
+    beyond_clrx: bool,
+    /// Whether the first source is a constant that could take in the `abs` and `neg` around it.
+    foldable: bool,
 }
 
 impl Statement<'_> {
@@ -155,9 +161,7 @@ impl Statement<'_> {
             encoding if encoding.is_valu() => self.vector()?,
             _ => self.memory()?,
         }
-        if let Some(Literal { value: Value::Known(value), .. }) = self.literal {
-            self.out.inst.literal = value as u32;
-        }
+        self.store_literal();
         self.out.code = self.out.inst.encode(self.target.generation);
         if let Some(Literal { value: Value::Deferred(handle), .. }) = self.literal {
             let at = 8 * (self.out.code.as_bytes().len() as u32 - 4);

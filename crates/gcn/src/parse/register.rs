@@ -260,7 +260,13 @@ impl Statement<'_> {
             return Ok(());
         }
         let message = format!("{} must start at a multiple of {alignment}", describe(count, false));
-        Err(self.error(self.span(slot), message))
+        // CLRX does not check trap registers. The field of a descriptor or a sampler cannot even hold the mistake.
+        let is_descriptor = is_base || encoding == Encoding::Mimg;
+        if !(sreg::ttmp(generation)..sreg::M0).contains(&first) || is_descriptor {
+            return Err(self.error(self.span(slot), message));
+        }
+        self.warn(self.span(slot), message);
+        Ok(())
     }
 
     #[cold]

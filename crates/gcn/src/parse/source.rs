@@ -4,7 +4,7 @@ use super::digits::DIGIT_VALUES;
 use super::{Literal, Result, Statement};
 use crate::fixup::Sign;
 use crate::float::{self, Precision};
-use crate::{Fixup, InlineFloat, Need, Operand, Register, Slot, Special, Type, Value};
+use crate::{Fixup, Generation, InlineFloat, Modifier as M, Need, Operand, Register, Slot, Special, Type, Value};
 
 /// A constant as it was written.
 enum Constant {
@@ -61,7 +61,8 @@ impl Statement<'_> {
         Some(found?.0)
     }
 
-    pub(super) fn constant_source(&mut self, slot: Slot) -> Result {
+    /// Returns whether it is written as a float of the operand's own precision.
+    pub(super) fn constant_source(&mut self, slot: Slot) -> Result<bool> {
         let start = self.skip_spaces();
         let (forced, precision) = (self.eat_call("lit"), self.precision(slot));
         let constant = self.constant(precision, Need::Number)?;
@@ -72,7 +73,38 @@ impl Statement<'_> {
             Some(operand) if !forced => self.out.inst[slot] = operand,
             _ => self.use_literal(slot, &constant, forced, start)?,
         }
-        Ok(())
+        Ok(matches!(constant, Constant::Float(_, written) if written == precision))
+    }
+
+    /// Applies `abs` and `neg` to the constant in the first source, so that it needs no modifier.
+    #[cold]
+    pub(super) fn fold_signs(&mut self) {
+        let (inst, ty) = (self.out.inst, self.out.inst.row.ty(Slot::Src0));
+        let (written, forced) = match self.literal {
+            None => (0, false),
+            Some(Literal { value: Value::Known(bits), forced }) => (bits as u32, forced),
+            Some(_) => return,
+        };
+        let (bits, sign) = match (inst[Slot::Src0].constant(ty, written), ty) {
+            // A literal is the high word of a double.
+            (Some(bits), Type::F64) => ((bits >> 32) as u32, 1 << 31),
+            (Some(bits), Type::F16) if written <= 0xffff => (bits as u32 & 0xffff, 1 << 15),
+            (None, _) | (_, Type::F16) => return,
+            (Some(bits), _) => (bits as u32, 1 << 31),
+        };
+        let sign_if = |modifier| if inst.has(modifier) { sign } else { 0 };
+        let bits = bits & !sign_if(M::ABS) ^ sign_if(M::NEG);
+        let literal = Literal { value: Value::Known(bits.into()), forced };
+        let inline = match ty {
+            Type::F64 if !forced => self.inline(&Constant::Float(bits, Precision::Double), Precision::Double),
+            _ => self.inline_equal(literal, ty),
+        };
+        // A literal and a lane mask are two scalar values.
+        if inline.is_none() && inst.row.ty(Slot::Src2) == Type::Mask && self.target.generation < Generation::Gcn1_5 {
+            return;
+        }
+        (self.out.inst[Slot::Src0], self.literal) = inline.map_or((Operand::Literal, Some(literal)), |it| (it, None));
+        [M::ABS, M::NEG].into_iter().for_each(|modifier| self.out.inst.modifiers.set(modifier, 0));
     }
 
     /// Reads an operand that is always the literal.
@@ -211,6 +243,14 @@ impl Statement<'_> {
         self.literal = Some(Literal { value, forced: forced || self.literal.is_some_and(|earlier| earlier.forced) });
         self.out.inst[slot] = Operand::Literal;
         Ok(())
+    }
+
+    /// Puts the literal into the instruction, if it is known.
+    #[inline]
+    pub(super) fn store_literal(&mut self) {
+        if let Some(Literal { value: Value::Known(value), .. }) = self.literal {
+            self.out.inst.literal = value as u32;
+        }
     }
 
     /// Where `place` has no room for a literal: replaces one that has the bits of an inline constant, or refuses it.

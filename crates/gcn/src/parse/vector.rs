@@ -3,7 +3,7 @@
 use super::cursor::{Word, index_of};
 use super::form::Requests;
 use super::{Result, Statement};
-use crate::{Encoding, Generation, Modifier as M, Slot, Traits, Type, names};
+use crate::{Encoding, Generation, Modifier as M, Slot, Traits, Type, names, sreg};
 
 /// For suggestions.
 #[rustfmt::skip]
@@ -47,6 +47,7 @@ impl Statement<'_> {
             && operand.regs().is_some_and(|regs| regs.count == ty.width(0))
             && (operand.is_vector() || slot != Slot::Dst && ty.width(0) == 1)
             && row.fixed_literal().is_none()
+            && !row.has_padded_source(slot)
         {
             (self.out.inst[slot], self.at) = (operand, end);
             return Ok(());
@@ -67,18 +68,21 @@ impl Statement<'_> {
             _ => self.modified_source(slot)?,
         }
         self.end_span(slot);
+        let is_vector = self.out.inst[slot].is_vector();
         if row.has_padded_source(slot)
-            && let Some(regs) = self.out.inst[slot].regs_mut().filter(|regs| regs.count == 2)
+            && let Some(regs) = self.out.inst[slot].regs_mut()
         {
-            regs.count = 1;
+            self.beyond_clrx |= regs.count == 1 && (is_vector || ![sreg::M0, sreg::NULL].contains(&regs.first));
+            regs.count -= u8::from(regs.count == 2);
         }
         self.check_registers(slot, ty.width(self.target.mask_width()))
     }
 
     /// A source that may stand inside `sext()`, `-` or `neg()`, and `abs()` or bars, in that order.
     fn modified_source(&mut self, slot: Slot) -> Result {
-        if self.byte(self.at).is_ascii_digit() {
-            return self.constant_source(slot);
+        let (start, index) = (self.at, slot as usize - Slot::Src0 as usize);
+        if self.byte(start).is_ascii_digit() {
+            return self.constant_source(slot).map(drop);
         }
         let sext = self.eat_call("sext");
         let before_minus = self.at;
@@ -93,11 +97,13 @@ impl Statement<'_> {
             self.text = &whole[..self.at + length];
         }
         let decorated = sext || neg_call || minus || abs_call || bars;
-        if !(decorated && self.register_source(slot)?) {
+        let is_constant = !(decorated && self.register_source(slot)?);
+        let mut is_float = false;
+        if is_constant {
             if minus && !abs_call && !bars {
                 (self.at, minus) = (before_minus, false);
             }
-            self.constant_source(slot)?;
+            is_float = self.constant_source(slot)?;
         }
         self.text = whole;
 
@@ -109,7 +115,15 @@ impl Statement<'_> {
         // A mixed instruction keeps the absolute values where a packed one negates high halves.
         let abs = if self.out.inst.row.is(Traits::MIXED) { M::NEG_HI } else { M::ABS };
         for (present, modifier) in [(sext, M::SEXT), (neg_call || minus, M::NEG), (abs_call || bars, abs)] {
-            self.out.inst.modifiers.set_bit(modifier, slot as usize - Slot::Src0 as usize, present);
+            self.out.inst.modifiers.set_bit(modifier, index, present);
+        }
+        if is_constant && (sext || neg_call || abs_call || bars) {
+            self.beyond_clrx = true;
+            // An integer is no double, but stands for its low bits if it is inline and its high bits if not.
+            self.foldable |= index == 0 && (is_float || self.out.inst.row.ty(slot) != Type::F64);
+            if let Some(flaw) = self.out.inst.constant_flaw(index) {
+                return Err(self.error(start..self.at, flaw));
+            }
         }
         Ok(())
     }
@@ -131,7 +145,11 @@ impl Statement<'_> {
             b"neg" if sources > 0 => self.set_bits(M::NEG, [sources; 2], word).map(drop)?,
             b"neg_lo" if packed => self.set_bits(M::NEG, [sources; 2], word).map(drop)?,
             b"neg_hi" if packed => self.set_bits(M::NEG_HI, [sources; 2], word).map(drop)?,
-            b"op_sel_hi" if packed => self.set_bits(M::OP_SEL_HI, [sources, 3], word).map(drop)?,
+            b"op_sel_hi" if packed => {
+                // As in LLVM, an entry for a missing third source counts as 1.
+                let has_spare = self.set_bits(M::OP_SEL_HI, [sources, 3], word)? > sources;
+                self.out.inst.modifiers.set_bit(M::OP_SEL_HI, 2, has_spare);
+            }
             b"op_sel" if packed => self.set_bits(M::OP_SEL, [sources; 2], word).map(drop)?,
             b"op_sel" if sources > 0 && self.target.generation >= Generation::Gcn1_4 => self.op_sel(word)?,
             _ => return Ok(self.sdwa_modifier(word)? || self.dpp_modifier(word, requests)?),

@@ -2,7 +2,9 @@
 
 use super::{Part, Printer, SOURCE_MODIFIERS};
 use crate::inst::DIMENSIONS;
-use crate::{Encoding, Form, Generation, Inst, Modifier as M, Modifiers, Shuffle, Slot, Traits, Type, layout, names};
+use crate::{
+    Encoding, Form, Generation, Inst, Modifier as M, Modifiers, Operand, Shuffle, Slot, Traits, Type, layout, names,
+};
 
 /// Whether it has the long layout though its modifiers do not call for that, so that a listing may have to say so.
 pub(super) fn could_be_short(inst: &Inst, generation: Generation) -> bool {
@@ -14,7 +16,11 @@ pub(super) fn could_be_short(inst: &Inst, generation: Generation) -> bool {
         "v_readlane_b32" | "v_writelane_b32" => generation >= Generation::Gcn1_5,
         name => name == "v_cvt_pkaccum_u8_f32",
     };
-    (inst.form == Form::Vop3 || inst.is_long() && was_short()) && !inst.modifiers.any(only_long) && !clamps
+    // The short form would hold the constant with its sign changed.
+    let would_fold = || inst.modified_constants().eq([0]) && inst.needs_only_first_sign();
+    (inst.form == Form::Vop3 || inst.is_long() && was_short())
+        && (!inst.modifiers.any(only_long) || would_fold())
+        && !clamps
 }
 
 impl Printer<'_> {
@@ -87,13 +93,15 @@ impl Printer<'_> {
             self.bit_list("op_sel", M::OP_SEL, sources.clone(), Some(false));
             // The mixed instructions' default differs between assemblers, and the bit of a missing third source is set by
             // default but cleared by a list of two.
-            let odd_third = self.style.lossless
-                && inst.modifiers.bit(M::OP_SEL_HI, 2) != (inst.modifiers.get(M::OP_SEL_HI) & 3 == 3);
+            let third = inst.modifiers.bit(M::OP_SEL_HI, 2);
+            let odd_third = self.style.lossless && third != (inst.modifiers.get(M::OP_SEL_HI) & 3 == 3);
             let usual = (!inst.row.is(Traits::MIXED) && !odd_third).then_some(true);
-            self.bit_list("op_sel_hi", M::OP_SEL_HI, if odd_third { 0..3 } else { sources.clone() }, usual);
+            self.bit_list("op_sel_hi", M::OP_SEL_HI, if odd_third && third { 0..3 } else { sources.clone() }, usual);
             self.bit_list("neg_lo", M::NEG, sources.clone(), Some(false));
             self.bit_list("neg_hi", M::NEG_HI, sources, Some(false));
         } else {
+            // clrxasm wants four entries in any interpolation.
+            let sources = if self.style.lossless && inst.row.interpolates() { 0..3 } else { sources };
             self.bit_list("op_sel", M::OP_SEL, sources.chain([3]), Some(false));
         }
         self.scale_and_clamp();
@@ -101,7 +109,7 @@ impl Printer<'_> {
 
     fn sdwa(&mut self) {
         self.scale_and_clamp();
-        let (inst, start) = (self.inst, self.out.len());
+        let (inst, start, generation) = (self.inst, self.out.len(), self.target.generation);
         let mut choice = |name, modifier, slot, names: &[&str], usual| {
             let value = inst.modifiers.get(modifier);
             if value != usual && (slot == Slot::Dst || inst.row.ty(slot) != Type::Void) {
@@ -109,7 +117,8 @@ impl Printer<'_> {
                 self.out.push(names[value as usize]);
             }
         };
-        choice("dst_sel", M::DST_SEL, Slot::Dst, &names::SELECTS, names::DWORD);
+        let is_bare = inst.row.sources() == 0 && generation < Generation::Gcn1_4;
+        choice("dst_sel", M::DST_SEL, Slot::Dst, &names::SELECTS, if is_bare { 0 } else { names::DWORD });
         choice("dst_unused", M::DST_UNUSED, Slot::Dst, &names::UNUSED_BITS, 0);
         choice("src0_sel", M::SRC0_SEL, Slot::Src0, &names::SELECTS, names::DWORD);
         choice("src1_sel", M::SRC1_SEL, Slot::Src1, &names::SELECTS, names::DWORD);
@@ -216,6 +225,13 @@ impl Printer<'_> {
             let value = inst.ignored[*slot as usize];
             if value != 0 && (inst.row.ty(*slot) == Type::Void || inst.row.encoding == Encoding::Exp) {
                 write!(self, " {name}={value:#x}");
+            }
+        }
+        // Where CLRX could not read the text, this field would be taken for `exec`.
+        if inst.row.compares_to_exec_alone() && inst.is_long() && inst.ignored[Slot::Dst as usize] == 0 {
+            let has_one_class = self.style.lossless && inst.row.has_padded_source(Slot::Src1);
+            if has_one_class || inst.operands.contains(&Operand::Literal) || inst.modified_constants().count() > 0 {
+                self.out.push(" dst=0x0");
             }
         }
         if inst.modifiers.any(SOURCE_MODIFIERS) {

@@ -1,6 +1,6 @@
 //! Registers, constants and the operands that look like calls.
 
-use super::{Part, Printer, SOURCE_MODIFIERS};
+use super::{Part, Printer};
 use crate::{Counters, Encoding, Form, Generation, Modifier as M, Operand, Regs, Slot, Type, layout, names, sreg};
 
 impl Printer<'_> {
@@ -30,7 +30,7 @@ impl Printer<'_> {
             },
             _ if inst[slot].is_none() => self.absent(slot),
             _ if inst.row.encoding == Encoding::Mimg && slot == Slot::ADDRESS => self.image_address(),
-            _ if inst.modifiers.any(SOURCE_MODIFIERS) => self.modified(slot),
+            _ if inst.is_modified(slot) => self.modified(slot),
             _ => self.marked(Part::Operand(slot), |this| this.bare(inst[slot], slot)),
         }
     }
@@ -80,11 +80,9 @@ impl Printer<'_> {
     /// A source inside its `sext`, `-` and `abs`.
     fn modified(&mut self, slot: Slot) {
         let (inst, operand) = (self.inst, self.inst[slot]);
-        let index = (slot as usize).checked_sub(Slot::Src0 as usize);
-        let modifiable = inst.row.encoding != Encoding::Vop3p && inst.row.ty(slot) != Type::Mask;
-        let has = |modifier| modifiable && index.is_some_and(|index| inst.modifiers.bit(modifier, index));
+        let has = |modifier| inst.modifiers.bit(modifier, slot as usize - Slot::Src0 as usize);
         // A minus sign would become part of a constant.
-        let call_neg = has(M::NEG) && !has(M::ABS) && self.style.lossless && inst.constant(slot).is_some();
+        let call_neg = has(M::NEG) && !has(M::ABS) && inst.constant(slot).is_some();
         let mut open = 0;
         for (present, text) in
             [(has(M::SEXT), "sext("), (has(M::NEG), if call_neg { "neg(" } else { "-" }), (has(M::ABS), "abs(")]

@@ -140,6 +140,10 @@ fn is_regular(inst: &Inst, generation: Generation) -> bool {
         && !row.operands().is_empty()
         && !row.types.contains(&Type::Label)
         && !row.has_padded_source(Slot::Src1)
+        && !row.interpolates()
+        && !(inst.is_long() && row.compares_to_exec_alone())
+        && inst.modified_constants().next().is_none()
+        && inst.flaw(generation).is_none()
         && row.fixed_literal().is_none()
         && inst.ignored == [0; 6]
         && !super::modifiers::could_be_short(inst, generation)
@@ -217,16 +221,21 @@ fn add_steps(steps: &mut Vec<Step>, text: &str, hole: Hole) {
     }
 }
 
-fn spellings(target: Target, width: u8) -> &'static Spellings {
-    static TABLES: [[OnceLock<Box<Spellings>>; 17]; 7] = [const { [const { OnceLock::new() }; 17] }; 7];
-    TABLES[target.generation as usize][usize::from(width)].get_or_init(|| {
+/// A constant changes the text of the modifiers around it, so there are no constants where `is_modified`.
+fn spellings(target: Target, width: u8, is_modified: bool) -> &'static Spellings {
+    static TABLES: [[OnceLock<Box<Spellings>>; 34]; 7] = [const { [const { OnceLock::new() }; 34] }; 7];
+    TABLES[target.generation as usize][usize::from(2 * width) + usize::from(is_modified)].get_or_init(|| {
         let (mut inst, mut text) = (Inst::new(table::stand_in(Encoding::Vop1)), Text::default());
         Box::new(std::array::from_fn(|code| {
             inst[Slot::Src0] = Operand::from_code(code as u16, width, target.generation);
             text.truncate(0);
             Printer::new(&inst, target, Style::default(), &mut text).operand(Slot::Src0);
             // Reserved numbers include those that announce SDWA and DPP.
-            let is_plain = !matches!(inst[Slot::Src0], Operand::Literal | Operand::Reserved(_)) && text.len() <= 16;
+            let is_plain = match inst[Slot::Src0] {
+                Operand::Literal | Operand::Reserved(_) => false,
+                Operand::Int(_) | Operand::Float(_) => !is_modified,
+                _ => text.len() <= 16,
+            };
             if is_plain { Piece::new(text.as_str().as_bytes()) } else { Piece::EMPTY }
         }))
     })
@@ -258,13 +267,17 @@ impl<'a> Places<'a> {
         };
         let (bits, field) = self.operands[slot as usize]?;
         let scale = if let Field::Aligned(alignment) = field { alignment.ilog2() as u8 } else { 0 };
+        let is_modified = self.inst.is_modified(slot);
         let hole = Hole::Operand {
-            spellings: spellings(target, self.inst.width(slot, target)),
+            spellings: spellings(target, self.inst.width(slot, target), is_modified),
             rotation: bits.at.wrapping_sub(scale) % 64,
             mask: ((1 << bits.count) - 1) << scale,
             base: if field == Field::Vector { 256 } else { 0 },
-            // A scalar load's literal is shown by other rules.
-            takes_literal: matches!(field, Field::Source(_)) && self.inst.row.encoding != Encoding::Smem,
+            // A scalar load's literal is shown by other rules, and one in a long form may be a flaw.
+            takes_literal: matches!(field, Field::Source(_))
+                && self.inst.row.encoding != Encoding::Smem
+                && self.inst.form != Form::Vop3
+                && !is_modified,
         };
         Some((bits, hole))
     }

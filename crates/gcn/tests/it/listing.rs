@@ -52,6 +52,23 @@ fn options_add_comments_and_no_byte_is_dropped() {
 }
 
 #[test]
+fn what_the_assembler_refuses_is_listed_as_words_however_long_the_code() {
+    // The first of each pair has the second's shape, from which long code makes a template.
+    let pairs =
+        [0x7e00_02fa, 0xff01_0101, 0x7e00_02fa, 0xff01_0001, 0xd1ca_0000, 0x840e_0501, 0xd1ca_0000, 0x8206_0501];
+    let expected = "\
+v_mov_b32 v0, v1 row_shl:1 bank_mask:15 row_mask:15
+.int 0x7e0002fa, 0xff010001 /* v_mov_b32 v0, v1 dppctrl:0x100 bank_mask:15 row_mask:15: this DPP control is reserved */
+v_bfi_b32 v0, v1, v2, -v3
+.int 0xd1ca0000, 0x82060501 /* v_bfi_b32 v0, v1, v2, neg(1): `abs` and `neg` change the sign bit of a float, and this operand is an integer */
+";
+    for copies in [1, 200] {
+        let listed = list(Listing::new(FIJI, ListingOptions::default(), 0), &bytes(&pairs).repeat(copies));
+        assert!(listed.split_whitespace().eq(expected.repeat(copies).split_whitespace()), "{listed}");
+    }
+}
+
+#[test]
 fn exact_text_is_given_only_where_it_reassembles() {
     assert_eq!(exact_text(&bytes(&[0xbf82_0001]), FIJI, Some("done")).unwrap(), "s_branch        done");
     // Bit 25 of a buffer instruction has no meaning and no spelling.
