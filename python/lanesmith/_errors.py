@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from ._findings import Finding, findings_from_json
+from ._place import Place, with_tuples
 from ._stats import Stats, stats_from_json
 from ._trace import Trace, trace_from_json
 
@@ -39,22 +40,16 @@ class LaunchError(Error, ValueError, TypeError):
     """The arguments or the sizes of a launch do not suit the kernel. No array has changed."""
 
 
-class Fault(Error):
+class Fault(Error, Place):
     """Running code did not finish. The arrays hold whatever it had written."""
 
     kind: str
     """``out_of_bounds``, ``misaligned``, ``read_only``, ``instruction``, ``barrier`` or ``timeout``."""
     message: str
-    instruction: str
-    file: str | None
-    line: int | None
-    address: int | None
-    group: tuple[int, int, int]
-    """The work-group's place in the grid."""
-    work_item: tuple[int, int, int]
-    """The work-item's place in its work-group."""
-    wave: int
-    lane: int
+
+    # Unlike other places it is not frozen, since pickle sets its fields.
+    __setattr__ = Error.__setattr__
+    __delattr__ = Error.__delattr__
 
 
 class CheckError(Error):
@@ -72,6 +67,5 @@ def from_json(text: str, record: str) -> Error:
     error.messages = tuple(Message(**message) for message in fields["messages"])
     error.findings = findings_from_json(fields["findings"])
     error.trace, error.stats = trace_from_json(fields.get("trace")), stats_from_json(fields.get("stats"))
-    for name, value in (fields["fault"] or {}).items():
-        setattr(error, name, tuple(value) if isinstance(value, list) else value)
+    vars(error).update(with_tuples(fields["fault"] or {}))
     return error

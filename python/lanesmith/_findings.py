@@ -4,21 +4,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ._place import Place, with_tuples
+
 
 @dataclass(frozen=True)
-class Side:
-    """One lane's run of one instruction, as a part of a `Finding`."""
-
+class _Action:
     action: str
     """What it did, such as ``reads it``."""
-    instruction: str
-    file: str | None
-    line: int | None
-    address: int | None
-    group: tuple[int, int, int]
-    work_item: tuple[int, int, int]
-    wave: int
-    lane: int
+
+
+@dataclass(frozen=True)
+class Side(Place, _Action):
+    """One lane's run of one instruction, as a part of a `Finding`."""
+
     values: dict[str, str]
     """The values that matter, by name, as text."""
 
@@ -50,4 +48,4 @@ def findings_from_json(records: Iterable[Mapping[str, Any]]) -> tuple[Finding, .
 
 
 def _side(record: Mapping[str, Any]) -> Side:
-    return Side(**{**record, "group": tuple(record["group"]), "work_item": tuple(record["work_item"])})
+    return Side(**with_tuples(record))

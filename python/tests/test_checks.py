@@ -34,6 +34,17 @@ def test_a_finding_is_an_exception_with_fields(square):
     assert [side.values["value"] for side in race.sides] == ["0x41100000", "0x40800000"]
 
 
+def test_a_side_is_a_frozen_record_and_a_fault_is_not():
+    side = lanesmith.Side("reads it", "ld", "a.pisa", 7, None, (0, 0, 0), (1, 0, 0), 0, 1, {})
+    assert (side.action, side.instruction, side.lane, side.values) == ("reads it", "ld", 1, {})
+    with pytest.raises(AttributeError):
+        side.line = 8
+    fault = lanesmith.Fault("stopped")
+    fault.line = 8
+    assert (repr(fault), pickle.loads(pickle.dumps(fault)).line) == ("Fault('stopped')", 8)
+    assert len({fault, lanesmith.Fault("stopped")}) == 2
+
+
 def test_findings_can_be_data(square):
     data = np.float32([1e30, 1e-30, 0])
     report = square(1, 2, (data,), check=["race", "nan"], silence="race@10", allow_findings=True)
