@@ -174,8 +174,8 @@ impl Assembler {
             _ if self.call_macro(name, &mut args)? => false,
             _ => {
                 self.begin(target)?;
-                // An instruction takes about twice as long as other text of its length.
-                self.steps = self.steps.saturating_sub(text.len() as u64 / 16);
+                // Encoding takes about as long as reading a short statement.
+                self.charge_steps(1);
                 target.instruction(self, span, text).map(|()| true)?
             }
         };

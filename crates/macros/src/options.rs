@@ -5,7 +5,7 @@ use crate::{Cursor, Error, Includes, Result};
 /// Budgets that stop runaway source. Passing one ends the assembly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// The work that one line of source may expand to. A statement costs a step, and another for every 16 bytes.
+    /// The work that one line of source may expand to. A plain statement costs a step, and another for every 16 bytes.
     pub steps: u64,
     /// The bytes in all sections together.
     pub output: u64,
@@ -15,7 +15,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 20_000_000, output: 256 << 20, depth: 1000 }
+        Self { steps: 10_000_000, output: 256 << 20, depth: 1000 }
     }
 }
 

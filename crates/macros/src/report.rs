@@ -126,6 +126,12 @@ impl Assembler {
         Ok(())
     }
 
+    /// Like [`spend_steps`](Self::spend_steps), but leaves it to the next statement to find the budget spent.
+    #[inline]
+    pub(crate) fn charge_steps(&mut self, steps: u64) {
+        self.steps = self.steps.saturating_sub(steps);
+    }
+
     #[cold]
     pub(crate) fn out_of_steps(&self) -> Error {
         Error::new(format!("one line of source expands to more than {} steps", self.options.limits.steps))

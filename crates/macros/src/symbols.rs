@@ -200,6 +200,7 @@ impl Assembler {
     /// The register that `path` stands for, if it is a register symbol.
     #[inline]
     pub fn register(&mut self, path: &[u8]) -> Option<Register> {
+        self.charge_steps(1);
         let id = self.symbols.find(path)?;
         match self.symbols[id].state {
             State::Register(register) => Some(register),

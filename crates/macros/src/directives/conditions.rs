@@ -65,6 +65,7 @@ impl Assembler {
             }
             Question::Blank => args.take_rest().is_empty(),
             Question::SameText => {
+                self.charge_steps(1);
                 let mut sides = args.take_rest().splitn(2, |&byte| byte == b',').map(tokens);
                 let (Some(left), Some(right)) = (sides.next(), sides.next()) else {
                     return Err(args.expected("`,` and a second text"));
@@ -72,6 +73,7 @@ impl Assembler {
                 left == right
             }
             Question::SameString => {
+                self.charge_steps(1);
                 let left = args.string()?;
                 args.expect(b',')?;
                 left == args.string()?
@@ -83,7 +85,7 @@ impl Assembler {
 
 /// `text` without the spaces that lie outside quotes and keep no tokens apart.
 fn tokens(text: &[u8]) -> Vec<u8> {
-    let (mut out, mut quote, mut spaced) = (Vec::new(), None, false);
+    let (mut out, mut quote, mut spaced) = (Vec::with_capacity(text.len()), None, false);
     for &byte in text {
         if byte == b' ' && quote.is_none() {
             spaced = true;

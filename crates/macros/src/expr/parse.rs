@@ -166,6 +166,7 @@ impl Assembler {
     }
 
     fn parse_in_full(&mut self, args: &mut Cursor, unknown: Unknown) -> Result<Option<u64>> {
+        self.charge_steps(1);
         self.scratch.ops.clear();
         self.scratch.open.clear();
         loop {
