@@ -2,9 +2,9 @@
 
 use lanesmith_macros::Limits;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, PartialEq)]
 pub struct LimitArgs {
-    /// The steps that one line of source may expand to; a statement is a step, and one more for every 16 bytes
+    /// The steps that one line of source may expand to; a short statement is a step, and an instruction two or more
     #[arg(long, value_name = "STEPS", value_parser = number::<u64>, default_value_t = Limits::default().steps, help_heading = "Limits on source")]
     max_expansion: u64,
 
@@ -15,6 +15,13 @@ pub struct LimitArgs {
     /// How deep each of macros, loops, includes and scopes may nest
     #[arg(long, value_name = "LEVELS", value_parser = number::<u32>, default_value_t = Limits::default().depth, help_heading = "Limits on source")]
     max_nesting: u32,
+}
+
+impl Default for LimitArgs {
+    fn default() -> Self {
+        let Limits { steps, output, depth } = Limits::default();
+        Self { max_expansion: steps, max_output: output, max_nesting: depth }
+    }
 }
 
 impl LimitArgs {

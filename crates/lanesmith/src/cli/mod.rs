@@ -84,8 +84,13 @@ impl Command {
 
 /// Runs the command line `args`, whose first word is the program's name, and gives the exit status.
 pub fn main(args: Vec<OsString>) -> u8 {
-    let outcome = match Cli::try_parse_from(expand_link_name(args)) {
-        Ok(cli) => cli.command.run(),
+    let args = expand_link_name(args);
+    let plain = match &args[..] {
+        [_, command, words @ ..] if command == "asm" => asm::Args::from_plain(words).map(Command::Asm),
+        _ => None,
+    };
+    let outcome = match plain.map_or_else(|| Cli::try_parse_from(args).map(|cli| cli.command), Ok) {
+        Ok(command) => command.run(),
         Err(usage) => return report::usage(&usage),
     };
     outcome.map_or_else(|error| report::failure(&error), |()| 0)

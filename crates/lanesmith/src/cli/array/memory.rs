@@ -4,7 +4,6 @@ use std::fs;
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
-use indicatif::BinaryBytes;
 use memmap2::MmapMut;
 
 use crate::{Error, Result};
@@ -27,7 +26,7 @@ impl Memory {
     pub fn zeroed(len: usize, position: usize) -> Result<Self> {
         let (alignment, offset) = if len >= HUGE_PAGE { (HUGE_PAGE, position % 16 * STAGGER) } else { (PAGE, 0) };
         let map = MmapMut::map_anon(len.saturating_add(alignment + offset))
-            .map_err(|cause| Error::new(format!("an array of {} is too large: {cause}", BinaryBytes(len as u64))))?;
+            .map_err(|cause| Error::new(format!("an array of {} is too large: {cause}", size(len as u64))))?;
         #[cfg(target_os = "linux")]
         if len >= HUGE_PAGE {
             // Only advice: small pages serve too.
@@ -59,10 +58,18 @@ pub fn check_room(bytes: usize) -> Result<()> {
         Some(available) if bytes as u64 > available => Err(Error::new(format!(
             "the arrays are too large for this machine: they need {}{} of memory, and {} is available",
             if bytes == usize::MAX { "over " } else { "" },
-            BinaryBytes(bytes as u64),
-            BinaryBytes(available),
+            size(bytes as u64),
+            size(available),
         ))),
         _ => Ok(()),
+    }
+}
+
+/// Such as `1.50 GiB`.
+fn size(bytes: u64) -> String {
+    match bytes.max(1).ilog2() as usize / 10 {
+        0 => format!("{bytes} B"),
+        power => format!("{:.2} {}iB", bytes as f64 / (1_u64 << (10 * power)) as f64, &"KMGTPE"[power - 1..power]),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `lanesmith run`: launch a kernel on arrays.
 
 mod argument;
+mod bar;
 mod bound;
 mod flags;
 mod stats;

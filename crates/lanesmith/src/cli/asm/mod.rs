@@ -1,5 +1,7 @@
 //! `lanesmith asm`, which takes clrxasm's flags.
 
+mod plain;
+
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -19,7 +21,7 @@ use crate::{Error, Result};
 /// A file's language is recognised from this many bytes. The rest of a large GCN source is streamed.
 const HEAD_BYTES: usize = 32 << 10;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(
     version,
     args_override_self = true,
@@ -84,7 +86,7 @@ pub struct Args {
     version: (),
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 struct TargetArgs {
     /// amd, amdcl2, gallium, rocm or rawcode [default: amd]
     #[arg(long = "binaryFormat", short = 'b', alias = "format", value_name = "FORMAT", help_heading = "Target")]
