@@ -9,7 +9,7 @@ use crate::starts::Starts;
 use crate::{DecodeError, Encoding, Generation, Inst, Operand, Target};
 
 /// Text is passed on once there is this much of it.
-const CHUNK: usize = 128 << 10;
+const CHUNK: usize = 256 << 10;
 
 /// Code of fewer bytes is not worth templates.
 const LONG_CODE: usize = 4 << 10;
@@ -88,12 +88,12 @@ impl Listing {
         let mut templates =
             (code.len() >= LONG_CODE && !self.options.buggy_fp_lit).then(|| Templates::new(self.target));
         while code.len() - offset >= 4 {
-            let (code, position) = (&code[offset..], start + offset);
-            if !self.is_sorted || self.pending.last().is_some_and(|next| next.0 <= position) {
-                self.labels_to(&mut text, position);
-            }
-            let filled = templates.as_ref().and_then(|templates| self.fill(templates, &mut text, code, position));
-            offset += filled.unwrap_or_else(|| self.line(&mut text, code, position, templates.as_mut()));
+            self.labels_to(&mut text, start + offset);
+            let filled = templates.as_ref().map_or(0, |it| self.fill(it, &mut text, &code[offset..], start + offset));
+            offset += match filled {
+                0 => self.line(&mut text, &code[offset..], start + offset, templates.as_mut()),
+                _ => filled,
+            };
             if text.len() >= CHUNK {
                 _ = out.write_str(text.as_str());
                 text.truncate(0);
@@ -138,21 +138,23 @@ impl Listing {
         name.map_or_else(|| format!(".L{position}_{}", self.section), |name| self.names[name].clone())
     }
 
-    /// Like [`line`](Self::line), if a template serves.
-    #[inline(always)]
-    fn fill(&self, templates: &Templates, text: &mut Text, code: &[u8], position: usize) -> Option<usize> {
-        let bits = u64::from_le_bytes(*code.first_chunk()?);
-        let template = templates.find(bits).filter(|_| bits as u32 != 0)?;
-        let literal = || {
-            let is_plain = !self.options.hex_code && !self.options.float_literals && self.relocations.is_empty();
-            code[template.len..].first_chunk().filter(|_| is_plain).map(|word| u32::from_le_bytes(*word))
-        };
-        text.line(|line| {
-            self.margin(line, position, &code[..template.len]);
-            let len = template.fill(line, bits, literal)?;
+    /// Writes lines for as long as templates serve, up to the next label or a full chunk. Returns how much code that was.
+    #[inline(never)]
+    fn fill(&self, templates: &Templates, text: &mut Text, code: &[u8], start: usize) -> usize {
+        let options = self.options;
+        let shows_plain_literals = !options.hex_code && !options.float_literals && self.relocations.is_empty();
+        let (end, mut offset) = (self.pending.last().map_or(usize::MAX, |label| label.0 - start), 0);
+        text.lines(CHUNK, |line| {
+            let code = code.get(offset..).filter(|_| offset < end)?;
+            let bits = u64::from_le_bytes(*code.first_chunk()?);
+            let template = templates.find(bits).filter(|_| bits as u32 != 0)?;
+            let literal = || code[template.len..].first_chunk().filter(|_| shows_plain_literals).copied();
+            margin(options, line, start + offset, &code[..template.len]);
+            offset += template.fill(line, bits, || literal().map(u32::from_le_bytes))?;
             line.push_str("\n");
-            Some(len)
-        })
+            Some(())
+        });
+        offset
     }
 
     /// Writes the line for what `code` starts with, which is a word at least, and returns the length of that.
@@ -167,7 +169,7 @@ impl Listing {
         let decoded = decode_any(code, self.target);
         let len = decoded.as_ref().map_or(4, |decoded| decoded.len);
         text.line(|line| {
-            self.margin(line, position, &code[..len]);
+            margin(self.options, line, position, &code[..len]);
             Some(())
         });
         match &decoded {
@@ -189,36 +191,6 @@ impl Listing {
         }
         text.push("\n");
         len
-    }
-
-    #[inline(always)]
-    fn margin(&self, line: &mut Line, position: usize, code: &[u8]) {
-        let ListingOptions { hex_code, code_position, .. } = self.options;
-        if !hex_code && !code_position {
-            return line.push_str("        ");
-        }
-        line.push_str("/*");
-        if code_position {
-            match (position as u64 >> 32) as u32 {
-                0 => line.push_str("0000"),
-                high => line.push(&Piece::hex_digits(high, 4)),
-            }
-            line.push(&Piece::hex_digits(position as u32, 8));
-        }
-        if hex_code {
-            for (index, word) in code.as_chunks().0.iter().enumerate() {
-                line.push_str(if index > 0 {
-                    " "
-                } else if code_position {
-                    ": "
-                } else {
-                    ""
-                });
-                line.push(&Piece::hex_digits(u32::from_le_bytes(*word), 8));
-            }
-            line.push_str(if code.len() == 4 { "         " } else { "" });
-        }
-        line.push_str("*/ ");
     }
 
     /// Writes an instruction that the assembler would refuse as its words, with its text in a comment.
@@ -249,6 +221,38 @@ impl Listing {
             name => printer.print(name),
         }
     }
+}
+
+#[inline(always)]
+fn margin(options: ListingOptions, line: &mut Line, position: usize, code: &[u8]) {
+    let ListingOptions { hex_code, code_position, .. } = options;
+    if !hex_code && !code_position {
+        return line.push_str("        ");
+    }
+    if !hex_code && let Ok(position) = u32::try_from(position) {
+        line.push_str("/*0000");
+        line.push(&Piece::hex_digits(position, 8));
+        return line.push_str("*/ ");
+    }
+    line.push_str("/*");
+    if code_position {
+        line.push(&Piece::hex_digits((position as u64 >> 32) as u32, 4));
+        line.push(&Piece::hex_digits(position as u32, 8));
+    }
+    if hex_code {
+        for (index, word) in code.as_chunks().0.iter().enumerate() {
+            line.push_str(if index > 0 {
+                " "
+            } else if code_position {
+                ": "
+            } else {
+                ""
+            });
+            line.push(&Piece::hex_digits(u32::from_le_bytes(*word), 8));
+        }
+        line.push_str(if code.len() == 4 { "         " } else { "" });
+    }
+    line.push_str("*/ ");
 }
 
 /// None for a branch to before the section, which no label can name.

@@ -267,12 +267,16 @@ impl Operand {
     }
 
     /// The nine-bit source number; zero for nothing.
-    #[inline]
+    #[inline(always)]
     pub const fn code(self) -> u16 {
         // Registers are told apart without a jump, which would be hard to predict.
         if let Self::Scalar(regs) | Self::Vector(regs) = self {
             return 256 * self.is_vector() as u16 + regs.first as u16;
         }
+        self.code_of_other()
+    }
+
+    const fn code_of_other(self) -> u16 {
         match self {
             Self::None | Self::Scalar(_) | Self::Vector(_) => 0,
             Self::Int(value @ 0..) => 128 + value as u16,

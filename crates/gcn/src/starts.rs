@@ -3,10 +3,13 @@
 use std::sync::OnceLock;
 
 use crate::Generation::{self, *};
-use crate::{Encoding, Row, Slot, Type, layout, table};
+use crate::{Encoding, Operand, Row, Slot, Type, layout, table};
 
 /// No encoding has a longer prefix.
 const BITS: u32 = 9;
+
+/// The high half of `s_waitcnt` in every generation. It is the commonest of its encoding, and no branch.
+const WAIT: u32 = 0xbf8c;
 
 #[derive(Clone, Copy)]
 struct Start {
@@ -15,6 +18,8 @@ struct Start {
     length: u8,
     /// A word in which all of these bits are set may be something else than `length` says.
     doubt: u16,
+    /// The bits of a first source that may announce another word.
+    source: u16,
 }
 
 /// One generation's table.
@@ -37,30 +42,40 @@ impl Starts {
     /// The length of the instruction that starts with `word`, if that is plain to see and it is no branch.
     #[inline]
     pub(crate) fn plain_length(&self, word: u32) -> Option<usize> {
-        let Start { length, doubt, .. } = self.0[(word >> (32 - BITS)) as usize];
-        // The first-source numbers that announce another word are all at least this one.
-        let announces = (length == 4) & (word & 0x100 == 0 || word >> 31 == 1) & (word & 0xff >= layout::DPP8);
-        (!announces & (word as u16 & doubt != doubt)).then_some(length.into())
+        let Start { length, doubt, source, .. } = self.0[(word >> (32 - BITS)) as usize];
+        let first = word as u16 & source;
+        let may_extend = [layout::DPP8, layout::DPP8_FI, layout::SDWA, layout::DPP].contains(&first.into());
+        let is_plain = !may_extend & (word as u16 & doubt != doubt) | (word >> 16 == WAIT);
+        is_plain.then_some(usize::from(length) + 4 * usize::from(first == Operand::LITERAL))
     }
 }
 
 fn start(word: u32, generation: Generation) -> Start {
     use Encoding::*;
-    let Some(encoding) = encoding_of(word, generation) else { return Start { encoding: None, length: 4, doubt: 0 } };
+    let Some(encoding) = encoding_of(word, generation) else {
+        return Start { encoding: None, length: 4, doubt: 0, source: 0 };
+    };
     let header = layout::header(encoding, generation);
-    let may_have_literal = |row: &Row| row.fixed_literal().is_some() || row.ty(Slot::Src1) == Type::Uniform;
+    let is_special = |row: &Row| {
+        row.fixed_literal().is_some() || row.ty(Slot::Src1) == Type::Uniform || row.types.contains(&Type::Label)
+    };
     let doubt = match encoding {
-        Sopp | Sopk => 0,
-        Vop2 if table::by_opcode(generation, Vop2, (word >> header.opcode_at) as u16).is_some_and(may_have_literal) => {
-            0
-        }
+        Sopp => 0,
+        Sopk if table::by_opcode(generation, Sopk, (word >> header.opcode_at) as u16 & 31).is_some_and(is_special) => 0,
+        Vop2 if table::by_opcode(generation, Vop2, (word >> header.opcode_at) as u16).is_some_and(is_special) => 0,
         Vop3 | Vop3p | Mimg if generation >= Gcn1_5 => 0,
         // A literal as the second source, and the segment that no flat instruction has.
         Sop2 | Sopc => 0xff00,
         Flat => 0xc000,
+        Smem if generation == Gcn1_1 => 0xff,
         _ => u16::MAX,
     };
-    Start { encoding: Some(encoding), length: 4 * header.words as u8, doubt }
+    let source = match encoding {
+        Vop1 | Vop2 | Vopc => 0x1ff,
+        Sop1 | Sop2 | Sopc => 0xff,
+        _ => 0,
+    };
+    Start { encoding: Some(encoding), length: 4 * header.words as u8, doubt, source }
 }
 
 fn encoding_of(word: u32, generation: Generation) -> Option<Encoding> {
@@ -88,7 +103,10 @@ mod tests {
             for _ in 0..30_000 {
                 // Runs of ones are what announces literals.
                 let word = |rng: &mut fastrand::Rng| rng.u32(..) | [0, 0xff, 0x1ff, 0xff00, 0x1fe00][rng.usize(..5)];
-                let words: [u32; 5] = std::array::from_fn(|_| word(&mut rng));
+                let mut words: [u32; 5] = std::array::from_fn(|_| word(&mut rng));
+                if rng.u8(..50) == 0 {
+                    words[0] = words[0] & 0xffff | super::WAIT << 16;
+                }
                 let Some(length) = Starts::of(generation).plain_length(words[0]) else { continue };
                 let decoded = decode_any(words.map(u32::to_le_bytes).as_flattened(), Target::new(generation, false));
                 let seen = decoded.map(|decoded| (decoded.len, decoded.inst.branch_distance()));

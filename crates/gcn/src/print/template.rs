@@ -18,6 +18,9 @@ const CACHE_BITS: u32 = 11;
 const MOST_HOLES: usize = 5;
 const MOST_TEXT: usize = 120;
 
+/// Few instructions have more operands.
+const HEAD: usize = 4;
+
 /// A part of an instruction's text on which no other part depends.
 #[derive(Clone, Copy)]
 pub(crate) enum Part {
@@ -54,16 +57,39 @@ impl Bits {
 /// The text of each source number at one width. It is empty where only the printer knows.
 type Spellings = [Piece<16>; 512];
 
+/// A hole for a source number, which is `base` and the instruction's bits, rotated right and masked.
+#[derive(Clone, Copy)]
+struct Source {
+    spellings: &'static Spellings,
+    rotation: u8,
+    mask: u16,
+    base: u16,
+    takes_literal: bool,
+}
+
+impl Source {
+    /// Spells nothing.
+    const NONE: Self = Self { spellings: &[Piece::EMPTY; 512], rotation: 0, mask: 0, base: 0, takes_literal: false };
+
+    /// Writes the operand and returns how many bytes of literal it has, as [`Template::fill`] does the instruction.
+    #[inline(always)]
+    fn fill(&self, line: &mut Line, bits: u64, literal: impl Fn() -> Option<u32>) -> Option<usize> {
+        let code = (bits.rotate_right(self.rotation.into()) as u16 & self.mask | self.base) % 512;
+        let spelling = &self.spellings[usize::from(code)];
+        line.push(spelling);
+        // Only a hole has a mask. The two tests make one jump, which is rarely taken.
+        if u16::from(spelling.is_empty()) * self.mask == 0 {
+            return Some(0);
+        }
+        let is_literal = code == Operand::LITERAL && self.takes_literal;
+        line.push(&Piece::hex(literal().filter(|value| is_literal && !Operand::is_inline(*value))?));
+        Some(4)
+    }
+}
+
 enum Hole {
     None,
-    /// The source number is `base` and the instruction's bits, rotated right and masked.
-    Operand {
-        spellings: &'static Spellings,
-        rotation: u8,
-        mask: u16,
-        base: u16,
-        takes_literal: bool,
-    },
+    Operand(Source),
     Hex(Bits),
     /// Where this is zero, the text before it is left out too.
     Offset(Bits),
@@ -80,16 +106,18 @@ pub(crate) struct Template {
     fixed: u64,
     /// In bytes, with no literal.
     pub(crate) len: usize,
+    /// The first operands, with the text before each. There are always so many, padded with nothing, because a jump
+    /// on their number would be hard to predict.
+    head: [(Piece<32>, Source); HEAD],
     steps: Vec<Step>,
 }
 
 /// The templates that were made last.
 pub(crate) struct Templates {
     target: Target,
-    starts: &'static Starts,
-    /// By encoding, the bits that are rarely in a hole. They choose the place in the cache.
-    keys: [u64; Encoding::ALL.len()],
-    cache: Vec<Option<Box<Template>>>,
+    /// By an instruction's top nine bits, those that are rarely in a hole. They choose the place in the cache.
+    keys: [u64; 512],
+    cache: Box<[Option<Box<Template>>; 1 << CACHE_BITS]>,
 }
 
 impl Templates {
@@ -102,13 +130,15 @@ impl Templates {
             let fields = operands.into_iter().flatten().map(|(bits, _)| bits).chain(imm);
             fields.fold(words_mask(encoding, generation), |key, bits| key & !bits.mask())
         });
-        let cache = std::iter::repeat_with(|| None).take(1 << CACHE_BITS).collect();
-        Self { target, starts: Starts::of(generation), keys, cache }
+        let key = |top: usize| Starts::of(generation).encoding((top as u32) << 23).map_or(0, |it| keys[it as usize]);
+        Self { target, keys: std::array::from_fn(key), cache: Box::new([const { None }; _]) }
     }
 
     #[inline(always)]
     fn index(&self, bits: u64) -> usize {
-        let key = self.starts.encoding(bits as u32).map_or(0, |encoding| self.keys[encoding as usize]);
+        // SDWA and DPP are announced where the first source would be, and have their modifiers in a second word.
+        let is_extended = (layout::SDWA..=layout::DPP).contains(&(bits as u32 & 0x8000_01ff));
+        let key = self.keys[bits as u32 as usize >> 23] | if is_extended { 0xffff_ff00_0000_01ff } else { 0 };
         ((bits & key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS)) as usize
     }
 
@@ -134,7 +164,7 @@ fn words_mask(encoding: Encoding, generation: Generation) -> u64 {
 /// Whether the operands decide nothing about the text but their own spelling, nor about the length but by a literal.
 fn is_regular(inst: &Inst, generation: Generation) -> bool {
     let row = inst.row;
-    matches!(inst.form, Form::Plain | Form::Vop3)
+    matches!(inst.form, Form::Plain | Form::Vop3 | Form::Sdwa | Form::Dpp)
         && !matches!(row.encoding, Encoding::Mimg | Encoding::Exp)
         && !row.name.is_empty()
         && !row.operands().is_empty()
@@ -153,8 +183,9 @@ impl Template {
     fn new(bits: u64, inst: &Inst, target: Target) -> Option<Self> {
         let (mut text, mut marks) = (Text::default(), Marks::new());
         Printer { inst, target, style: Style::default(), out: &mut text, marks: Some(&mut marks) }.print(inst.row.name);
+        // Every form but the plain one has the two words of VOP3.
         let (text, encoding) =
-            (text.as_str(), if inst.form == Form::Vop3 { Encoding::Vop3 } else { inst.row.encoding });
+            (text.as_str(), if inst.form == Form::Plain { inst.row.encoding } else { Encoding::Vop3 });
         let places = Places::of(inst, target.generation);
         let (mut mask, mut steps, mut done) = (words_mask(encoding, target.generation), Vec::new(), 0);
         let len = mask.count_ones() as usize / 8;
@@ -170,28 +201,31 @@ impl Template {
         }
         add_steps(&mut steps, &text[done..], Hole::None);
         let holes = steps.iter().filter(|step| !matches!(step.hole, Hole::None)).count();
-        (holes <= MOST_HOLES && text.len() <= MOST_TEXT).then_some(Self { mask, fixed: bits & mask, len, steps })
+        let mut steps = steps.into_iter().peekable();
+        let head =
+            std::array::from_fn(|_| match steps.next_if(|step| matches!(step.hole, Hole::None | Hole::Operand(_))) {
+                Some(Step { text, hole: Hole::Operand(source) }) => (text, source),
+                step => (step.map_or(Piece::EMPTY, |step| step.text), Source::NONE),
+            });
+        let template = Self { mask, fixed: bits & mask, len, head, steps: steps.collect() };
+        (holes <= MOST_HOLES && text.len() <= MOST_TEXT).then_some(template)
     }
 
     /// Writes the instruction that starts with `bits`, and returns its length; or `None` if only the printer can.
     /// `literal` is the word that follows, where it may be shown as a plain number.
     #[inline(always)]
     pub(crate) fn fill(&self, line: &mut Line, bits: u64, literal: impl Fn() -> Option<u32>) -> Option<usize> {
-        let mut len = self.len;
+        let mut extra = 0;
+        for (text, source) in &self.head {
+            line.push(text);
+            extra |= source.fill(line, bits, &literal)?;
+        }
         for Step { text, hole } in &self.steps {
             match *hole {
                 Hole::None => line.push(text),
-                Hole::Operand { spellings, rotation, mask, base, takes_literal } => {
+                Hole::Operand(source) => {
                     line.push(text);
-                    let code = bits.rotate_right(rotation.into()) as u16 & mask | base;
-                    match &spellings[usize::from(code) % spellings.len()] {
-                        spelling if !spelling.is_empty() => line.push(spelling),
-                        _ if code == Operand::LITERAL && takes_literal => {
-                            line.push(&Piece::hex(literal().filter(|value| !Operand::is_inline(*value))?));
-                            len = self.len + 4;
-                        }
-                        _ => return None,
-                    }
+                    extra |= source.fill(line, bits, &literal)?;
                 }
                 Hole::Hex(field) => {
                     line.push(text);
@@ -207,7 +241,7 @@ impl Template {
                 }
             }
         }
-        Some(len)
+        Some(self.len + extra)
     }
 }
 
@@ -268,7 +302,7 @@ impl<'a> Places<'a> {
         let (bits, field) = self.operands[slot as usize]?;
         let scale = if let Field::Aligned(alignment) = field { alignment.ilog2() as u8 } else { 0 };
         let is_modified = self.inst.is_modified(slot);
-        let hole = Hole::Operand {
+        let source = Source {
             spellings: spellings(target, self.inst.width(slot, target), is_modified),
             rotation: bits.at.wrapping_sub(scale) % 64,
             mask: ((1 << bits.count) - 1) << scale,
@@ -279,7 +313,7 @@ impl<'a> Places<'a> {
                 && self.inst.form != Form::Vop3
                 && !is_modified,
         };
-        Some((bits, hole))
+        Some((bits, Hole::Operand(source)))
     }
 }
 

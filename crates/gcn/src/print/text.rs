@@ -109,7 +109,7 @@ impl Text {
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.len]).expect("only whole strings are appended")
+        simdutf8::basic::from_utf8(&self.bytes[..self.len]).expect("only whole strings are appended")
     }
 
     #[inline(always)]
@@ -149,6 +149,21 @@ impl Text {
         let result = write(&mut line)?;
         self.len += usize::from(line.len);
         Some(result)
+    }
+
+    /// Appends line after line, until `write` gives up, there are `size` bytes, or the buffer would have to grow again.
+    #[inline(always)]
+    pub(crate) fn lines(&mut self, size: usize, mut write: impl FnMut(&mut Line) -> Option<()>) {
+        self.room(LINE_ROOM);
+        let (end, mut len) = (self.bytes.len().min(size + LINE_ROOM), self.len);
+        while let Some(bytes) = self.bytes[..end].get_mut(len..).and_then(|rest| rest.first_chunk_mut()) {
+            let mut line = Line { bytes, len: 0 };
+            if write(&mut line).is_none() {
+                break;
+            }
+            len += usize::from(line.len);
+        }
+        self.len = len;
     }
 
     /// Appends up to 16 spaces.

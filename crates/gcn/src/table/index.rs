@@ -74,7 +74,7 @@ impl Names {
     fn bucket(&self, name: &[u8]) -> usize {
         let mut bucket = hash(name);
         while let Some(entry) = self.buckets[bucket].checked_sub(1)
-            && self.entries[usize::from(entry)].0.as_bytes() != name
+            && !same(self.entries[usize::from(entry)].0.as_bytes(), name)
         {
             bucket = (bucket + 1) % BUCKETS;
         }
@@ -82,13 +82,30 @@ impl Names {
     }
 }
 
-/// Mixes the first, middle and last eight bytes, which tell nearly all mnemonics apart.
+/// The first, middle and last eight bytes, which tell nearly all mnemonics apart and are all of one of up to 24.
+#[inline(always)]
+fn words(name: &[u8]) -> Option<[u64; 3]> {
+    let last = name.len().checked_sub(8)?;
+    let eight = |at: usize| name[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    Some([eight(0), eight(last / 2), eight(last)])
+}
+
+/// Spares most names the call that comparing slices makes.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    match (words(a), words(b)) {
+        (Some([a0, a1, a2]), Some([b0, b1, b2])) if a.len() == b.len() && a.len() <= 24 => {
+            (a0 ^ b0) | (a1 ^ b1) | (a2 ^ b2) == 0
+        }
+        _ => a == b,
+    }
+}
+
 #[inline]
 fn hash(name: &[u8]) -> usize {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let eight = |at: usize| name[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-    let mixed = match name.len().checked_sub(8) {
-        Some(last) => (eight(0).wrapping_mul(ODD) ^ eight(last / 2)).rotate_left(29).wrapping_mul(ODD) ^ eight(last),
+    let mixed = match words(name) {
+        Some([first, middle, last]) => (first.wrapping_mul(ODD) ^ middle).rotate_left(29).wrapping_mul(ODD) ^ last,
         None => name.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)),
     };
     ((mixed ^ mixed >> 32).wrapping_mul(ODD) >> (64 - BUCKETS.ilog2())) as usize
