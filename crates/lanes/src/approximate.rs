@@ -10,6 +10,7 @@ use lanesmith_element::float::UNIT_ULP;
 use lanesmith_element::{F64, Format, Policy};
 
 use crate::float::power_of_two;
+use crate::series::{ATANH, EXPONENTIAL, SINE};
 
 macro_rules! through_double {
     ($($name:ident: $for_narrow:expr, $for_double:expr;)*) => {$(
@@ -30,34 +31,6 @@ through_double! {
     cos: libm::cos, libm::cos;
     sin_turns: sine_of_turns, sine_of_turns;
     cos_turns: cosine_of_turns, cosine_of_turns;
-}
-
-/// `(e^x - 1) / x`, in powers of `x`, for a magnitude up to `ln(2) / 2`.
-const EXPONENTIAL: [f64; 13] = reciprocal_factorials(1);
-/// `sin(x) / x`, in powers of `-x^2`, for a magnitude up to `pi / 2`.
-const SINE: [f64; 11] = reciprocal_factorials(2);
-/// `atanh(x) / x`, in powers of `x^2`, for a magnitude up to 0.172.
-const ATANH: [f64; 11] = {
-    let mut terms = [0.0; 11];
-    let mut i = 0;
-    while i < terms.len() {
-        terms[i] = 1.0 / (2 * i + 1) as f64;
-        i += 1;
-    }
-    terms
-};
-
-/// `1 / n!` for `n` = 1, `1 + step`, and so on.
-const fn reciprocal_factorials<const N: usize>(step: usize) -> [f64; N] {
-    let (mut terms, mut factorial, mut n) = ([0.0; N], 1.0, 0);
-    while n < N * step {
-        factorial *= (n + 1) as f64;
-        if n % step == 0 {
-            terms[n / step] = 1.0 / factorial;
-        }
-        n += 1;
-    }
-    terms
 }
 
 /// `lead` times a series whose first term is 1. That term is added last, which halves the error.

@@ -133,16 +133,16 @@ pub fn sqrt<T: Format>(a: T, policy: Policy) -> T {
 }
 
 /// One step of Newton's method gives some 45 bits more than a double holds. That settles the rounding, unless the root
-/// is very near a tie or the step could leave a double's range.
+/// is very near a tie or the step could leave a double's range; then this gives a NaN.
 #[inline(always)]
-fn nearest_rsqrt(x: f64) -> Option<f64> {
+pub(crate) fn nearest_rsqrt(x: f64) -> f64 {
     const DOUBT: f64 = 1.0 / (1 << 30) as f64;
     let root = 1.0 / x.sqrt();
     let square = root * root;
     let residue = (-x).mul_add(square, 1.0) - x * root.mul_add(root, -square);
     let step = 0.5 * root * residue;
     let (short, long) = (root + step * (1.0 - DOUBT), root + step * (1.0 + DOUBT));
-    ((1e-200..1e200).contains(&x) && short == long).then_some(short)
+    if (x >= 1e-200) & (x < 1e200) & (short == long) { short } else { f64::NAN }
 }
 
 /// `1 / sqrt(a)`.
@@ -151,7 +151,8 @@ pub fn rsqrt<T: Format>(a: T, policy: Policy) -> T {
     let a = policy.input(a);
     let exact = if is_double::<T>() { positive(a) } else { None };
     let result = match exact {
-        Some(exact) => match nearest_rsqrt(a.to_f64()).filter(|_| policy.round.is_nearest()) {
+        Some(exact) => match Some(nearest_rsqrt(a.to_f64())).filter(|root| !root.is_nan() && policy.round.is_nearest())
+        {
             Some(nearest) => T::from_f64(nearest, policy.round),
             None => exact.rsqrt().round(policy.round),
         },

@@ -15,6 +15,7 @@ mod layout;
 mod mode;
 mod op;
 mod row;
+pub mod series;
 mod shortcut;
 pub mod special;
 

@@ -17,6 +17,7 @@ pub fn select(settings: &Settings, level: Level) -> Option<Code> {
         Op::Float(op, Float::F16 | Float::F16x2, _) => halves(op, level),
         Op::Float(op, Float::F32, _) if flush_inputs && flush_result => native::<F32, true>(op, level),
         Op::Float(op, Float::F32, _) if !flush_inputs && !flush_result => native::<F32, false>(op, level),
+        Op::Float(FloatOp::Rsqrt, Float::F64, _) => Some(double_rsqrt(level)),
         Op::Float(op, Float::F64, _) if !flush_inputs && !flush_result => native::<F64, false>(op, level),
         Op::FloatToFloat { from: Float::F16, to: Float::F32, .. } => Some(compile::<(u32,), u32>(
             level,
@@ -77,6 +78,30 @@ fn optimistic<A: Arguments, T: Format + Element, const FLUSH: bool>(
                 return map(policy(NanRule::Propagate), inputs, f);
             }
             outputs
+        },
+    )
+}
+
+/// Takes the way that has no branch, and the careful one only in the lanes where that is in doubt.
+fn double_rsqrt(level: Level) -> Code {
+    compile::<(F64,), F64>(
+        level,
+        #[inline(always)]
+        |_, settings, inputs| {
+            let [mut lows, mut highs] = map(
+                (),
+                inputs,
+                #[inline(always)]
+                |(), (a,): (F64,)| F64(float::nearest_rsqrt(a.to_f64()).to_bits()),
+            );
+            for lane in 0..ROW {
+                if highs[lane] >= 0x7ff0_0000 {
+                    let a = F64(u64::from(inputs[1][lane]) << 32 | u64::from(inputs[0][lane]));
+                    let F64(bits) = float::rsqrt(a, settings.policy);
+                    (lows[lane], highs[lane]) = (bits as u32, (bits >> 32) as u32);
+                }
+            }
+            [lows, highs]
         },
     )
 }

@@ -121,6 +121,7 @@ impl<'c> Emitter<'c> {
                     let (to, slot) = (self.take_register(at), self.compiler.scalar(slot));
                     self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
                 }
+                Micro::Op { form: Form::ForHalves, ref args, .. } => self.fused_for_halves(at, args),
                 Micro::Op { opcode, form, ref args, immediate } => self.op(at, opcode, form, args, immediate),
                 Micro::Store { row, value } => self.store(row, value),
                 Micro::Ballot { value, .. } => self.ballot(value),
@@ -136,6 +137,7 @@ impl<'c> Emitter<'c> {
                 let to = self.result_register(at, args);
                 (direction, to, Rm::Register(a), immediate)
             }
+            (Form::Narrowing, &[a]) => (self.register(a), 0, Rm::Register(self.result_register(at, args)), immediate),
             (Form::Replacing, &[a, b, c]) => {
                 let (b, c) = (self.register(b), self.operand(c));
                 (self.copy_to_replace(at, a, args), b, c, immediate)
@@ -159,9 +161,21 @@ impl<'c> Emitter<'c> {
         asm.vector(opcode, if form == Form::Comparison { MASK } else { to }, second, rm);
         last.into_iter().for_each(|byte| asm.byte(byte));
         if form == Form::Comparison {
-            asm.vector(host::MASK_TO_VECTOR, to, 0, Rm::Register(MASK));
-            self.in_mask = Some(at);
+            let spread = if opcode.evex_w { host::MASK_TO_VECTOR_64 } else { host::MASK_TO_VECTOR };
+            asm.vector(spread, to, 0, Rm::Register(MASK));
+            self.in_mask = (!opcode.evex_w).then_some(at);
         }
+    }
+
+    fn fused_for_halves(&mut self, at: V, args: &[V]) {
+        let operands = [0, 1, 2].map(|which| self.register(args[which]));
+        let [first, second, to] = [(); 3].map(|()| {
+            self.take_register(at);
+            self.register(at)
+        });
+        self.compiler.fused_for_halves(to, operands, [first, second]);
+        (self.holders[usize::from(first)], self.holders[usize::from(second)], self.in_mask) = (None, None, None);
+        self.used(args);
     }
 
     fn store(&mut self, row: u32, value: V) {

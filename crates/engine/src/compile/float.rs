@@ -1,174 +1,188 @@
-//! Host instructions for float operations that round to nearest even. `None` leaves an operation to the lane library.
+//! Host instructions for float operations. `None` leaves an operation to the lane library.
 //!
 //! The host's own NaNs are those of [`NanRule::Propagate`], and its mode is never changed.
 
-use lanesmith_ir::{Float, FloatOp, Int, NanRule, Op, Policy, Relation, Round};
+use lanesmith_ir::{Float, FloatOp, NanRule, Op, Policy, Relation, Round, Type};
 use smallvec::{SmallVec, smallvec};
 
-use super::opcodes::{self as host, Opcode, RIGHT, SHIFT_32, double};
+use super::opcodes::{self as host, LEFT, Opcode, SHIFT_32};
+use super::packing::{Parts, Width, direction};
 use super::run::{Form, Run, V};
 
 /// The host's quiet predicate for each [`Relation`].
 const PREDICATES: [u8; 16] =
     [0x0b, 0x11, 0x00, 0x12, 0x1e, 0x0c, 0x1d, 0x07, 0x03, 0x19, 0x08, 0x1a, 0x16, 0x04, 0x15, 0x0f];
 
+/// The policy for an operand whose NaNs are all alike.
+pub fn reading(flush: bool) -> Policy {
+    Policy { flush_inputs: flush, nan: NanRule::Canonical, ..Policy::default() }
+}
+
 impl Run {
-    pub fn float(&mut self, op: Op, args: &[V], nan_matters: bool) -> Option<SmallVec<[V; 2]>> {
-        let value = match op {
-            Op::Float(op, Float::F32, policy) => self.single(op, policy, args, nan_matters)?,
-            Op::Float(op, Float::F64, policy) if policy == Policy::default() => return self.double(op, args),
-            Op::FloatCompare { relation, format: Float::F32, flush } => {
-                let [a, b] = [args[0], args[1]].map(|arg| self.flush_if(flush, arg));
-                self.float_compare(relation, a, b)
+    /// Unless `nan_matters`, a single-precision result may have any NaN.
+    pub fn float(&mut self, op: Op, args: &[V], nan_matters: bool) -> Option<Parts> {
+        let (format, parts, policy) = match op {
+            Op::Float(_, Float::Bf16 | Float::Bf16x2, _) => return None,
+            Op::Float(op, format, policy) => (format, self.float_parts(op, format, policy, args)?, policy),
+            Op::FloatToFloat { from, to, policy } => (to, self.float_to_float(from, to, policy, args)?, policy),
+            Op::IntToFloat { from, to, round } => {
+                (to, self.int_to_float(from, to, round, args)?, Policy { round, ..Policy::default() })
             }
-            Op::IntToFloat { from: Int::S32, to: Float::F32, round: Round::NearestEven } => {
-                self.op(host::INT_TO_FLOAT, args)
+            Op::FloatToInt { from, to, round, flush } => {
+                return Some(smallvec![self.float_to_int(from, to, round, flush, args)?]);
             }
-            Op::IntToFloat { from: Int::U32, to: Float::F32, round } if round != Round::NearestAway => {
-                self.unsigned_to_float(args[0], round)
-            }
-            Op::FloatToInt { from: Float::F32, to: to @ (Int::S32 | Int::U32), round, flush } => {
-                let value = self.flush_if(flush, args[0]);
-                let whole = if round == Round::TowardZero { value } else { self.round(round, value)? };
-                if to == Int::S32 { self.truncate(whole) } else { self.truncate_unsigned(whole) }
+            Op::FloatCompare { relation, format, flush } => {
+                let (a, b) = args.split_at(args.len() / 2);
+                let (a, b) = (self.unpack(format, a, reading(flush))?, self.unpack(format, b, reading(flush))?);
+                let outcome = |(a, b)| self.float_compare(Width::of(format), relation, a, b);
+                let outcomes: Parts = a.into_iter().zip(b).map(outcome).collect();
+                return Some(smallvec![self.pack_truth(format, &outcomes)]);
             }
             _ => return None,
         };
-        Some(smallvec![value])
+        let nan = if format == Float::F32 && !nan_matters { NanRule::Propagate } else { policy.nan };
+        self.pack(format, &parts, Policy { nan, ..policy })
     }
 
-    fn single(&mut self, op: FloatOp, policy: Policy, args: &[V], nan_matters: bool) -> Option<V> {
-        let args: SmallVec<[V; 3]> = args.iter().map(|&arg| self.flush_if(policy.flush_inputs, arg)).collect();
-        let result = match op {
-            FloatOp::RoundToIntegral => self.round(policy.round, args[0])?,
-            FloatOp::Min | FloatOp::Max => self.extreme(op == FloatOp::Min, args[0], args[1]),
-            FloatOp::Saturate => {
-                let positive = self.with_constant(host::FLOAT_MAX, args[0], 0);
-                self.with_constant(host::FLOAT_MIN, positive, 1f32.to_bits())
-            }
-            _ if policy.round != Round::NearestEven => return None,
-            FloatOp::Canonicalize => self.with_constant(host::FLOAT_MUL, args[0], 1f32.to_bits()),
-            FloatOp::Rcp => {
-                let one = self.constant(1f32.to_bits());
-                self.op(host::FLOAT_DIV, &[one, args[0]])
-            }
-            _ => self.arithmetic(op, |opcode| opcode, &args)?,
-        };
-        let result = self.flush_if(policy.flush_result, result);
-        if policy.nan == NanRule::Propagate || !nan_matters {
-            return Some(result);
+    fn float_parts(&mut self, op: FloatOp, format: Float, policy: Policy, args: &[V]) -> Option<Parts> {
+        let words = Type::Float(format).words();
+        if op == FloatOp::Scale {
+            let parts = self.unpack(format, &args[..words], policy)?;
+            return (policy.round == Round::NearestEven && format != Float::F16x2)
+                .then(|| self.scale(Width::of(format), parts, args[words]));
         }
-        let (is_nan, canonical) = (self.is_nan(result), self.constant(0x7fff_ffff));
-        Some(self.select(is_nan, canonical, result))
+        let operands = args.chunks(words).map(|words| self.unpack(format, words, policy));
+        let operands: SmallVec<[Parts; 3]> = operands.collect::<Option<_>>()?;
+        let part = |part: usize| operands.iter().map(|operand| operand[part]).collect::<SmallVec<[V; 3]>>();
+        (0..operands[0].len()).map(|at| self.float_part(op, format, policy, &part(at))).collect()
     }
 
-    fn arithmetic(&mut self, op: FloatOp, sized: impl Fn(Opcode) -> Opcode, args: &[V]) -> Option<V> {
+    /// A half's result is a single that rounds to it. A single has more than twice the bits, so a sum, a product, a
+    /// quotient or a root may be rounded to nearest twice.
+    fn float_part(&mut self, op: FloatOp, format: Float, policy: Policy, args: &[V]) -> Option<V> {
+        let (width, is_single) = (Width::of(format), format == Float::F32);
+        Some(match op {
+            FloatOp::RoundToIntegral => self.round(width, policy.round, args[0])?,
+            FloatOp::Min | FloatOp::Max => self.extreme(width, op == FloatOp::Min, policy.nan, args[0], args[1]),
+            FloatOp::MinOrNan | FloatOp::MaxOrNan => {
+                let number = self.ordered_extreme(width, op == FloatOp::MinOrNan, args[0], args[1]);
+                let has_nan = self.float_compare(width, Relation::UNORDERED, args[0], args[1]);
+                let nan = self.sized(width, host::FLOAT_ADD, args);
+                self.select(has_nan, nan, number)
+            }
+            FloatOp::Saturate => self.clamp(width, args[0], 0.0, 1.0),
+            FloatOp::Canonicalize => self.with_number(width, host::FLOAT_MUL, args[0], 1.0),
+            _ if policy.round != Round::NearestEven && is_single => self.directed(op, policy.round, args)?,
+            _ if policy.round != Round::NearestEven => return None,
+            FloatOp::Fma if width == Width::Single && !is_single => {
+                self.instruction(host::FLOAT_FMA, Form::ForHalves, args, None)
+            }
+            FloatOp::Sqrt if is_single => {
+                let root = self.op(host::FLOAT_SQRT, args);
+                self.never_subnormal(root)
+            }
+            FloatOp::Rcp => self.reciprocal(width, args[0]),
+            _ if is_single => self.nearest(width, op, args).or_else(|| self.approximate(op, args[0]))?,
+            _ => self.nearest(width, op, args)?,
+        })
+    }
+
+    /// An operation that is one of the host's.
+    pub fn nearest(&mut self, width: Width, op: FloatOp, args: &[V]) -> Option<V> {
         let opcode = match op {
             FloatOp::Add => host::FLOAT_ADD,
             FloatOp::Sub => host::FLOAT_SUB,
             FloatOp::Mul => host::FLOAT_MUL,
             FloatOp::Div => host::FLOAT_DIV,
             FloatOp::Sqrt => host::FLOAT_SQRT,
-            FloatOp::Fma => {
-                return Some(self.instruction(
-                    sized(host::FLOAT_FMA),
-                    Form::Replacing,
-                    &[args[2], args[0], args[1]],
-                    None,
-                ));
-            }
+            FloatOp::Fma => return Some(self.fused(width, host::FLOAT_FMA, args[0], args[1], args[2])),
             _ => return None,
         };
-        Some(self.op(sized(opcode), args))
+        Some(self.sized(width, opcode, args))
     }
 
-    /// A double's words lie in two rows. They are paired up for the host, and stay so along a chain of operations.
-    fn double(&mut self, op: FloatOp, args: &[V]) -> Option<SmallVec<[V; 2]>> {
-        let mut halves: [SmallVec<[V; 3]>; 2] = Default::default();
-        for words in args.as_chunks::<2>().0 {
-            let known = self.doubles.get(words).copied();
-            let paired =
-                known.unwrap_or_else(|| [host::UNPACK_LOW, host::UNPACK_HIGH].map(|unpack| self.op(unpack, words)));
-            halves.iter_mut().zip(paired).for_each(|(half, value)| half.push(value));
-        }
-        let paired = [self.arithmetic(op, double, &halves[0])?, self.arithmetic(op, double, &halves[1])?];
-        let words = [0x88, 0xdd].map(|picks| self.instruction(host::SHUFFLE_WORDS, Form::Plain, &paired, Some(picks)));
-        self.doubles.insert(words, paired);
-        Some(words.into())
+    pub fn sized(&mut self, width: Width, opcode: Opcode, args: &[V]) -> V {
+        self.op(width.sized(opcode), args)
     }
 
-    fn flush_if(&mut self, flush: bool, value: V) -> V {
-        let is_normal = |word: u32| word & 0x7f80_0000 != 0 || word << 1 == 0;
-        if !flush || self.as_constant(value).is_some_and(is_normal) || self.flushed.contains(&value) {
-            return value;
-        }
-        let (exponent, zero) = (self.with_constant(host::AND, value, 0x7f80_0000), self.constant(0));
-        let is_tiny = self.equal(exponent, zero);
-        let magnitude = self.with_constant(host::AND, is_tiny, 0x7fff_ffff);
-        let flushed = self.op(host::AND_NOT, &[magnitude, value]);
-        self.flushed.insert(flushed);
-        flushed
+    pub fn with_number(&mut self, width: Width, opcode: Opcode, value: V, number: f64) -> V {
+        let number = self.number(width, number);
+        self.sized(width, opcode, &[value, number])
     }
 
-    fn float_compare(&mut self, relation: Relation, a: V, b: V) -> V {
+    /// One of the host's ways to join `a * b` and `c`.
+    pub fn fused(&mut self, width: Width, opcode: Opcode, a: V, b: V, c: V) -> V {
+        self.instruction(width.sized(opcode), Form::Replacing, &[c, a, b], None)
+    }
+
+    pub fn reciprocal(&mut self, width: Width, value: V) -> V {
+        let one = self.number(width, 1.0);
+        self.sized(width, host::FLOAT_DIV, &[one, value])
+    }
+
+    /// A NaN gives `least`.
+    pub fn clamp(&mut self, width: Width, value: V, least: f64, most: f64) -> V {
+        let raised = self.with_number(width, host::FLOAT_MAX, value, least);
+        self.with_number(width, host::FLOAT_MIN, raised, most)
+    }
+
+    pub fn float_compare(&mut self, width: Width, relation: Relation, a: V, b: V) -> V {
         let form = if self.wide { Form::Comparison } else { Form::Plain };
-        self.instruction(host::FLOAT_COMPARE, form, &[a, b], Some(PREDICATES[usize::from(relation.0 & 15)]))
+        let predicate = PREDICATES[usize::from(relation.0 & 15)];
+        self.instruction(width.sized(host::FLOAT_COMPARE), form, &[a, b], Some(predicate))
     }
 
-    fn is_nan(&mut self, value: V) -> V {
-        self.float_compare(Relation::UNORDERED, value, value)
+    pub fn compare_with(&mut self, width: Width, relation: Relation, value: V, number: f64) -> V {
+        let number = self.number(width, number);
+        self.float_compare(width, relation, value, number)
     }
 
-    /// The host's minimum gives its second operand for a tie or a NaN. Taking it both ways round settles the sign of zero.
-    fn extreme(&mut self, least: bool, a: V, b: V) -> V {
-        let (a_is_nan, b_is_nan) = (self.is_nan(a), self.is_nan(b));
-        let (x, y) = (self.select(a_is_nan, b, a), self.select(b_is_nan, a, b));
-        let (pick, combine) = if least { (host::FLOAT_MIN, host::OR) } else { (host::FLOAT_MAX, host::AND) };
-        let both_ways = [self.op(pick, &[x, y]), self.op(pick, &[y, x])];
-        let (number, nan) = (self.op(combine, &both_ways), self.op(host::FLOAT_ADD, &[a, b]));
-        let both_nan = self.op(host::AND, &[a_is_nan, b_is_nan]);
-        self.select(both_nan, nan, number)
+    pub fn is_nan(&mut self, width: Width, value: V) -> V {
+        self.float_compare(width, Relation::UNORDERED, value, value)
     }
 
-    fn round(&mut self, round: Round, value: V) -> Option<V> {
-        let direction =
-            [Round::NearestEven, Round::Down, Round::Up, Round::TowardZero].iter().position(|&known| known == round)?;
-        Some(self.instruction(host::FLOAT_ROUND, Form::Plain, &[value], Some(8 | direction as u8)))
+    pub fn round(&mut self, width: Width, round: Round, value: V) -> Option<V> {
+        Some(self.instruction(width.sized(host::FLOAT_ROUND), Form::Plain, &[value], Some(8 | direction(round)?)))
     }
 
-    /// Both halves convert exactly, so the multiply-add is the only rounding.
-    fn unsigned_to_float(&mut self, value: V, round: Round) -> V {
-        let halves = [self.with_constant(host::AND, value, 0xffff), self.shift(SHIFT_32, RIGHT, value, 16)];
-        let [low, high] = halves.map(|half| self.op(host::INT_TO_FLOAT, &[half]));
-        let scale = self.constant(65536f32.to_bits());
-        let nearest = self.instruction(host::FLOAT_FMA, Form::Replacing, &[low, high, scale], None);
-        if round == Round::NearestEven {
-            return nearest;
+    /// The host's minimum gives its second operand for a tie or a NaN.
+    fn extreme(&mut self, width: Width, least: bool, nan: NanRule, a: V, b: V) -> V {
+        let losing_zero = if least { 0 } else { 1 << 31 };
+        let wins_ties = |word: u32| width == Width::Single && !f32::from_bits(word).is_nan() && word != losing_zero;
+        if let Some(pair) = [[a, b], [b, a]].iter().find(|pair| self.as_constant(pair[1]).is_some_and(wins_ties)) {
+            return self.op(if least { host::FLOAT_MIN } else { host::FLOAT_MAX }, pair);
         }
-        // What the rounding left of the low half is exact too, and shows which way it went.
-        let upper = self.op(host::FLOAT_MUL, &[high, scale]);
-        let kept = self.op(host::FLOAT_SUB, &[nearest, upper]);
-        let (wrong_way, step) = if round == Round::Up { (Relation::LT, host::SUB) } else { (Relation::GT, host::ADD) };
-        let minus_one = self.float_compare(wrong_way, kept, low);
-        self.op(step[2], &[nearest, minus_one])
+        let (a_is_nan, b_is_nan) = (self.is_nan(width, a), self.is_nan(width, b));
+        let number = self.ordered_extreme(width, least, a, b);
+        let unless_b_is_nan = self.select(a_is_nan, b, number);
+        let quiet = if nan == NanRule::Propagate { self.with_number(width, host::FLOAT_MUL, a, 1.0) } else { a };
+        self.select(b_is_nan, quiet, unless_b_is_nan)
     }
 
-    /// Below 2^31 the host's signed conversion serves. Above, it gives the top bit, and the excess gives the rest.
-    fn truncate_unsigned(&mut self, value: V) -> V {
-        let (positive, half) =
-            (self.with_constant(host::FLOAT_MAX, value, 0), self.constant(2_147_483_648f32.to_bits()));
-        let excess = self.op(host::FLOAT_SUB, &[positive, half]);
-        let excess = self.with_constant(host::FLOAT_MAX, excess, 0);
-        let parts = [self.op(host::FLOAT_TO_INT_TRUNCATED, &[positive]), self.truncate(excess)];
-        self.op(host::OR, &parts)
+    /// Taking it both ways round settles the sign of zero.
+    fn ordered_extreme(&mut self, width: Width, least: bool, a: V, b: V) -> V {
+        let (pick, combine) = if least { (host::FLOAT_MIN, host::OR) } else { (host::FLOAT_MAX, host::AND) };
+        let both_ways = [[a, b], [b, a]].map(|pair| self.sized(width, pick, &pair));
+        self.op(combine, &both_ways)
     }
 
-    /// The host gives the least integer for a NaN and for overflow either way.
-    fn truncate(&mut self, value: V) -> V {
-        let (converted, limit) =
-            (self.op(host::FLOAT_TO_INT_TRUNCATED, &[value]), self.constant(2_147_483_648f32.to_bits()));
-        let (is_too_large, is_nan) = (self.float_compare(Relation::GE, value, limit), self.is_nan(value));
-        let saturated = self.op(host::XOR, &[converted, is_too_large]);
-        self.op(host::AND_NOT, &[is_nan, saturated])
+    /// Multiplies by three powers of two, the most extreme last. If a product before that rounds, the result is zero.
+    fn scale(&mut self, width: Width, mut parts: Parts, exponent: V) -> Parts {
+        let (bias, place) = if width == Width::Double { (1023, 20) } else { (127, 23) };
+        let (least, mut rest) = (1u32.wrapping_sub(bias), exponent);
+        let factors = [(); 3].map(|()| {
+            let raised = self.with_constant(host::MAX_SIGNED[2], rest, least);
+            let step = self.with_constant(host::MIN_SIGNED[2], raised, bias);
+            rest = self.op(host::SUB[2], &[rest, step]);
+            let biased = self.with_constant(host::ADD[2], step, bias);
+            let (top, zero) = (self.shift(SHIFT_32, LEFT, biased, place), self.constant(0));
+            if width == Width::Double { self.doubles_of_words(zero, top) } else { [top; 2] }
+        });
+        for factor in factors.into_iter().rev() {
+            for (part, factor) in parts.iter_mut().zip(factor) {
+                *part = self.sized(width, host::FLOAT_MUL, &[*part, factor]);
+            }
+        }
+        parts
     }
 }

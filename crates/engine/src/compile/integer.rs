@@ -1,8 +1,9 @@
 //! Host instructions for integer operations. `None` leaves an operation to the lane library.
 
-use lanesmith_ir::{BitOp, Int, IntOp, Relation};
+use lanesmith_ir::{BitOp, Int, IntOp, Relation, Round};
 
 use super::opcodes::{self as host, LEFT, RIGHT, RIGHT_SIGNED, SHIFT_16, SHIFT_32, SHIFT_64};
+use super::packing::Width;
 use super::run::{Form, Run, V};
 
 /// An index into the tables of opcodes by element size, and whether the type has a sign.
@@ -19,9 +20,9 @@ fn layout(int: Int) -> Option<(usize, bool)> {
 impl Run {
     pub fn bit_op(&mut self, op: BitOp, args: &[V], first_is_boolean: bool) -> Option<V> {
         Some(match op {
-            BitOp::And => self.op(host::AND, args),
+            BitOp::And => self.and(args[0], args[1]),
             BitOp::Or => self.op(host::OR, args),
-            BitOp::Xor => self.op(host::XOR, args),
+            BitOp::Xor => self.xor(args[0], args[1]),
             BitOp::Select => {
                 // AVX2's blend reads only the top bit anyway.
                 let condition = if first_is_boolean || !self.wide {
@@ -34,7 +35,9 @@ impl Run {
             BitOp::FunnelRight => self.funnel(args[0], args[1], args[2]),
             BitOp::Permute => self.permute([args[0], args[1]], self.as_constant(args[2])?),
             BitOp::CountOnes => self.count_ones(args[0]),
-            BitOp::LeadingZeros | BitOp::TrailingZeros | BitOp::Reverse => return None,
+            BitOp::LeadingZeros => self.leading_zeros(args[0]),
+            BitOp::TrailingZeros => self.trailing_zeros(args[0]),
+            BitOp::Reverse => self.reverse(args[0]),
         })
     }
 
@@ -52,6 +55,8 @@ impl Run {
             (IntOp::AddSat, ..2, false) => host::ADD_SAT_UNSIGNED[size],
             (IntOp::SubSat, ..2, true) => host::SUB_SAT_SIGNED[size],
             (IntOp::SubSat, ..2, false) => host::SUB_SAT_UNSIGNED[size],
+            (IntOp::AddSat | IntOp::SubSat, 2, _) => return Some(self.saturating(op, signed, args[0], args[1])),
+            (IntOp::Div | IntOp::Rem, 2, _) => return self.divide(op, signed, args[0], args[1]),
             (IntOp::Mul, 1, _) => host::MUL_16,
             (IntOp::Mul, 2, _) => host::MUL_32,
             (IntOp::MulHigh, 1, true) => host::MUL_HIGH_16_SIGNED,
@@ -75,8 +80,52 @@ impl Run {
             (_, Some(counts)) if counts >> 16 == counts & 0xffff => {
                 Some(self.shift(SHIFT_16, direction, value, counts >> 16))
             }
-            _ => None,
+            _ => {
+                let counts = [self.with_constant(host::AND, count, 0xffff), self.shift(SHIFT_32, RIGHT, count, 16)];
+                let halves = self.raised_halves(value);
+                let [low, high] = [0, 1].map(|half| self.op(by_lane, &[halves[half], counts[half]]));
+                Some(self.join_raised(low, high))
+            }
         }
+    }
+
+    /// Each half of a word, at the top of a word of its own.
+    fn raised_halves(&mut self, value: V) -> [V; 2] {
+        [self.shift(SHIFT_32, LEFT, value, 16), self.with_constant(host::AND, value, 0xffff_0000)]
+    }
+
+    fn join_raised(&mut self, low: V, high: V) -> V {
+        let halves = [self.shift(SHIFT_32, RIGHT, low, 16), self.with_constant(host::AND, high, 0xffff_0000)];
+        self.op(host::OR, &halves)
+    }
+
+    fn saturating(&mut self, op: IntOp, signed: bool, a: V, b: V) -> V {
+        let adds = op == IntOp::AddSat;
+        let opcode = if adds { host::ADD[2] } else { host::SUB[2] };
+        if !signed {
+            let room = if adds { self.flip(a, !0) } else { a };
+            let step = self.op(host::MIN_UNSIGNED[2], &[b, room]);
+            return self.op(opcode, &[a, step]);
+        }
+        let wrapped = self.op(opcode, &[a, b]);
+        let changes = [self.xor(a, wrapped), if adds { self.xor(b, wrapped) } else { self.xor(a, b) }];
+        let overflow = self.op(host::AND, &changes);
+        let [overflowed, negative] = [overflow, a].map(|word| self.shift(SHIFT_32, RIGHT_SIGNED, word, 31));
+        let limit = self.flip(negative, u32::MAX >> 1);
+        self.select(overflowed, limit, wrapped)
+    }
+
+    /// A quotient of words is never so near an integer that a double rounds to it.
+    fn divide(&mut self, op: IntOp, signed: bool, a: V, b: V) -> Option<V> {
+        let [x, y] = [a, b].map(|word| self.word_to_doubles(signed, word));
+        let parts = [0, 1].map(|part| self.sized(Width::Double, host::FLOAT_DIV, &[x[part], y[part]]));
+        let (quotient, zero) = (self.doubles_to_word(Round::TowardZero, parts)?, self.constant(0));
+        if op == IntOp::Rem {
+            let taken = self.op(host::MUL_32, &[quotient, b]);
+            return Some(self.op(host::SUB[2], &[a, taken]));
+        }
+        let by_zero = self.equal(b, zero);
+        Some(self.op(host::OR, &[quotient, by_zero]))
     }
 
     fn mul_high(&mut self, signed: bool, a: V, b: V) -> V {
@@ -86,9 +135,12 @@ impl Run {
                 |value| if self.as_constant(value).is_some() { value } else { self.shift(SHIFT_64, RIGHT, value, 32) },
             );
         let (even, odd) = (self.op(multiply, &[a, b]), self.op(multiply, &odd_words));
+        let lowered = self.shift(SHIFT_64, RIGHT, even, 32);
+        if !self.wide {
+            return self.instruction(host::BLEND_WORDS, Form::Plain, &[lowered, odd], Some(0xaa));
+        }
         let odd_lanes = self.table(|lane| (lane % 2).wrapping_neg());
-        let halves = [self.shift(SHIFT_64, RIGHT, even, 32), self.op(host::AND, &[odd, odd_lanes])];
-        self.op(host::OR, &halves)
+        self.select(odd_lanes, odd, lowered)
     }
 
     fn funnel(&mut self, lo: V, hi: V, count: V) -> V {
@@ -128,14 +180,49 @@ impl Run {
         parts.into_iter().reduce(|a, b| self.op(host::OR, &[a, b])).unwrap_or_else(|| self.constant(0))
     }
 
-    /// Looks each half of each byte up, then adds a word's four bytes.
+    /// Looks up the low half of each byte, and the high half.
+    fn by_nibble(&mut self, value: V, entry: impl Fn(u8) -> [u8; 2]) -> [V; 2] {
+        let halves = [value, self.shift(SHIFT_16, RIGHT, value, 4)];
+        [0, 1].map(|half| {
+            let entries =
+                self.table(|lane| u32::from_le_bytes([0, 1, 2, 3].map(|at| entry(lane as u8 % 4 * 4 + at)[half])));
+            let nibbles = self.with_constant(host::AND, halves[half], 0x0f0f_0f0f);
+            self.op(host::SHUFFLE_BYTES, &[entries, nibbles])
+        })
+    }
+
+    fn reverse(&mut self, value: V) -> V {
+        let swapped = self.permute([value; 2], 0x0001_0203);
+        let halves = self.by_nibble(swapped, |nibble| [nibble.reverse_bits(), nibble.reverse_bits() >> 4]);
+        self.op(host::OR, &halves)
+    }
+
+    /// The sign and the exponent of the word as a single.
+    fn exponent_of(&mut self, word: V) -> V {
+        let single = self.op(host::INT_TO_FLOAT, &[word]);
+        self.shift(SHIFT_32, RIGHT, single, 23)
+    }
+
+    fn leading_zeros(&mut self, value: V) -> V {
+        // A zero after the first one keeps the conversion from rounding up to the next exponent.
+        let following = self.shift(SHIFT_32, RIGHT, value, 8);
+        let thinned = self.op(host::AND_NOT, &[following, value]);
+        let operands = [self.constant(127 + 31), self.exponent_of(thinned)];
+        let count = self.op(host::SUB_SAT_UNSIGNED[1], &operands);
+        self.with_constant(host::MIN_UNSIGNED[2], count, 32)
+    }
+
+    fn trailing_zeros(&mut self, value: V) -> V {
+        let less_one = self.with_constant(host::ADD[2], value, !0);
+        let lowest = self.op(host::AND_NOT, &[less_one, value]);
+        let signed = self.exponent_of(lowest);
+        let exponent = self.with_constant(host::AND, signed, 0xff);
+        let count = self.with_constant(host::SUB[2], exponent, 127);
+        self.with_constant(host::MIN_UNSIGNED[2], count, 32)
+    }
+
     fn count_ones(&mut self, value: V) -> V {
-        let counts =
-            self.table(|lane| u32::from_le_bytes([0, 1, 2, 3].map(|byte| (lane % 4 * 4 + byte).count_ones() as u8)));
-        let by_half = [value, self.shift(SHIFT_16, RIGHT, value, 4)].map(|half| {
-            let half = self.with_constant(host::AND, half, 0x0f0f_0f0f);
-            self.op(host::SHUFFLE_BYTES, &[counts, half])
-        });
+        let by_half = self.by_nibble(value, |nibble| [nibble.count_ones() as u8; 2]);
         let by_byte = self.op(host::ADD[0], &by_half);
         let sums = self.with_constant(host::MUL_32, by_byte, 0x0101_0101);
         self.shift(SHIFT_32, RIGHT, sums, 24)
@@ -161,7 +248,14 @@ impl Run {
     }
 
     pub fn compare(&mut self, relation: Relation, int: Int, args: &[V]) -> Option<V> {
-        let (2, signed) = layout(int)? else { return None };
+        let (size @ 1.., signed) = layout(int)? else { return None };
+        if size == 1 {
+            let ([a, b], word) =
+                ([args[0], args[1]].map(|arg| self.raised_halves(arg)), if signed { Int::S32 } else { Int::U32 });
+            let (low, high) =
+                (self.compare(relation, word, &[a[0], b[0]])?, self.compare(relation, word, &[a[1], b[1]])?);
+            return Some(self.join_raised(low, high));
+        }
         let relation = Relation(relation.0 & Relation::ORDERED.0);
         if self.wide {
             // For no outcome, LT, EQ, LE, GT, NE, GE and all.
@@ -176,13 +270,18 @@ impl Run {
             Relation::LT | Relation::GE => self.greater(signed, b, a, relation == Relation::GE),
             _ => return None,
         };
-        Some(if is_opposite { self.with_constant(host::XOR, holds, !0) } else { holds })
+        Some(if is_opposite { self.flip(holds, !0) } else { holds })
     }
 
     /// AVX2's nearest to `a > b`, or to its opposite; and whether it is the opposite of what was asked.
     fn greater(&mut self, signed: bool, a: V, b: V, opposite: bool) -> (V, bool) {
         if signed {
             return (self.op(host::GREATER, &[a, b]), opposite);
+        }
+        if !opposite && [a, b].iter().any(|&arg| self.as_constant(arg).is_some() || self.inverse(arg).is_some()) {
+            // One of the two signs is flipped for nothing.
+            let [a, b] = [a, b].map(|arg| self.flip(arg, 1 << 31));
+            return (self.op(host::GREATER, &[a, b]), false);
         }
         let least = self.op(host::MIN_UNSIGNED[2], &[a, b]);
         (self.equal(least, a), !opposite)

@@ -96,8 +96,6 @@ impl Run {
             if self.wide { (64, host::SHUFFLE_128S, [0x88, 0xdd]) } else { (32, host::PERMUTE_128S, [0x20, 0x31]) };
         let vectors = [0, bytes].map(|offset| self.read(host::LOAD, at.plus(offset)));
         let paired = picks.map(|picks| self.instruction(opcode, Form::Plain, &vectors, Some(picks)));
-        let words = [0x88, 0xdd].map(|picks| self.instruction(host::SHUFFLE_WORDS, Form::Plain, &paired, Some(picks)));
-        self.doubles.insert(words, paired);
-        words
+        self.words_of_doubles(&paired)
     }
 }

@@ -1,12 +1,49 @@
-//! Joins bitwise operations into AVX-512's three-input one.
+//! Joins bitwise operations: with the complement of an operand, and into AVX-512's three-input one.
 
 use smallvec::SmallVec;
 
 use super::opcodes as host;
-use super::run::{Form, Micro, V};
+use super::run::{Form, Micro, Run, V};
 
 /// The truth tables of the three inputs themselves.
 const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
+
+impl Run {
+    /// What `value` is the complement of.
+    pub fn inverse(&self, value: V) -> Option<V> {
+        self.flipped(value).filter(|&(_, bits)| bits == !0).map(|(inverse, _)| inverse)
+    }
+
+    /// `value` as another with some constant bits flipped.
+    fn flipped(&self, value: V) -> Option<(V, u32)> {
+        let Micro::Op { opcode: host::XOR, args, .. } = &self.code[value as usize] else { return None };
+        Some((args[0], self.as_constant(args[1])?))
+    }
+
+    pub fn flip(&mut self, value: V, bits: u32) -> V {
+        let (value, earlier) = self.flipped(value).unwrap_or((value, 0));
+        match (self.as_constant(value), bits ^ earlier) {
+            (_, 0) => value,
+            (Some(word), bits) => self.constant(word ^ bits),
+            (None, bits) => self.with_constant(host::XOR, value, bits),
+        }
+    }
+
+    pub fn xor(&mut self, a: V, b: V) -> V {
+        match self.as_constant(b) {
+            Some(bits) => self.flip(a, bits),
+            None => self.op(host::XOR, &[a, b]),
+        }
+    }
+
+    pub fn and(&mut self, a: V, b: V) -> V {
+        match (self.inverse(a), self.inverse(b)) {
+            (Some(inverse), _) => self.op(host::AND_NOT, &[inverse, b]),
+            (_, Some(inverse)) => self.op(host::AND_NOT, &[inverse, a]),
+            _ => self.op(host::AND, &[a, b]),
+        }
+    }
+}
 
 /// Folds into each bitwise operation those of its operands that nothing else uses, while it has at most three inputs.
 pub fn fuse(code: &mut [Micro]) {

@@ -6,10 +6,13 @@
 //! compiled code never words a fault, and never has arithmetic that the lane library does not define.
 
 mod access;
+mod approximate;
+mod convert;
 mod diverge;
 mod emit;
 mod exit;
 mod float;
+mod half;
 mod integer;
 mod link;
 mod load;
@@ -17,8 +20,11 @@ mod logic;
 #[allow(unsafe_code)]
 mod native;
 mod opcodes;
+mod packing;
+mod rounding;
 mod run;
 mod scalar;
+mod shuffle;
 mod x86;
 
 use std::ops::Range;
@@ -289,6 +295,7 @@ impl Compiler {
             Step::Vector(step) if self.usual_case(index, step).is_some() => {}
             &Step::SetScalar { to, from } => self.set_scalar(to, from),
             &Step::Reached { to, address } => self.reached(to, address),
+            &Step::Shuffle { to, values, lanes } => self.shuffle(to, values, lanes),
             &Step::PickLane { to, values, lane } => self.pick_lane(to, values, lane),
             Step::Memory { site, lanes, active } => self.access(index, site, *lanes, *active),
             &Step::Require { failing, .. } => {

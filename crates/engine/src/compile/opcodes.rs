@@ -33,6 +33,11 @@ pub const fn double(opcode: Opcode) -> Opcode {
     Opcode { prefix: 1, vex_w: opcode.map == 2, ..quad(opcode) }
 }
 
+/// An operation whose operand in memory is half a vector.
+const fn from_half(opcode: Opcode) -> Opcode {
+    Opcode { memory_bytes: 32, ..opcode }
+}
+
 pub const LOAD: Opcode = op(0, 1, 0x10);
 pub const STORE: Opcode = op(0, 1, 0x11);
 pub const BROADCAST: Opcode = Opcode { memory_bytes: 4, ..op(1, 2, 0x58) };
@@ -40,12 +45,16 @@ pub const BROADCAST_BYTE: Opcode = Opcode { memory_bytes: 1, ..op(1, 2, 0x78) };
 pub const BROADCAST_HALF: Opcode = Opcode { memory_bytes: 2, ..op(1, 2, 0x79) };
 /// These two extend with zeros to words.
 pub const WIDEN_BYTES: Opcode = Opcode { memory_bytes: 16, ..op(1, 2, 0x31) };
-pub const WIDEN_HALVES: Opcode = Opcode { memory_bytes: 32, ..op(1, 2, 0x33) };
+pub const WIDEN_HALVES: Opcode = from_half(op(1, 2, 0x33));
 pub const PERMUTE_WORDS: Opcode = op(1, 2, 0x36);
 pub const SHUFFLE_BYTES: Opcode = op(1, 2, 0x00);
 pub const SHUFFLE_WORDS: Opcode = op(0, 1, 0xc6);
 pub const UNPACK_LOW: Opcode = op(1, 1, 0x62);
 pub const UNPACK_HIGH: Opcode = op(1, 1, 0x6a);
+
+// For AVX2 and for AVX-512.
+pub const EXTRACT_HALF_VECTOR: [Opcode; 2] = [EXTRACT_128, from_half(op(1, 3, 0x3b))];
+pub const INSERT_HALF_VECTOR: [Opcode; 2] = [INSERT_128, from_half(op(1, 3, 0x3a))];
 
 pub const AND: Opcode = both_ways(1, 0xdb);
 pub const OR: Opcode = both_ways(1, 0xeb);
@@ -67,6 +76,8 @@ pub const ADD_SAT_SIGNED: [Opcode; 2] = [both_ways(1, 0xec), both_ways(1, 0xed)]
 pub const ADD_SAT_UNSIGNED: [Opcode; 2] = [both_ways(1, 0xdc), both_ways(1, 0xdd)];
 pub const SUB_SAT_SIGNED: [Opcode; 2] = [op(1, 1, 0xe8), op(1, 1, 0xe9)];
 pub const SUB_SAT_UNSIGNED: [Opcode; 2] = [op(1, 1, 0xd8), op(1, 1, 0xd9)];
+
+pub const ADD_64: Opcode = quad(both_ways(1, 0xd4));
 
 pub const MUL_16: Opcode = both_ways(1, 0xd5);
 pub const MUL_32: Opcode = both_ways(2, 0x40);
@@ -103,10 +114,21 @@ pub const FLOAT_MIN: Opcode = op(0, 1, 0x5d);
 pub const FLOAT_MAX: Opcode = op(0, 1, 0x5f);
 /// `a = b * c + a`.
 pub const FLOAT_FMA: Opcode = op(1, 2, 0xb8);
+/// `a = b * c - a`.
+pub const FLOAT_FMS: Opcode = op(1, 2, 0xba);
+/// `a = a - b * c`.
+pub const FLOAT_FNMA: Opcode = op(1, 2, 0xbc);
 pub const FLOAT_ROUND: Opcode = op(1, 3, 0x08);
+pub const DOUBLE_ROUND: Opcode = quad(op(1, 3, 0x09));
 pub const FLOAT_COMPARE: Opcode = op(0, 1, 0xc2);
 pub const INT_TO_FLOAT: Opcode = op(0, 1, 0x5b);
 pub const FLOAT_TO_INT_TRUNCATED: Opcode = op(2, 1, 0x5b);
+
+// The narrower numbers lie in the low half of a vector.
+pub const HALF_TO_FLOAT: Opcode = from_half(op(1, 2, 0x13));
+pub const FLOAT_TO_HALF: Opcode = from_half(op(1, 3, 0x1d));
+pub const FLOAT_TO_DOUBLE: Opcode = from_half(op(0, 1, 0x5a));
+pub const DOUBLE_TO_FLOAT: Opcode = quad(op(1, 1, 0x5a));
 
 // AVX2 only.
 pub const EQUAL: Opcode = both_ways(1, 0x76);
@@ -131,10 +153,15 @@ pub const INSERT_128: Opcode = op(1, 3, 0x38);
 // AVX-512 only.
 pub const LOGIC3: Opcode = op(1, 3, 0x25);
 pub const SHUFFLE_128S: Opcode = op(1, 3, 0x43);
+/// The table of [`LOGIC3`] for `(if_false, if_true, condition)`.
+pub const SELECT_BY_LAST: u8 = 0xd8;
+/// Replaces each index in the first operand with that word of the other two.
+pub const PERMUTE_TWO: Opcode = op(1, 2, 0x76);
 pub const COMPARE_SIGNED: Opcode = op(1, 3, 0x1f);
 pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);
+pub const MASK_TO_VECTOR_64: Opcode = quad(MASK_TO_VECTOR);
 pub const VECTOR_TO_MASK: Opcode = op(2, 2, 0x39);
 pub const MASK_TO_INTEGER: Opcode = op(0, 1, 0x93);
 pub const MASK_TEST: Opcode = op(0, 1, 0x98);

@@ -2,12 +2,13 @@
 
 use lanesmith_ir::Op;
 use lanesmith_lanes::Level;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::emit::SPARE_REGISTERS;
 use super::load::{Guest, Promise};
 use super::opcodes::{self as host, Opcode};
+use super::packing::FloatNotes;
 use super::x86::Gpr;
 use crate::frame::Source;
 use crate::stride::Stride;
@@ -23,8 +24,12 @@ pub enum Form {
     Plain,
     /// One operand, with this number to choose the kind of shift.
     Shift(u8),
+    /// One operand, and a result of half the size, which the encoding has in each other's places.
+    Narrowing,
     /// Three operands. The result replaces the first.
     Replacing,
+    /// `a * b + c` of halves, as a single that rounds to the right half.
+    ForHalves,
     /// AVX2's `(if_false, if_true, condition)`.
     Blend,
     /// Two operands, and a truth value that AVX-512 gives in a mask register.
@@ -85,10 +90,7 @@ pub struct Run {
     promised: FxHashMap<u32, Promise>,
     /// How many registers point to the memory of those loads.
     pointers: usize,
-    /// The two vectors of doubles whose low and high words these are.
-    pub doubles: FxHashMap<[V; 2], [V; 2]>,
-    /// Floats that are known not to be subnormal.
-    pub flushed: FxHashSet<V>,
+    pub floats: FloatNotes,
 }
 
 impl Run {
@@ -206,8 +208,7 @@ impl Run {
             }
         }
         self.known.clear();
-        self.doubles.clear();
-        self.flushed.clear();
+        self.floats.clear();
         self.ballots.clear();
         drop_unused(&mut code);
         if self.wide {
@@ -278,8 +279,10 @@ impl Run {
 
     /// `condition` is all ones or zero.
     pub fn select(&mut self, condition: V, if_true: V, if_false: V) -> V {
-        if self.wide {
-            self.instruction(host::LOGIC3, Form::Replacing, &[if_false, if_true, condition], Some(0xd8))
+        if let Some(opposite) = self.inverse(condition) {
+            self.select(opposite, if_false, if_true)
+        } else if self.wide {
+            self.instruction(host::LOGIC3, Form::Replacing, &[if_false, if_true, condition], Some(host::SELECT_BY_LAST))
         } else {
             self.instruction(host::BLEND, Form::Blend, &[if_false, if_true, condition], None)
         }

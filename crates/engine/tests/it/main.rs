@@ -1,5 +1,6 @@
 mod harness;
 mod memory;
+mod operations;
 mod ramps;
 mod random;
 mod rounds;

@@ -10,7 +10,7 @@ pub const INPUT_WORDS: u32 = 1024;
 const FUEL: [Reg; 2] = [Reg::Vector(VECTORS - 1), Reg::Scalar(SCALARS - 1)];
 const CONVERGENCE: Reg = Reg::Vector(VECTORS - 2);
 
-const EDGES: [u32; 30] = [
+const EDGES: [u32; 38] = [
     0,
     1,
     2,
@@ -41,25 +41,59 @@ const EDGES: [u32; 30] = [
     0x7f80_0001,
     0xffc0_1234,
     0x7ff0_0000,
+    0xfff0_0000,
+    0x000f_ffff,
+    0x0010_0000,
+    0x41df_ffff,
+    0xc1e0_0000,
+    0x41ef_ffff,
+    0x477f_f000,
+    0x7f7f_ffff,
 ];
 
+const HALF_EDGES: [u32; 9] = [0, 1, 0x03ff, 0x0400, 0x3c00, 0x7bff, 0x7c00, 0x7c01, 0x7e34];
+
 pub fn any_word(rng: &mut Rng) -> u32 {
-    match rng.u8(..5) {
-        0 | 1 => pick(rng, &EDGES),
-        2 => (rng.f32() * 8.0 - 4.0).to_bits(),
+    match rng.u8(..10) {
+        0..3 => pick(rng, &EDGES),
+        3 => (rng.f32() * 8.0 - 4.0).to_bits(),
+        4 => any_half(rng) << 16 | any_half(rng),
+        5 => sparse_float(rng, 32, 23, 40),
+        6 => sparse_float(rng, 32, 20, 70),
+        7 => (rng.i32(..) >> rng.u32(..32)) as u32,
         _ => rng.u32(..),
     }
+}
+
+pub fn any_half(rng: &mut Rng) -> u32 {
+    match rng.u8(..6) {
+        0 => pick(rng, &HALF_EDGES) | rng.u32(..2) << 15,
+        1 => rng.u32(..1 << 16),
+        _ => sparse_float(rng, 16, 10, 15),
+    }
+}
+
+/// The top word of a float whose exponent is within `reach` of 0. It has few ones or few zeros, so results often tie.
+fn sparse_float(rng: &mut Rng, width: u32, fraction: u32, reach: u32) -> u32 {
+    let bias = (1 << (width - fraction - 2)) - 1;
+    let bits = rng.u32(..) & rng.u32(..) & rng.u32(..) ^ pick(rng, &[0, 0, !0]);
+    rng.u32(..2) << (width - 1) | rng.u32(bias - reach..=bias + reach) << fraction | bits >> (32 - fraction)
 }
 
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
+/// The approximate functions that have host code of their own.
+pub const FUNCTIONS: [FloatOp; 5] =
+    [FloatOp::Rsqrt, FloatOp::Exp2, FloatOp::Log2, FloatOp::SinTurns, FloatOp::CosTurns];
+
 pub fn any_op(rng: &mut Rng) -> Op {
     use {BitOp::*, FloatOp as F, IntOp::*};
     let any_int = pick(rng, &[Int::U8x4, Int::S8x4, Int::U16x2, Int::S16x2, Int::U64, Int::S64]);
     let int = pick(rng, &[Int::U32, Int::S32, any_int]);
-    let format = pick(rng, &[Float::F32, Float::F32, Float::F32, Float::F64, Float::F16x2]);
+    let formats = [Float::F32, Float::F32, Float::F32, Float::F64, Float::F64, Float::F16, Float::F16x2, Float::Bf16];
+    let format = pick(rng, &formats);
     let round = if rng.u8(..4) > 0 {
         Round::NearestEven
     } else {
@@ -68,10 +102,24 @@ pub fn any_op(rng: &mut Rng) -> Op {
     let (flush, nan) = (rng.u8(..4) == 0, pick(rng, &[NanRule::Propagate, NanRule::Canonical]));
     let policy = Policy { round, flush_inputs: flush, flush_result: flush ^ (rng.u8(..8) == 0), nan };
     let word = pick(rng, &[Int::U32, Int::S32]);
-    match rng.u8(..20) {
+    match rng.u8(..24) {
         0..5 => Op::Bit(pick(
             rng,
-            &[And, And, Or, Or, Xor, Xor, Select, FunnelRight, Permute, CountOnes, LeadingZeros, TrailingZeros],
+            &[
+                And,
+                And,
+                Or,
+                Or,
+                Xor,
+                Xor,
+                Select,
+                FunnelRight,
+                Permute,
+                CountOnes,
+                LeadingZeros,
+                TrailingZeros,
+                Reverse,
+            ],
         )),
         5..8 => Op::Int(pick(rng, &[Add, Sub, Mul, Shl, Shr]), word),
         8..11 => Op::Int(pick(rng, &[Add, Sub, Mul, MulHigh, AddSat, SubSat, Min, Max, Abs, Shl, Shr, Div, Rem]), int),
@@ -83,8 +131,11 @@ pub fn any_op(rng: &mut Rng) -> Op {
             policy,
         ),
         17 => Op::FloatCompare { relation: Relation(rng.u8(..16)), format, flush },
-        18 if rng.bool() => Op::IntToFloat { from: word, to: Float::F32, round },
-        18 => Op::FloatToInt { from: Float::F32, to: word, round, flush },
+        18 => Op::IntToFloat { from: pick(rng, &[word, word, Int::U64, Int::S64]), to: format, round },
+        19 => Op::FloatToInt { from: format, to: word, round, flush },
+        20 => Op::FloatToFloat { from: format, to: pick(rng, &formats), policy },
+        21 => Op::Float(pick(rng, &[F::Scale, F::Scale, F::MinOrNan, F::MaxOrNan]), format, policy),
+        22 => Op::Float(pick(rng, &FUNCTIONS), format, policy),
         _ => Op::Dot4 { a_signed: rng.bool(), b_signed: rng.bool() },
     }
 }

@@ -229,7 +229,7 @@ impl Compiler {
         self.jump_if_any(WRONG, to);
     }
 
-    fn jump_if_any(&mut self, register: u8, to: Label) {
+    pub(super) fn jump_if_any(&mut self, register: u8, to: Label) {
         if self.asm.wide {
             self.asm.vector(host::TEST_TO_MASK, MASK, register, Rm::Register(register));
             self.asm.vex(host::MASK_TEST, MASK, 0, Rm::Register(MASK), false);

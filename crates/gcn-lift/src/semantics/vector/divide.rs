@@ -12,27 +12,24 @@ pub fn scale(f: Floats, x: Wide, denominator: Wide, numerator: Wide) -> Outcome 
     let (b, exact) = (f.b, f.exact());
     let (step, too_far, tiny) = if f.format == Float::F64 { (128, 768, 53) } else { (64, 96, 23) };
     let (up, down, same) = (f.power(step), f.power(-step), f.power(0));
-    let only = |which, factor| f.choose(f.compare(Relation::EQ, x, which), factor, same);
 
     let limit = f.power(f.bias() - 1);
+    let has_zero = b.or(f.is_zero(numerator), f.is_zero(denominator));
     let gap = b.sub(f.exponent(numerator), f.exponent(denominator));
-    let huge_quotient = b.compare(Relation::GE, Int::S32, gap, too_far);
+    let huge_quotient = b.compare(Relation::GT, Int::S32, gap, too_far - 1);
     let tiny_quotient = f.compare(Relation::LT, exact.mul(f.abs(numerator), limit), f.abs(denominator));
     let tiny_reciprocal = f.compare(Relation::GT, f.abs(denominator), limit);
-    // The first case that holds gives the factor and the carry.
-    let cases = [
-        (b.or(f.is_zero(numerator), f.is_zero(denominator)), f.neg(f.quiet(f.infinity())), false),
-        (huge_quotient, only(denominator, up), true),
-        (b.eq(f.exponent(denominator), 0), up, false),
-        (b.and(tiny_reciprocal, tiny_quotient), only(denominator, down), true),
-        (tiny_reciprocal, down, false),
-        (tiny_quotient, only(numerator, up), true),
-        (b.below(f.exponent(numerator), tiny + 1), up, false),
-    ];
-    let (factor, carry) = cases.into_iter().rfold((same, Value::FALSE), |later, (holds, factor, carries)| {
-        (f.choose(holds, factor, later.0), if carries { b.or(holds, later.1) } else { b.and(b.not(holds), later.1) })
-    });
-    Outcome { value: f.mul(x, factor), carry: Some(carry) }
+    let subnormal = b.eq(f.exponent(denominator), 0);
+    let tiny_numerator = b.compare(Relation::LT, Int::S32, f.exponent(numerator), tiny + 1);
+
+    // A division scales each of its operands, and all but the last step is the same for both.
+    let one_only = b.and(b.not(has_zero), b.or(huge_quotient, b.and(tiny_quotient, b.not(subnormal))));
+    let that_one = f.choose(b.or(huge_quotient, tiny_reciprocal), denominator, numerator);
+    let needs_more = b.or(b.or(huge_quotient, tiny_quotient), b.or(subnormal, tiny_numerator));
+    let factor = f.choose(tiny_reciprocal, down, f.choose(needs_more, up, same));
+    let factor = f.choose(has_zero, f.neg(f.quiet(f.infinity())), factor);
+    let is_spared = b.and(one_only, f.compare(Relation::NE.or_unordered(), x, that_one));
+    Outcome { value: f.mul(x, f.choose(is_spared, same, factor)), carry: Some(one_only) }
 }
 
 /// The last multiply-add, which scales the quotient back before it rounds.

@@ -227,12 +227,16 @@ impl<'a> Floats<'a> {
     /// The bits of `classes` are: signalling NaN, quiet NaN, then from negative infinity up to positive infinity.
     pub fn is_in_class(self, x: Wide, classes: Value) -> Value {
         let (b, f) = (self.b, self.exact());
-        let beyond = |limit| f.compare(Relation::GT, f.abs(x), limit);
-        // Each truth value is -1, so this is 0 for a zero, and -3 for an infinity.
-        let rank = b.add(b.add(beyond(0.into()), beyond(f.below_power(1 - f.bias()))), beyond(f.largest()));
-        let number = b.select(b.ne(b.and(f.top(x), f.sign_bit()), 0), b.add(5, rank), b.sub(6, rank));
-        let class = b.select(f.is_nan(x), b.add(1, f.is_signalling(x)), number);
-        b.field(b.shr(classes, class), 0, 1, true)
+        // `classes` is nearly always a constant, and then few of the selections are left.
+        let has = |class| b.field(classes, class, 1, true);
+        let negative = b.field(f.top(x), if f.format == Float::F16 { 15 } else { 31 }, 1, true);
+        let of_rank = |rank: u32| b.select(negative, has(5 - rank), has(6 + rank));
+        let limits = [0.into(), f.below_power(1 - f.bias()), f.largest()];
+        let number = limits.into_iter().zip(1..).fold(of_rank(0), |lower, (limit, rank)| {
+            b.select(f.compare(Relation::GT, f.abs(x), limit), of_rank(rank), lower)
+        });
+        let is_signalling = b.eq(b.and(f.top(x), f.quiet_bit()), 0);
+        b.select(f.is_nan(x), b.select(is_signalling, has(0), has(1)), number)
     }
 
     /// A number's fraction in [0.5, 1) and its exponent. An extreme number is its own fraction, with exponent 0.

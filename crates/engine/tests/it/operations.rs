@@ -1,0 +1,126 @@
+//! Compiled operations against the lane library, on many operands at once.
+
+use fastrand::Rng;
+use lanesmith_engine::{Options, Tier};
+use lanesmith_ir::*;
+
+use crate::harness::*;
+use crate::random::{FUNCTIONS, any_half, any_op, any_word, pick};
+use crate::tiers::seeds;
+
+/// Compiles `formula` on columns of words, and compares each of its results with the interpreter's.
+fn compare(name: &str, columns: &[Vec<u32>], formula: &(dyn Fn(&Builder, &[Value]) -> Args + Send + Sync)) {
+    let rows = columns[0].len();
+    let (grid, input) = ([rows as u32 / 64, 1, 1], columns.concat());
+    let setup = Setup { grid, input, output_words: 2 * rows, ..Setup::group_of(64) };
+    let code: Code = &|_, b| {
+        let row = b.add(b.mul(b.builtin(Builtin::GroupId(0)), 64), item(b));
+        let cell = |buffer, column: usize| element(b, buffer, b.add(row, (column * rows) as u32));
+        let inputs: Vec<_> = (0..columns.len()).map(|at| b.load(word(Space::Global), cell(INPUT, at))[0]).collect();
+        for (column, result) in formula(b, &inputs).into_iter().enumerate() {
+            b.store(word(Space::Global), cell(OUTPUT, column), &[result]);
+        }
+        b.flow(Flow::Exit);
+    };
+    let expected = setup.run(&Options { tier: Tier::Interpreter, ..Options::default() }, code).unwrap();
+    for options in every_way().filter(|options| options.tier == Tier::Compiled) {
+        let got = setup.run(&options, code).unwrap();
+        if let Some(at) = (got != expected).then(|| (0..got.len()).find(|&at| got[at] != expected[at])).flatten() {
+            let operands: Vec<_> = columns.iter().map(|column| column[at % rows]).collect();
+            panic!(
+                "{name} on {operands:x?} gives {:#x}, not {:#x}, on {}",
+                got[at],
+                expected[at],
+                options.level.name()
+            );
+        }
+    }
+}
+
+fn columns(count: usize, rows: usize, mut word: impl FnMut() -> u32) -> Vec<Vec<u32>> {
+    (0..count).map(|_| (0..rows).map(|_| word()).collect()).collect()
+}
+
+#[test]
+fn operations_match_on_many_operands() {
+    for seed in seeds(400) {
+        let rng = &mut Rng::with_seed(seed);
+        let op = any_op(rng);
+        let operands = columns(op.inputs(), 1024, || any_word(rng));
+        compare(&format!("seed {seed}, {op:?}"), &operands, &|b, inputs| b.op_words(op, inputs));
+    }
+}
+
+/// A result stays in the host's form for the next operation, and its NaNs may not yet be the policy's.
+#[test]
+fn chains_of_float_operations_match() {
+    use FloatOp::*;
+    for seed in seeds(200) {
+        let rng = &mut Rng::with_seed(seed);
+        let format = pick(rng, &[Float::F16, Float::F16x2, Float::F32, Float::F64]);
+        let words = Type::Float(format).words();
+        let operands = columns(2 * words, 256, || any_word(rng));
+        compare(&format!("seed {seed}"), &operands, &|b, inputs| {
+            let (rng, mut values) = (&mut Rng::with_seed(!seed), inputs.to_vec());
+            for _ in 0..4 {
+                let nan = pick(rng, &[NanRule::Canonical, NanRule::Propagate]);
+                let policy = Policy { flush_inputs: rng.bool(), flush_result: rng.bool(), nan, ..Policy::default() };
+                let op = pick(rng, &[Add, Mul, Fma, Min, MaxOrNan, Sqrt]);
+                let mut args = values[values.len() - words..].to_vec();
+                args[words - 1] =
+                    pick(rng, &[args[words - 1], b.xor(args[words - 1], 1 << 31), b.and(args[words - 1], !0 >> 1)]);
+                (1..op.operands())
+                    .for_each(|_| args.extend(values.chunks(words).nth(rng.usize(..values.len() / words)).unwrap()));
+                values.extend(b.op_words(Op::Float(op, format, policy), &args));
+            }
+            values[values.len() - words..].into()
+        });
+    }
+}
+
+#[test]
+fn a_multiply_add_of_halves_rounds_once() {
+    let op = Op::Float(FloatOp::Fma, Float::F16x2, Policy::default());
+    for seed in seeds(1) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut operands = columns(3, 1 << 14, || any_half(rng) << 16 | any_half(rng));
+        // Through a single, this would be 0x7820.
+        (operands[0][0], operands[1][0], operands[2][0]) = (0xd17e, 0xe200, 0x0894);
+        compare(&format!("seed {seed}"), &operands, &|b, inputs| b.op_words(op, inputs));
+    }
+}
+
+fn compare_functions(singles: impl Iterator<Item = u32>) {
+    let operands = [singles.collect()];
+    for function in FUNCTIONS {
+        let op = Op::Float(function, Float::F32, Policy::default());
+        compare(&format!("{function:?}"), &operands, &|b, inputs| b.op_words(op, inputs));
+    }
+}
+
+#[test]
+fn functions_match_the_lane_library_on_a_spread_of_singles() {
+    compare_functions((0..1u32 << 15).map(|step| step.wrapping_mul(0x0002_0003)));
+}
+
+#[test]
+#[ignore = "takes minutes, even with optimisation"]
+fn functions_match_the_lane_library_on_every_single() {
+    (0..1 << 12).for_each(|top| compare_functions((0..1 << 20).map(|rest| top << 20 | rest)));
+}
+
+#[test]
+fn shuffles_reach_every_lane() {
+    for (lanes, divergence) in [(32, Divergence::Lanes), (64, Divergence::Mask)] {
+        let rng = &mut Rng::with_seed(lanes.into());
+        let input: Vec<u32> = (0..1024).map(|_| rng.u32(..)).collect();
+        let setup = Setup { lanes, divergence, input: input.clone(), ..Setup::group_of(1024) };
+        let output = setup.agreed("shuffle", &|_, b| {
+            let own = b.load(word(Space::Global), element(b, INPUT, item(b)))[0];
+            finish(b, b.shuffle(own, own));
+        });
+        let expected =
+            input.chunks(lanes as usize).flat_map(|wave| wave.iter().map(|&own| wave[(own % lanes) as usize]));
+        assert_eq!(output.unwrap(), expected.collect::<Vec<_>>());
+    }
+}
