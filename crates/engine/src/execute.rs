@@ -33,10 +33,30 @@ pub enum Departure {
 
 /// The exit by which a wave last left a trace, which says what is known about its registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Origin(u64);
+pub struct Origin {
+    exit: u64,
+    /// The lanes that were active then.
+    mask: u64,
+}
 
 impl Origin {
-    pub const UNKNOWN: Self = Self(u64::MAX);
+    pub const UNKNOWN: Self = Self { exit: u64::MAX, mask: 0 };
+}
+
+/// How a wave comes to a trace.
+#[derive(Clone, Copy)]
+struct Arrival {
+    edge: Option<usize>,
+    /// Whether lanes are active that were not at the exit. What it knew about active lanes then no longer holds.
+    has_new_lanes: bool,
+}
+
+impl Arrival {
+    /// What an edge remembers of a trace that suits this arrival.
+    #[inline(always)]
+    fn pass(self, trace: &Trace) -> u32 {
+        trace.version << 1 | u32::from(self.has_new_lanes)
+    }
 }
 
 struct Trace {
@@ -52,7 +72,7 @@ struct Trace {
 
 struct Edge {
     exit: Rc<Exit>,
-    /// The latest versions of traces that were found to assume no more than the exit knows.
+    /// The passes of the latest traces that were found to assume no more than the exit knows.
     admitted_to: [u32; 4],
 }
 
@@ -89,9 +109,11 @@ impl<'a> Code<'a> {
     #[inline(always)]
     pub fn run(&mut self, waves: &mut [Wave], relay: &mut Relay, memory: &mut Memory) -> Outcome<Option<Departure>> {
         let wave = &mut waves[relay.slot];
-        let entry = self.entry(wave);
-        let is_ready = |trace: &Trace| trace.compiled.is_some() && self.is_admitted(wave.origin, trace);
-        if !self.trace(entry).is_some_and(is_ready) && !self.prepare(entry, wave.origin) {
+        let arrival = self.arrival(wave);
+        let is_wary = arrival.edge.is_some_and(|edge| self.edges[edge].exit.way.is_wary);
+        let entry = Entry { head: wave.path.node, kind: MaskKind::of(wave.path.mask, &self.graph.shape), is_wary };
+        let is_ready = |trace: &Trace| trace.compiled.is_some() && self.is_admitted(arrival, trace);
+        if !self.trace(entry).is_some_and(is_ready) && !self.prepare(entry, arrival) {
             return self.step(wave, memory, None).map(Some);
         }
         let trace = self.trace(entry).expect("the trace has been prepared");
@@ -119,9 +141,9 @@ impl<'a> Code<'a> {
     /// Lets compiled code take up a wave that has just come to a meeting.
     pub fn set_aside(&self, wave: &mut Wave) {
         wave.refuel();
-        if let Some(edge) = self.edge(wave.origin) {
+        if let Some(edge) = self.arrival(wave).edge {
             let kind = MaskKind::of(wave.path.mask, &self.graph.shape);
-            self.host.point(&mut wave.frame, Link::after(edge.exit.number, kind));
+            self.host.point(&mut wave.frame, Link::after(edge as u32, kind));
         }
     }
 
@@ -136,9 +158,10 @@ impl<'a> Code<'a> {
     }
 
     #[inline(always)]
-    fn entry(&self, wave: &Wave) -> Entry {
-        let is_wary = self.edge(wave.origin).is_some_and(|edge| edge.exit.way.is_wary);
-        Entry { head: wave.path.node, kind: MaskKind::of(wave.path.mask, &self.graph.shape), is_wary }
+    fn arrival(&self, wave: &Wave) -> Arrival {
+        let edge = usize::try_from(wave.origin.exit.wrapping_sub(self.flushed_edges)).ok();
+        let has_new_lanes = wave.path.mask & !wave.origin.mask != 0;
+        Arrival { edge: edge.filter(|&edge| edge < self.edges.len()), has_new_lanes }
     }
 
     #[inline(always)]
@@ -152,28 +175,18 @@ impl<'a> Code<'a> {
     }
 
     #[inline(always)]
-    fn edge_index(&self, origin: Origin) -> usize {
-        usize::try_from(origin.0.wrapping_sub(self.flushed_edges)).unwrap_or(usize::MAX)
-    }
-
-    #[inline(always)]
-    fn edge(&self, origin: Origin) -> Option<&Edge> {
-        self.edges.get(self.edge_index(origin))
-    }
-
-    #[inline(always)]
-    fn is_admitted(&self, origin: Origin, trace: &Trace) -> bool {
-        match self.edge(origin) {
-            Some(edge) => edge.admitted_to.contains(&trace.version),
+    fn is_admitted(&self, arrival: Arrival, trace: &Trace) -> bool {
+        match arrival.edge {
+            Some(edge) => self.edges[edge].admitted_to.contains(&arrival.pass(trace)),
             None => trace.assumed.iter().next().is_none(),
         }
     }
 
     #[inline(always)]
     fn depart(&self, exit: u32, wave: &mut Wave) -> Departure {
-        wave.origin = Origin(self.flushed_edges + u64::from(exit));
         wave.frame.berth.take_resume();
         wave.take_over();
+        wave.origin = Origin { exit: self.flushed_edges + u64::from(exit), mask: wave.path.mask };
         let exit = &self.edges[exit as usize].exit;
         match exit.way.departure {
             Departure::Act { node, .. } => Departure::Act { node, lanes: wave.frame.mask(&exit.lanes) },
@@ -181,23 +194,23 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// Makes sure of a trace that suits `origin`, and counts a run of it; or says that the stepper is to run.
+    /// Makes sure of a trace that suits the arrival, and counts a run of it; or says that the stepper is to run.
     #[inline(never)]
-    fn prepare(&mut self, entry: Entry, origin: Origin) -> bool {
+    fn prepare(&mut self, entry: Entry, arrival: Arrival) -> bool {
         self.graph.explore(entry.head);
         if self.tier == Tier::Stepper || self.graph[entry.head].needs_stepper || self.is_cold(entry.head) {
             return false;
         }
         let mut trace = match self.slot_for(entry).take() {
-            Some(trace) if self.is_admitted(origin, &trace) => trace,
-            old => self.trace_for(origin, entry, old),
+            Some(trace) if self.is_admitted(arrival, &trace) => trace,
+            old => self.trace_for(arrival, entry, old),
         };
         if trace.countdown == Some(0) {
             trace.compiled = compile(&trace.plan, &self.graph, &self.host);
             trace.version = self.next_version();
         }
         trace.countdown = trace.countdown.and_then(|runs| runs.checked_sub(1));
-        self.admit(origin, entry, &trace);
+        self.admit(arrival, entry, &trace);
         *self.slot_for(entry) = Some(trace);
         true
     }
@@ -211,10 +224,14 @@ impl<'a> Code<'a> {
         visits[node.index()] <= WARM || !self.graph[node].starts_block
     }
 
-    /// A trace that assumes no more than `origin` knows: the old one if it will do.
-    fn trace_for(&mut self, origin: Origin, entry: Entry, old: Option<Box<Trace>>) -> Box<Trace> {
-        let nothing = Knowledge::default();
-        let known = self.edge(origin).map_or(&nothing, |edge| &edge.exit.way.known);
+    /// A trace that assumes no more than is known on arrival: the old one if it will do.
+    fn trace_for(&mut self, arrival: Arrival, entry: Entry, old: Option<Box<Trace>>) -> Box<Trace> {
+        let known = arrival.edge.map(|edge| &self.edges[edge].exit.way.known);
+        let known = &known.map_or_else(Knowledge::default, |known| match entry.kind {
+            MaskKind::Full if !arrival.has_new_lanes => known.for_full_mask(),
+            MaskKind::Partial if !arrival.has_new_lanes => known.clone(),
+            _ => known.in_all_lanes(),
+        });
         let (assumed, revisions) = match old {
             None => {
                 let known = known.about(&self.graph.knowable_at(entry.head));
@@ -242,25 +259,28 @@ impl<'a> Code<'a> {
     }
 
     /// Notes that the trace suits the exit, and lets compiled code go straight from the one to the other.
-    fn admit(&mut self, origin: Origin, Entry { head, kind, .. }: Entry, trace: &Trace) {
-        let index = self.edge_index(origin);
+    fn admit(&mut self, arrival: Arrival, Entry { head, kind, .. }: Entry, trace: &Trace) {
         let receive = |link| trace.compiled.iter().for_each(|compiled| compiled.receive(link));
-        match self.edges.get_mut(index) {
-            Some(edge) if !edge.admitted_to.contains(&trace.version) => {
-                edge.admitted_to.rotate_right(1);
-                edge.admitted_to[0] = trace.version;
-                let (route, number) = (edge.exit.way.route, edge.exit.number);
-                if route.is_some_and(|route| route.to == head) {
-                    receive(Link::after(number, kind));
-                }
-                if kind == MaskKind::Partial
-                    && route.and_then(|route| route.split).is_some_and(|split| split.behind.0 == head)
-                {
-                    receive(Link::behind(number));
-                }
-            }
-            None if head == NodeId::PROLOGUE && kind != MaskKind::Empty => receive(Link::start(kind)),
-            _ => {}
+        let Some(Edge { exit, admitted_to }) = arrival.edge.map(|edge| &mut self.edges[edge]) else {
+            return (head == NodeId::PROLOGUE && kind != MaskKind::Empty)
+                .then_some(Link::start(kind))
+                .map_or((), receive);
+        };
+        if admitted_to.contains(&arrival.pass(trace)) {
+            return;
+        }
+        admitted_to.rotate_right(1);
+        admitted_to[0] = arrival.pass(trace);
+        let Some(route) = exit.way.route else { return };
+        let is_partial = kind == MaskKind::Partial;
+        if route.to == head {
+            receive(Link::after(exit.number, kind));
+        }
+        if is_partial && route.to == head && arrival.has_new_lanes {
+            receive(Link::merged(exit.number));
+        }
+        if is_partial && route.split.is_some_and(|split| split.behind.0 == head) {
+            receive(Link::behind(exit.number));
         }
     }
 

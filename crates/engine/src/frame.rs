@@ -21,23 +21,26 @@ pub mod fixed {
     pub const LIVE_LANES: u32 = 11;
     /// How many more traces the wave may run in this turn.
     pub const FUEL: u32 = 12;
-    /// Where the top entry of the stack at [`WAITING`] is, and how far up it may be, in bytes.
-    pub const WAITING_TOP: u32 = 13;
-    pub const WAITING_ROOM: u32 = 14;
-    /// The lanes that compiled code has set aside. The entry at the bottom is not a real one.
-    pub const WAITING: u32 = 16;
-    pub const COUNT: u32 = WAITING + (super::waiting::DEPTH + 1) * super::waiting::WORDS;
+    /// The nearest of the lanes that compiled code has set aside, and where they wait: all ones if there are none.
+    pub const WAITING_LANES: u32 = 13;
+    pub const WAITING_NODE: u32 = 14;
+    /// How many bytes of the stack are in use, and how many may be.
+    pub const STACK_USED: u32 = 15;
+    pub const STACK_ROOM: u32 = 16;
+    /// For each place at which such lanes wait, what was the nearest before.
+    pub const STACK: u32 = 18;
+    pub const COUNT: u32 = STACK + super::waiting::DEPTH * super::waiting::WORDS;
 }
 
-/// An entry of the stack at [`fixed::WAITING`].
+/// An entry of [`fixed::STACK`].
 pub mod waiting {
     pub const NODE: u32 = 0;
     pub const LANES: u32 = 1;
-    /// Two words: the horizon without these lanes.
+    /// Two words.
     pub const HORIZON: u32 = 2;
     pub const WORDS: u32 = 4;
     /// How many entries there may be.
-    pub const DEPTH: u32 = 3;
+    pub const DEPTH: u32 = 4;
 }
 
 /// Registers after the guest's own, which carry a flow's operands to the scheduler.
@@ -156,7 +159,6 @@ impl Frame {
         let lanes = shape.lanes() as usize;
         let mut frame = Self { rows: vec![], scalars: vec![], private: vec![], lanes, berth: Berth::NEW };
         frame.reserve(shape.first_temporary_row(), shape.first_temporary_scalar());
-        frame.set_scalar(fixed::WAITING + waiting::NODE, u32::MAX);
         frame
     }
 

@@ -9,7 +9,7 @@ use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
 use super::{CONTEXT, Compiler, Link, ROWS, SCALARS};
 use crate::frame::{Source, fixed};
 use crate::schedule::{Meeting, Wave};
-use crate::trace::{Exit, MaskKind, NextMask, Route};
+use crate::trace::{Exit, MaskKind, NextMask, Route, Split};
 
 const WAVE: Gpr = Gpr::RDX;
 
@@ -52,11 +52,19 @@ impl Compiler {
             self.asm.jump_if(Condition::Equal, otherwise);
         }
         if route.may_split && exit.lanes[0] != Source::Const(!0) {
-            let all = self.scalar(if route.meeting.is_some() { fixed::LIVE_LANES } else { fixed::MASK });
-            self.load_word(Gpr::RAX, exit.lanes[0]);
-            self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, all);
             let exit = exit.clone();
+            let lanes = exit.lanes[0];
             let split = route.split.map(|split| self.detour(move |compiler| compiler.split(&exit, split, otherwise)));
+            // Once lanes have left a loop, it is quicker to treat every round alike than to guess when more do.
+            if let (Some(label), Some(Split { jumps_back: true, ahead, .. }), Some(_)) =
+                (split, route.split, route.yields_at)
+            {
+                self.compare_waiting(ahead.0);
+                self.asm.jump_if(Condition::Equal, label);
+            }
+            let all = self.scalar(if route.meeting.is_some() { fixed::LIVE_LANES } else { fixed::MASK });
+            self.load_word(Gpr::RAX, lanes);
+            self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, all);
             self.asm.jump_if(Condition::NotEqual, split.unwrap_or(otherwise));
         }
         if let Some(address) = route.yields_at {

@@ -2,12 +2,12 @@
 
 use crate::trace::MaskKind;
 
-/// An index into a thread's table of code addresses. There is one for each exit and each kind of mask.
+/// An index into a thread's table of code addresses. There is one for each way on from each exit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Link(u32);
 
-const PER_EXIT: u32 = MaskKind::COUNT as u32;
+const PER_EXIT: u32 = MaskKind::COUNT as u32 + 1;
 
 impl Link {
     /// It is never linked, since no wave starts with an empty mask.
@@ -25,6 +25,11 @@ impl Link {
     /// For the lanes that go on when the exit splits them. Where lanes split, a mask is never empty.
     pub fn behind(exit: u32) -> Self {
         Self::after(exit, MaskKind::Empty)
+    }
+
+    /// For a partial mask that waiting lanes have just joined.
+    pub fn merged(exit: u32) -> Self {
+        Self((exit + 2) * PER_EXIT - 1)
     }
 
     pub fn exit(self) -> Option<u32> {

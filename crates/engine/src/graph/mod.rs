@@ -14,7 +14,7 @@ use lanesmith_ir::{
 };
 pub use loops::LoopWrites;
 pub use node::{Action, Barrier, Node, NodeId};
-pub use regset::RegSet;
+pub use regset::{RegMap, RegSet};
 use rustc_hash::FxHashMap;
 
 use crate::frame::Shape;

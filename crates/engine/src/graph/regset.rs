@@ -1,4 +1,4 @@
-//! Sets of registers.
+//! Sets and maps of registers.
 
 use lanesmith_ir::Reg;
 use smallvec::{SmallVec, smallvec};
@@ -48,5 +48,42 @@ impl RegSet {
     pub fn iter(&self) -> impl Iterator<Item = Reg> {
         let bits = (0..).zip(&self.0).flat_map(|(index, &word)| lanes_of(word).map(move |bit| 64 * index + bit));
         bits.map(|bit| if bit % 2 == 0 { Reg::Vector(bit / 2) } else { Reg::Scalar(bit / 2) })
+    }
+}
+
+/// It keeps the order of insertion.
+pub struct RegMap<T> {
+    entries: Vec<(Reg, T)>,
+    /// By a register's bit: one more than the index of its entry, or 0.
+    places: Vec<u32>,
+}
+
+impl<T> Default for RegMap<T> {
+    fn default() -> Self {
+        Self { entries: Vec::new(), places: Vec::new() }
+    }
+}
+
+impl<T> RegMap<T> {
+    pub fn contains(&self, reg: Reg) -> bool {
+        self.places.get(bit(reg)).is_some_and(|&place| place != 0)
+    }
+
+    #[inline]
+    pub fn get_or_insert_with(&mut self, reg: Reg, make: impl FnOnce() -> T) -> &mut T {
+        if !self.contains(reg) {
+            self.entries.push((reg, make()));
+            self.places.resize(self.places.len().max(bit(reg) + 1), 0);
+            self.places[bit(reg)] = self.entries.len() as u32;
+        }
+        &mut self.entries[self.places[bit(reg)] as usize - 1].1
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Reg, &T)> {
+        self.entries.iter().map(|(reg, value)| (*reg, value))
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.entries.iter_mut().map(|(_, value)| value)
     }
 }

@@ -110,7 +110,7 @@ impl Wave {
         self.parked.clear();
         self.origin = Origin::UNKNOWN;
         self.is_fresh = true;
-        self.frame.set_scalar(fixed::WAITING_TOP, 0);
+        self.forget_waiting_lanes();
         self.run(self.path, u64::MAX);
         self.set_live(lanes);
     }
@@ -120,18 +120,25 @@ impl Wave {
     pub fn take_over(&mut self) {
         self.is_fresh = false;
         self.path.mask = self.frame.scalar_pair(fixed::MASK);
-        if self.frame.scalar(fixed::WAITING_TOP) != 0 {
+        if self.frame.scalar(fixed::STACK_USED) != 0 {
             self.park_waiting_lanes();
         }
     }
 
     fn park_waiting_lanes(&mut self) {
-        for entry in 1..=self.frame.scalar(fixed::WAITING_TOP) / 4 / waiting::WORDS {
-            let word = |word| self.frame.scalar(fixed::WAITING + entry * waiting::WORDS + word);
-            let (node, mask) = (NodeId::new(word(waiting::NODE) as usize), word(waiting::LANES).into());
+        let entries = (fixed::STACK..).step_by(waiting::WORDS as usize);
+        let entries = entries.take((self.frame.scalar(fixed::STACK_USED) / 4 / waiting::WORDS) as usize).skip(1);
+        let slots = entries.map(|entry| (entry + waiting::NODE, entry + waiting::LANES));
+        for (node, lanes) in slots.chain([(fixed::WAITING_NODE, fixed::WAITING_LANES)]) {
+            let (node, mask) = (NodeId::new(self.frame.scalar(node) as usize), self.frame.scalar(lanes).into());
             self.park(Path { node, mask, ..self.path });
         }
-        self.frame.set_scalar(fixed::WAITING_TOP, 0);
+        self.forget_waiting_lanes();
+    }
+
+    fn forget_waiting_lanes(&mut self) {
+        self.frame.set_scalar(fixed::STACK_USED, 0);
+        self.frame.set_scalar(fixed::WAITING_NODE, u32::MAX);
     }
 
     #[inline]
@@ -244,7 +251,7 @@ impl Wave {
         self.frame.set_scalar_pair(fixed::HORIZON, horizon);
         // Lanes that have yielded are not in the horizon, so compiled code would fail to meet them.
         let has_room = self.parked.iter().all(|path| path.wait != Wait::Yielded);
-        self.frame.set_scalar(fixed::WAITING_ROOM, u32::from(has_room) * 4 * waiting::WORDS * waiting::DEPTH);
+        self.frame.set_scalar(fixed::STACK_ROOM, u32::from(has_room) * 4 * waiting::WORDS * waiting::DEPTH);
         self.path = path;
         self.set_mask(path.mask);
         path.can_run()

@@ -7,7 +7,7 @@ use super::dag::{Dag, Def, Pure, index};
 use super::facts::Facts;
 use super::simplify::{AND, OR, XOR};
 use super::steps::Translator;
-use super::{Entry, Knowledge, MaskKind, NextMask, Route, Way};
+use super::{Entry, Knowledge, MaskKind, NextMask, Route, Split, Way};
 use crate::execute::Departure;
 use crate::frame::{fixed, join};
 use crate::graph::{Action, Graph, NodeId, RegSet};
@@ -98,8 +98,7 @@ impl Builder<'_, '_> {
         }
         let dag = &mut self.trace.dag;
         let lacking = dag.binary_wide(XOR, new, self.graph.shape.full_mask().into());
-        let lacking = dag.binary(OR, lacking.lo, lacking.hi);
-        let is_full = dag.binary(Op::Compare(Relation::EQ, Int::U32), lacking, 0);
+        let is_full = dag.is_zero(lacking);
         if is_full != Value::FALSE {
             self.leave_for(next, is_full.into());
         }
@@ -140,8 +139,42 @@ impl Builder<'_, '_> {
         if by_lane && !self.trace.dag.is_uniform(guard) {
             live.add_all(&self.graph.live_at(next));
         }
-        self.exit(lanes, Departure::Act { node: id, lanes: 0 }, live);
+        let departure = Departure::Act { node: id, lanes: 0 };
+        if let Some(target) = self.place_to_wait(id) {
+            let leaving = self.unless_they_can_wait(lanes.lo, target);
+            self.exit(leaving.into(), departure, live);
+            self.trace.set_aside(lanes.lo);
+            return Some(next);
+        }
+        self.exit(lanes, departure, live);
+        if !always && self.ends_loop(id) {
+            // What follows would keep values alive in every round, and be translated again with the loop.
+            self.leave_for(next, ALWAYS);
+            return None;
+        }
         (!always).then_some(next)
+    }
+
+    fn ends_loop(&self, id: NodeId) -> bool {
+        let (graph, node) = (&self.graph, &self.graph[id]);
+        matches!(node.action, Action::Jump(to, _) if graph[to].is_loop_head && graph[to].location.address <= node.location.address)
+    }
+
+    /// Where the lanes that take a jump go, if they may be some of a split wave's and go ahead.
+    fn place_to_wait(&self, id: NodeId) -> Option<NodeId> {
+        (self.may_be_split() && !self.trace.dag.is_uniform(self.trace.guard)).then_some(())?;
+        Split::at(id, self.graph).filter(|split| !split.jumps_back).map(|split| split.ahead.0)
+    }
+
+    /// The lanes, unless others wait at their target already and yet others stay. Then the host need not guess which
+    /// way the jump goes.
+    fn unless_they_can_wait(&mut self, lanes: Value, target: NodeId) -> Value {
+        let (nearest, running) = (self.trace.fixed(fixed::WAITING_NODE, Facts::UNIFORM), self.trace.mask.lo);
+        let dag = &mut self.trace.dag;
+        let is_elsewhere = dag.binary(Op::Compare(Relation::NE, Int::U32), nearest, target.index() as u32);
+        let are_all = dag.binary(Op::Compare(Relation::EQ, Int::U32), lanes, running);
+        let must_leave = dag.binary(OR, is_elsewhere, are_all);
+        dag.binary(AND, must_leave, lanes)
     }
 
     /// The running lanes, unless their convergence barrier is for them and no others.

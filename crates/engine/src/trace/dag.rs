@@ -1,7 +1,7 @@
 //! The values and effects of a trace, each defined once.
 
 use lanesmith_ir::{Access, Args, AtomicOp, Op, Value, Wide};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Way;
 use super::facts::Facts;
@@ -139,6 +139,8 @@ pub struct Dag {
     known: FxHashMap<Pure, Value>,
     /// The truth values that masks have been found to stand for.
     pub(super) truths: FxHashMap<Wide, Value>,
+    /// The values that have been written to registers, and so cost nothing to use again.
+    pub(super) stored: FxHashSet<Value>,
     pub is_wary: bool,
     pub(super) has_guesses: bool,
     /// The exit that is taken if a guess fails. It is defined last, but comes first.
@@ -147,8 +149,8 @@ pub struct Dag {
 
 impl Dag {
     pub fn new(lanes: u32, is_wary: bool) -> Self {
-        let (defs, facts, early, known, truths) = Default::default();
-        Self { lanes, defs, facts, early, known, truths, is_wary, has_guesses: false, check: None }
+        let (defs, facts, early, known, truths, stored) = Default::default();
+        Self { lanes, defs, facts, early, known, truths, stored, is_wary, has_guesses: false, check: None }
     }
 
     pub fn is_early(&self, value: Value) -> bool {
@@ -196,6 +198,11 @@ impl Dag {
 
     pub fn effect(&mut self, def: Def) -> Value {
         self.push(def, Facts::UNIFORM)
+    }
+
+    pub fn write(&mut self, home: Source, value: Value, after: Option<Value>) {
+        self.stored.insert(value);
+        self.effect(Def::Write { home, value, after });
     }
 
     /// The value, computed at most once, or the constant that the facts prove it to be.

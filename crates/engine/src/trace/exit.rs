@@ -5,6 +5,7 @@ use lanesmith_ir::JumpKind;
 use super::plan::Mask;
 use super::{Knowledge, MaskKind};
 use crate::execute::Departure;
+use crate::frame::fixed;
 use crate::graph::{Action, Graph, NodeId};
 use crate::schedule::Meeting;
 
@@ -53,7 +54,7 @@ pub struct Split {
 }
 
 impl Split {
-    fn at(node: NodeId, graph: &Graph) -> Option<Self> {
+    pub fn at(node: NodeId, graph: &Graph) -> Option<Self> {
         let Action::Jump(to, JumpKind::Plain) = graph[node].action else { return None };
         let [to, next] = [to, graph[node].next].map(|node| (node, graph[node].location.address));
         let jumps_back = to.1 < next.1;
@@ -70,6 +71,11 @@ pub enum NextMask {
 }
 
 impl Route {
+    /// Whether the exit's own action changes the mask.
+    pub fn sets_mask(&self) -> bool {
+        matches!(self.mask, NextMask::From(slot) if slot != fixed::MASK)
+    }
+
     /// For an exit of the trace at `head`, which it takes with that `mask`.
     pub fn find(departure: Departure, head: NodeId, mask: NextMask, graph: &Graph) -> Option<Self> {
         let (shape, mut meeting) = (&graph.shape, None);

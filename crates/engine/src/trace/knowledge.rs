@@ -1,6 +1,6 @@
 //! What one trace tells the next about a wave's registers.
 //!
-//! Knowledge describes the frame, in all lanes, and the frame is always right by itself: to forget is always safe. A
+//! Knowledge describes the frame, and the frame is always right by itself: to forget is always safe. A
 //! trace is first translated under all that its first caller knew. When a caller comes that knows less, it is
 //! translated again under what both know. So nothing is tested while the code runs.
 
@@ -22,10 +22,12 @@ pub struct Known {
     pub facts: Facts,
     /// If it is a ramp: the facts of the base, and the stride.
     pub ramp: Option<(Facts, Stride)>,
+    /// Whether it is that ramp only in the active lanes, as a counter is in a loop that some lanes have left.
+    pub only_active: bool,
 }
 
 impl Known {
-    pub const NOTHING: Self = Self { facts: Facts::VARYING, ramp: None };
+    pub const NOTHING: Self = Self { facts: Facts::VARYING, ramp: None, only_active: false };
 
     /// The nearest that holds for both.
     fn widened(self, other: Self) -> Self {
@@ -35,7 +37,8 @@ impl Known {
             }
             _ => None,
         };
-        Self { facts: self.facts.widened(other.facts), ramp }
+        let only_active = ramp.is_some() && (self.only_active || other.only_active);
+        Self { facts: self.facts.widened(other.facts), ramp, only_active }
     }
 }
 
@@ -64,10 +67,25 @@ impl Knowledge {
         self.iter().filter(|&(reg, _)| registers.contains(reg)).collect()
     }
 
+    /// What holds whichever lanes are active.
+    pub fn in_all_lanes(&self) -> Self {
+        let plain =
+            |known: Known| Known { ramp: known.ramp.filter(|_| !known.only_active), only_active: false, ..known };
+        self.iter().map(|(reg, known)| (reg, plain(known))).collect()
+    }
+
+    /// What holds when every lane is active.
+    pub fn for_full_mask(&self) -> Self {
+        self.iter().map(|(reg, known)| (reg, Known { only_active: false, ..known })).collect()
+    }
+
     /// What is likely to hold in every round of a loop.
     pub fn throughout(&self, writes: &LoopWrites) -> Self {
-        let stepped =
-            |known: Known| Known { ramp: known.ramp.map(|(_, stride)| (Facts::UNIFORM, stride)), ..Known::NOTHING };
+        let stepped = |known: Known| Known {
+            ramp: known.ramp.map(|(_, stride)| (Facts::UNIFORM, stride)),
+            facts: Facts::VARYING,
+            ..known
+        };
         let kept = self.iter().filter(|&(reg, _)| !writes.mixed.contains(reg));
         kept.map(|(reg, known)| (reg, if writes.written.contains(reg) { stepped(known) } else { known })).collect()
     }

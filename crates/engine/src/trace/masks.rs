@@ -1,10 +1,10 @@
 //! Goes between a truth value in each lane and a mask of the lanes.
 
-use lanesmith_ir::{Op, Value, Wide};
+use lanesmith_ir::{BitOp, Int, Op, Relation, Value, Wide};
 
 use super::dag::{Dag, Pure, index};
 use super::facts::Facts;
-use super::simplify::{AND, OR, XOR};
+use super::simplify::{ADD, AND, OR, XOR};
 
 /// How many bitwise operations deep a mask's origin is looked for.
 const DEPTH: u32 = 4;
@@ -61,6 +61,24 @@ impl Dag {
     fn wide_operands(&self, mask: Wide, op: Op) -> Option<[Wide; 2]> {
         let (lo, hi) = (self.operands(mask.lo, op)?, self.operands(mask.hi, op)?);
         Some([0, 1].map(|which| Wide { lo: lo[which], hi: hi[which] }))
+    }
+
+    /// The number of the lowest lane in a mask, or else a multiple of the wave's size.
+    pub fn lowest_lane(&mut self, mask: Wide) -> Value {
+        let [low, high] = [mask.lo, mask.hi].map(|word| self.op_words(Op::Bit(BitOp::TrailingZeros), &[word])[0]);
+        if self.lanes == 32 {
+            return low;
+        }
+        // An empty low word counts 32, and only then does the high word's count add to it.
+        let low_is_empty = self.is_zero(mask.lo.into());
+        let beyond = self.binary(AND, low_is_empty, high);
+        self.binary(ADD, low, beyond)
+    }
+
+    /// A truth value.
+    pub fn is_zero(&mut self, mask: Wide) -> Value {
+        let any = self.binary(OR, mask.lo, mask.hi);
+        self.binary(Op::Compare(Relation::EQ, Int::U32), any, 0)
     }
 
     /// Whether `inner` is sure to have no lane that `outer` lacks.

@@ -1,6 +1,6 @@
 //! Keeps values that differ from lane to lane by a known [`Stride`] as a scalar base.
 
-use lanesmith_ir::{Int, Op, Relation, Value};
+use lanesmith_ir::{Int, Op, Relation, Value, Wide};
 
 use super::dag::{Dag, Pure};
 use super::facts::Facts;
@@ -9,6 +9,7 @@ use crate::stride::Stride;
 
 /// A guess is made only if it would fail for fewer than one in 2 to this power of all bases.
 const GUESS_MARGIN: u32 = 4;
+const LONGEST_STEP: u32 = 1 << 28;
 
 impl Dag {
     pub fn ramp(&mut self, base: Value, stride: Stride) -> Value {
@@ -19,6 +20,30 @@ impl Dag {
         let (least, span) = stride.extent().unwrap_or((0, !0));
         let lowest = Facts::sum(self.facts(base), Facts::constant(least as u32));
         self.intern(Pure::Ramp { base, stride }, Facts::sum(lowest, Facts::new(0, span, aligned)))
+    }
+
+    /// The ramp that `row` is known to hold in these lanes, of which there is at least one. `facts` are its base's.
+    pub fn ramp_in(&mut self, row: Value, lanes: Wide, facts: Facts, stride: Stride) -> Value {
+        let lane = self.lowest_lane(lanes);
+        let (word, added) = (Pure::Shuffle { value: row, lane }, self.added_in(lane, stride));
+        let base = match added {
+            Value::ZERO => word,
+            _ => Pure::Op(SUB, [self.intern(word, Facts::UNIFORM), added][..].into()),
+        };
+        let base = self.intern(base, facts);
+        self.ramp(base, stride)
+    }
+
+    /// What the stride adds in a uniform lane. Each run of weights that double takes one product.
+    fn added_in(&mut self, lane: Value, stride: Stride) -> Value {
+        let (mut sum, mut first, bits) = (Value::ZERO, 0, self.lanes.ilog2());
+        for end in (1..=bits).filter(|&bit| bit == bits || stride.of(1 << bit) != stride.of(1 << bit >> 1) << 1) {
+            let field = self.binary(SHR, lane, first);
+            let field = self.binary(AND, field, (1 << (end - first)) - 1);
+            let product = self.binary(MUL, field, stride.of(1 << first));
+            (sum, first) = (self.binary(ADD, sum, product), end);
+        }
+        sum
     }
 
     /// The value as a base and a stride, if it is a ramp or is uniform.
@@ -89,9 +114,10 @@ impl Dag {
 
     /// So is the carry of `ramp + !room`.
     fn guess_carry(&mut self, room: Value, ramp: Value) -> Option<Value> {
-        // A comparison with a small bound is more likely to test an index than to step a pointer back.
-        let is_index = self.as_ramp(ramp)?.1.bits() % 2 == 1 && room.constant().is_some_and(|room| room < 1 << 31);
-        (!is_index && self.may_guess_from(room)).then_some(())?;
+        // Pointers take small steps. A small bound is more likely to test an index than to step a pointer to bytes back.
+        let may_step_back = self.as_ramp(ramp)?.1.bits() % 2 == 0;
+        let is_step = |room: u32| !room < LONGEST_STEP || room < LONGEST_STEP && may_step_back;
+        (room.constant().is_none_or(is_step) && self.may_guess_from(room)).then_some(())?;
         let (_, [least, greatest]) = self.ends(ramp, 32 - GUESS_MARGIN)?;
         let [guess, other] = [least, greatest].map(|end| self.binary(BELOW, room, end));
         let (wraps, straddles) = (self.binary(BELOW, greatest, least), self.binary(XOR, guess, other));

@@ -107,6 +107,7 @@ impl Dag {
     fn binary_rules(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let same = match op {
             AND | OR if a == b => Some(a),
+            AND | OR if self.operands(a, op).is_some_and(|inner| inner.contains(&b)) => Some(a),
             XOR | SUB if a == b => Some(Value::ZERO),
             SHL | SHR | SAR if a == Value::ZERO => Some(a),
             SAR if self.facts(a).boolean => Some(a),
@@ -191,7 +192,7 @@ impl Dag {
         let arm = |value: Value, which: usize| {
             self.operands(value, SELECT).filter(|args| args[0] == condition).map(|args| args[which])
         };
-        match (arm(a, 1), arm(b, 2)) {
+        match (arm(a, 1), arm(b, 2).filter(|_| !self.stored.contains(&b))) {
             (None, None) if facts.boolean && b == Value::FALSE => Some(self.binary(AND, condition, a)),
             (None, None) if facts.boolean && a == Value::TRUE => Some(self.binary(OR, condition, b)),
             (None, None) => None,

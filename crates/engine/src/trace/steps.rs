@@ -1,6 +1,6 @@
 //! Translates the steps of guest instructions into a trace's values, making the mask and the guards explicit.
 
-use lanesmith_ir::{Access, Address, Args, BitOp, Builtin, Inst, Op, Reg, Scope, Space, Value, Wide};
+use lanesmith_ir::{Access, Address, Args, Builtin, Inst, Reg, Scope, Space, Value, Wide};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -32,6 +32,8 @@ pub struct Translator {
     ballots: FxHashMap<Wide, Value>,
     /// The loads that a later one may join, because no other effect has come between.
     open_loads: Vec<Value>,
+    /// The nearest waiting lanes, if the trace has added to them.
+    waiting_lanes: Option<Value>,
     origin: NodeId,
 }
 
@@ -55,6 +57,7 @@ impl Translator {
             registers: Registers::new(shape, mask, assumed),
             ballots: FxHashMap::default(),
             open_loads: Vec::new(),
+            waiting_lanes: None,
             origin: NodeId::PROLOGUE,
         }
     }
@@ -75,7 +78,10 @@ impl Translator {
     /// Leaves the trace unless `lanes` is zero.
     pub fn exit(&mut self, lanes: Wide, departure: Departure, route: Option<Route>, live: RegSet) {
         self.open_loads.clear();
-        let known = self.registers.write_back(&mut self.dag, &live);
+        let mut known = self.registers.write_back(&mut self.dag, &live);
+        if route.is_some_and(|route| route.sets_mask()) {
+            known = known.in_all_lanes();
+        }
         let way = Box::new(Way { departure, route, known, is_wary: self.dag.is_wary });
         let exit = self.dag.effect(Def::Exit { lanes, way });
         self.registers.note_exit(exit, live);
@@ -84,12 +90,26 @@ impl Translator {
     /// Goes on under another mask, and says whether that is sure to add no lane.
     pub fn set_mask(&mut self, mask: Wide) -> bool {
         let narrows = self.dag.is_within(mask, self.mask);
+        self.change_mask(mask, narrows);
+        narrows
+    }
+
+    fn change_mask(&mut self, mask: Wide, narrows: bool) {
         if !narrows {
             self.ballots.clear();
         }
         self.registers.set_mask(&mut self.dag, mask, narrows);
         self.mask = mask;
-        narrows
+    }
+
+    /// These running lanes join the nearest waiting ones.
+    pub fn set_aside(&mut self, lanes: Value) {
+        let before = self.waiting_lanes.unwrap_or_else(|| self.fixed(fixed::WAITING_LANES, Facts::UNIFORM));
+        let (waiting, others) = (self.dag.binary(OR, before, lanes), self.dag.binary(XOR, lanes, !0));
+        self.registers.write_slot(&mut self.dag, fixed::WAITING_LANES, waiting);
+        self.waiting_lanes = Some(waiting);
+        let staying = self.dag.binary(AND, others, self.mask.lo);
+        self.change_mask(staying.into(), true);
     }
 
     /// The active lanes that pass the guard.
@@ -109,8 +129,8 @@ impl Translator {
 
     fn any_takes_part(&mut self) -> Value {
         let lanes = self.taking_part();
-        let any = self.dag.binary(OR, lanes.lo, lanes.hi);
-        self.dag.binary(Op::Compare(lanesmith_ir::Relation::NE, lanesmith_ir::Int::U32), any, 0)
+        let none = self.dag.is_zero(lanes);
+        self.dag.binary(XOR, none, !0)
     }
 
     /// The value in the first lane that takes part, or in lane 0.
@@ -119,12 +139,7 @@ impl Translator {
             return value;
         }
         let lanes = self.taking_part();
-        let [low, high] = [lanes.lo, lanes.hi].map(|word| self.dag.op_words(Op::Bit(BitOp::TrailingZeros), &[word])[0]);
-        // An empty low word counts 32, and only then does the high word's count add to it.
-        let low_is_empty =
-            self.dag.binary(Op::Compare(lanesmith_ir::Relation::EQ, lanesmith_ir::Int::U32), lanes.lo, 0);
-        let beyond = self.dag.binary(AND, low_is_empty, high);
-        let lane = self.dag.binary(ADD, low, beyond);
+        let lane = self.dag.lowest_lane(lanes);
         self.dag.shuffle(value, lane)
     }
 
@@ -186,7 +201,7 @@ impl Translator {
                     Reg::Vector(_) => (value, self.guard),
                     Reg::Scalar(_) => (self.first_lane(value), self.for_wave()),
                 };
-                let old = self.read(reg);
+                let old = if when == Value::TRUE { value } else { self.read(reg) };
                 let new = self.dag.select(when, value, old);
                 self.registers.write(&mut self.dag, reg, new);
             }

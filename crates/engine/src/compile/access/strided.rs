@@ -190,14 +190,27 @@ impl Compiler {
             self.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(ACTIVE));
             return self.asm.evex(host::STORE, DATA, 0, to.into(), MASK);
         }
-        // AVX2's masked store is slow on some hosts, and no other thread can see this memory being rewritten.
+        // AVX2's masked store is slow on some hosts. Memory that no other thread can see is rewritten instead.
         if matches!(job.site.access.space, Space::Shared | Space::Private) {
-            self.asm.vector(host::LOAD, SCRATCH, 0, to);
-            self.asm.vector(host::BLEND, DATA, SCRATCH, Rm::Register(DATA));
-            self.asm.byte(ACTIVE << 4);
-            self.asm.vector(host::STORE, DATA, 0, to);
-        } else {
-            self.asm.vector(host::MASKED_STORE, DATA, ACTIVE, to);
+            return self.blend_into(to);
         }
+        let done = self.asm.label();
+        if self.has_private_memory {
+            let private = self.detour(move |compiler| {
+                compiler.blend_into(to);
+                compiler.asm.jump(done);
+            });
+            self.asm.alu_immediate(Size::Word, Alu::Compare, job.field(offset_of!(Window, private)), 0);
+            self.asm.jump_if(Condition::NotEqual, private);
+        }
+        self.asm.vector(host::MASKED_STORE, DATA, ACTIVE, to);
+        self.asm.bind(done);
+    }
+
+    fn blend_into(&mut self, to: Mem) {
+        self.asm.vector(host::LOAD, SCRATCH, 0, to);
+        self.asm.vector(host::BLEND, DATA, SCRATCH, Rm::Register(DATA));
+        self.asm.byte(ACTIVE << 4);
+        self.asm.vector(host::STORE, DATA, 0, to);
     }
 }
