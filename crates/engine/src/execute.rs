@@ -16,6 +16,9 @@ use crate::{Observer, Options, Tier};
 
 /// Compiling a trace takes about as long as interpreting it this many times.
 const HOT: u32 = 40;
+/// A launch of more waves than this is sure to get that far, so it only waits for what traces assume to settle.
+const MANY_WAVES: u64 = 256;
+const SETTLED: u32 = 8;
 /// Translating code takes about as long as stepping through it this many times.
 const WARM: u8 = 16;
 /// Only a launch of at most this many waves starts by stepping. A larger one is sure to repay the translation, and
@@ -91,6 +94,8 @@ pub struct Code<'a> {
     versions: u32,
     /// How often each node has been stepped through, if the launch starts by stepping.
     visits: Option<Vec<u8>>,
+    /// How often a new trace is interpreted before it is compiled, if it ever is.
+    countdown: Option<u32>,
     tier: Tier,
     host: Host,
 }
@@ -100,8 +105,13 @@ impl<'a> Code<'a> {
         let (stepper, host) = (Stepper::new(level), Host::new(level));
         let waves = graph.shape.grid.into_iter().map(u64::from).fold(graph.shape.waves().into(), u64::saturating_mul);
         let visits = (tier == Tier::Auto && waves <= FEW_WAVES).then(Vec::new);
+        let countdown = match tier {
+            Tier::Compiled => Some(0),
+            Tier::Auto => Some(if waves > MANY_WAVES { SETTLED } else { HOT }),
+            Tier::Stepper | Tier::Interpreter => None,
+        };
         let (traces, edges) = Default::default();
-        Self { graph, stepper, traces, edges, flushed_edges: 0, versions: 0, visits, tier, host }
+        Self { graph, stepper, traces, edges, flushed_edges: 0, versions: 0, visits, countdown, tier, host }
     }
 
     /// Runs the relay's wave until the scheduler is needed. Compiled code may move the relay on meanwhile. Gives the
@@ -244,13 +254,8 @@ impl<'a> Code<'a> {
         };
         let plan = translate(&mut self.graph, entry, &assumed, self.edges.len() as u32, self.host.level);
         self.edges.extend(plan.exits().map(|exit| Edge { exit: exit.clone(), admitted_to: [0; 4] }));
-        let countdown = match self.tier {
-            Tier::Compiled => Some(0),
-            Tier::Auto => Some(HOT),
-            Tier::Stepper | Tier::Interpreter => None,
-        };
         let version = self.next_version();
-        Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), compiled: None, countdown })
+        Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), compiled: None, countdown: self.countdown })
     }
 
     fn next_version(&mut self) -> u32 {

@@ -14,6 +14,7 @@ mod frame;
 mod graph;
 mod interpret;
 mod launch;
+mod lookup;
 mod memory;
 mod observe;
 mod options;

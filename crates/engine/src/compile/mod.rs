@@ -57,6 +57,9 @@ const OFFSET: Gpr = Gpr::RCX;
 /// A loop over chunks is unrolled if that takes no more than about this many instructions.
 const UNROLLED: usize = 128;
 
+/// About as many as a long run has.
+const MICROS_PER_STEP: usize = 4;
+
 /// `None` if the host cannot run compiled code, or gives no executable memory.
 pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> {
     if !cfg!(target_arch = "x86_64") || !host.level.has_avx2() {
@@ -67,6 +70,7 @@ pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> 
     let entry = compiler.prologue(&steps);
     let live = rows_live_after(plan, graph.shape.first_temporary_row());
     let mut run = Run::new(host.level, compiler.lanes);
+    run.code.reserve(MICROS_PER_STEP * plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
         if !compiler.join_run(index, step, &mut run) {
             compiler.finish_run(&mut run, |row| index > 0 && live(index - 1, row));
@@ -81,14 +85,16 @@ pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> 
 
 /// Says whether a row's contents after a step can matter. A register's always can.
 fn rows_live_after(plan: &Plan, first_temporary: u32) -> impl Fn(usize, u32) -> bool {
-    let mut uses: FxHashMap<u32, Vec<(usize, bool)>> = FxHashMap::default();
-    for (index, step) in plan.steps.iter().enumerate() {
-        step.for_each_row_read(|row| uses.entry(row).or_default().push((index, true)));
-        step.for_each_row_written(|row| uses.entry(row).or_default().push((index, false)));
+    let mut uses = vec![Vec::new(); (plan.rows - first_temporary) as usize];
+    for (index, step) in (0u32..).zip(&plan.steps) {
+        let mut note =
+            |row: u32, reads| row.checked_sub(first_temporary).map(|row| uses[row as usize].push((index, reads)));
+        step.for_each_row_read(|row| _ = note(row, true));
+        step.for_each_row_written(|row| _ = note(row, false));
     }
     move |index, row| {
-        let next = |uses: &Vec<(usize, bool)>| uses.get(uses.partition_point(|&(at, _)| at <= index)).copied();
-        row < first_temporary || uses.get(&row).and_then(next).is_some_and(|(_, reads)| reads)
+        let Some(uses) = row.checked_sub(first_temporary).map(|row| &uses[row as usize]) else { return true };
+        uses.get(uses.partition_point(|&(at, _)| at as usize <= index)).is_some_and(|&(_, reads)| reads)
     }
 }
 

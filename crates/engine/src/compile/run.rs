@@ -11,6 +11,7 @@ use super::opcodes::{self as host, Opcode};
 use super::packing::FloatNotes;
 use super::x86::Gpr;
 use crate::frame::Source;
+use crate::lookup::Lookup;
 use crate::stride::Stride;
 use crate::trace::{Step, VectorStep};
 
@@ -81,7 +82,7 @@ pub struct Run {
     pub wide: bool,
     pub lanes: u32,
     pub code: Vec<Micro>,
-    known: FxHashMap<Micro, V>,
+    known: Lookup,
     /// For each row that the run has written, the value and the last store.
     written: FxHashMap<u32, (V, V)>,
     /// The scalar slots of each ballot. They are written when the run ends.
@@ -159,7 +160,8 @@ impl Run {
         booleans: u8,
         nan_matters: bool,
     ) -> Option<()> {
-        let args: SmallVec<[V; 6]> = inputs.iter().map(|&input| self.source(input)).collect();
+        let mut args = SmallVec::<[V; 6]>::new();
+        inputs.iter().for_each(|&input| args.push(self.source(input)));
         let results = match op {
             Op::Bit(op) => smallvec![self.bit_op(op, &args, booleans & 1 == 1)?],
             Op::Int(op, int) => smallvec![self.int_op(op, int, &args)?],
@@ -219,7 +221,9 @@ impl Run {
     }
 
     fn store(&mut self, row: u32, value: V) {
-        self.promised.remove(&row);
+        if !self.promised.is_empty() {
+            self.promised.remove(&row);
+        }
         if let Some((_, earlier)) = self.written.insert(row, (value, self.code.len() as V)) {
             self.code[earlier as usize] = Micro::Nothing;
         }
@@ -241,9 +245,10 @@ impl Run {
     }
 
     pub fn intern(&mut self, micro: Micro) -> V {
-        *self.known.entry(micro).or_insert_with_key(|micro| {
-            self.code.push(micro.clone());
-            self.code.len() as V - 1
+        let (code, new) = (&self.code, self.code.len());
+        self.known.find_or_note(&micro, new, |at| code[at] == micro).unwrap_or_else(|| {
+            self.code.push(micro);
+            new as V
         })
     }
 
@@ -260,7 +265,7 @@ impl Run {
     }
 
     pub fn instruction(&mut self, opcode: Opcode, form: Form, args: &[V], immediate: Option<u8>) -> V {
-        self.intern(Micro::Op { opcode, form, args: args.into(), immediate })
+        self.intern(Micro::Op { opcode, form, args: SmallVec::from_slice(args), immediate })
     }
 
     pub fn op(&mut self, opcode: Opcode, args: &[V]) -> V {

@@ -20,7 +20,7 @@ impl Graph<'_> {
         let starts = found.iter().filter(|&&id| self[id].starts_block);
         let blocks: Vec<Summary> = starts.map(|&id| self.summarise(id)).collect();
         for block in &blocks {
-            self.nodes[block.first.index()].live = Some(block.reads.clone());
+            self.nodes[block.first.index()].live = Some(Box::new(block.reads.clone()));
         }
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -29,15 +29,16 @@ impl Graph<'_> {
                 live.remove_all(&block.kills);
                 live.add_all(&block.reads);
                 let known = &mut self.nodes[block.first.index()].live;
-                changed |= known.as_ref() != Some(&live);
-                *known = Some(live);
+                if known.as_deref() != Some(&live) {
+                    (changed, *known) = (true, Some(Box::new(live)));
+                }
             }
         }
     }
 
     /// The registers that matter on entry to `id`. All do, unless it started a block when it was analysed.
     pub fn live_at(&self, id: NodeId) -> RegSet {
-        let mut live = self[id].live.clone().unwrap_or_else(|| RegSet::full(&self.shape));
+        let mut live = self[id].live.as_deref().cloned().unwrap_or_else(|| RegSet::full(&self.shape));
         live.add_all(&self.pinned);
         live
     }

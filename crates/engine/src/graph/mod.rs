@@ -15,9 +15,9 @@ use lanesmith_ir::{
 pub use loops::LoopWrites;
 pub use node::{Action, Barrier, Node, NodeId};
 pub use regset::{RegMap, RegSet};
-use rustc_hash::FxHashMap;
 
 use crate::frame::Shape;
+use crate::lookup::Lookup;
 use crate::memory::AddressMap;
 
 /// How many instructions are lifted ahead at once. A stray jump into data must not lift a whole buffer.
@@ -28,7 +28,7 @@ pub struct Graph<'a> {
     pub shape: Shape,
     pub map: &'a AddressMap<'a>,
     nodes: Vec<Node>,
-    by_location: FxHashMap<Location, NodeId>,
+    by_location: Lookup,
     /// The registers that matter once a lane has exited.
     live_at_exit: RegSet,
     /// Registers that one lane's flow reads from the others, and that so are never dead.
@@ -59,7 +59,7 @@ impl<'a> Graph<'a> {
             shape,
             map,
             nodes,
-            by_location: FxHashMap::default(),
+            by_location: Lookup::default(),
             live_at_exit: if keep_registers { RegSet::full(&shape) } else { RegSet::empty(&shape) },
             pinned: RegSet::empty(&shape),
             cleared: Vec::new(),
@@ -72,16 +72,22 @@ impl<'a> Graph<'a> {
 
     /// The node for a location, which may be unexplored.
     pub fn node_at(&mut self, location: Location) -> NodeId {
-        *self.by_location.entry(location).or_insert_with(|| {
-            self.nodes.push(Node::unexplored(location));
-            NodeId::new(self.nodes.len() - 1)
-        })
+        let (new, nodes) = (self.nodes.len(), &mut self.nodes);
+        let found = self.by_location.find_or_note(&location, new, |at| nodes[at].location == location);
+        nodes.extend(found.is_none().then(|| Node::unexplored(location)));
+        NodeId::new(found.map_or(new, |at| at as usize))
     }
 
     /// Makes a block start at the node, and says whether that cuts one in two.
     pub fn start_block(&mut self, id: NodeId) -> bool {
         let node = &mut self.nodes[id.index()];
         !std::mem::replace(&mut node.starts_block, true) && node.is_explored()
+    }
+
+    /// How many instructions the block from `id` on has.
+    pub fn block_length(&self, id: NodeId) -> usize {
+        let after = |node: &&Node| Some(&self[node.next]).filter(|next| next.is_explored() && !next.starts_block);
+        std::iter::successors(Some(&self[id]), after).take(node::LONGEST_BLOCK).count()
     }
 
     /// Lifts the code that can be reached from `start` without a computed jump, if that is not yet done.

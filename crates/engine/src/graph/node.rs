@@ -85,7 +85,7 @@ pub struct Node {
     /// Whether it has a step that is too rare for traces to know.
     pub needs_stepper: bool,
     /// The registers whose values matter on entry, if it starts a block.
-    pub(super) live: Option<RegSet>,
+    pub(super) live: Option<Box<RegSet>>,
     pub(super) on_stack: bool,
 }
 

@@ -7,7 +7,6 @@ use std::rc::Rc;
 
 use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Value, Wide};
 use lanesmith_lanes::{Kernel, Level, MAX_INPUTS, Operands};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
@@ -20,7 +19,7 @@ use crate::stride::Stride;
 pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, first_exit: u32, level: Level) -> Plan {
     let mut allocator = Allocator::new(dag, order, shape, first_exit, level);
     for (now, &at) in order.iter().enumerate() {
-        allocator.now = now;
+        allocator.now = now as u32;
         allocator.emit(at, order.get(now + 1).copied());
     }
     Plan { steps: allocator.steps, rows: allocator.rows.end, scalars: allocator.scalars.end }
@@ -55,10 +54,24 @@ impl Pool {
 #[derive(Clone, Default)]
 struct Life {
     place: Option<Source>,
-    last_use: Option<usize>,
+    last_use: Option<u32>,
     /// The first register that gets it, and the time from which that register's old contents matter to no exit.
-    bound_for: Option<(Source, usize)>,
+    bound_for: Option<(Source, u32)>,
     nan_matters: bool,
+}
+
+/// By slot, with the rows at the even indexes and the scalars at the odd ones.
+#[derive(Default)]
+struct Tenants(Vec<Option<usize>>);
+
+impl Tenants {
+    fn of(&mut self, place: Source) -> &mut Option<usize> {
+        let index = 2 * slot(place) as usize + usize::from(matches!(place, Source::Scalar(_)));
+        if index >= self.0.len() {
+            self.0.resize(index + 1, None);
+        }
+        &mut self.0[index]
+    }
 }
 
 struct Allocator<'d> {
@@ -67,11 +80,11 @@ struct Allocator<'d> {
     level: Level,
     lives: Vec<Life>,
     /// The value that lives in each slot, for as long as it has uses ahead.
-    tenants: FxHashMap<Source, usize>,
+    tenants: Tenants,
     rows: Pool,
     scalars: Pool,
     steps: Vec<Step>,
-    now: usize,
+    now: u32,
     /// Consecutive loads keep their inputs until the last is done, so that they can all be done again.
     held: Vec<usize>,
     next_exit: u32,
@@ -85,7 +98,7 @@ fn slot(source: Source) -> u32 {
 impl<'d> Allocator<'d> {
     fn new(dag: &'d Dag, order: &[usize], shape: &'d Shape, next_exit: u32, level: Level) -> Self {
         let (mut lives, mut time) = (vec![Life::default(); dag.defs.len()], vec![0; dag.defs.len()]);
-        for (now, &at) in order.iter().enumerate() {
+        for (now, &at) in (0..).zip(order) {
             time[at] = now;
             dag.defs[at].for_each_input(|input| lives[input].last_use = Some(now));
             if let Def::Write { home, value, after } = dag.defs[at]
@@ -99,11 +112,11 @@ impl<'d> Allocator<'d> {
             let matters = tells_nans_apart(&dag.defs[at], lives[at].nan_matters);
             dag.defs[at].for_each_input(|input| lives[input].nan_matters |= matters);
         }
-        let mut tenants = FxHashMap::default();
+        let mut tenants = Tenants::default();
         for (at, def) in dag.defs.iter().enumerate() {
             if let (&Def::Pure(Pure::Initial(place)), Some(_)) = (def, lives[at].last_use) {
                 lives[at].place = Some(place);
-                tenants.insert(place, at);
+                *tenants.of(place) = Some(at);
             }
         }
         // The first rows are spare ones, for inputs that a kernel needs as rows.
@@ -117,7 +130,7 @@ impl<'d> Allocator<'d> {
             tenants,
             rows,
             scalars,
-            steps: Vec::new(),
+            steps: Vec::with_capacity(order.len()),
             now: 0,
             held: Vec::new(),
             next_exit,
@@ -145,21 +158,22 @@ impl<'d> Allocator<'d> {
 
     /// Finds a slot for the value that is defined at `at`.
     fn define(&mut self, at: usize) -> u32 {
-        let free = |&(home, since): &(Source, usize)| since <= self.now && !self.tenants.contains_key(&home);
+        let free = |&(home, since): &(Source, u32)| since <= self.now && self.tenants.of(home).is_none();
         let place = match self.lives[at].bound_for.filter(free) {
             Some((home, _)) => home,
             None => self.temporary(self.dag.is_uniform(Value::Result(at as u32))),
         };
         self.lives[at].place = Some(place);
-        self.tenants.insert(place, at);
+        *self.tenants.of(place) = Some(at);
         slot(place)
     }
 
     /// Frees the slot of a value that has no use ahead.
     fn release(&mut self, at: usize) {
         let Life { place: Some(place), last_use, .. } = self.lives[at] else { return };
-        if last_use.is_none_or(|last| last <= self.now) && self.tenants.get(&place) == Some(&at) {
-            self.tenants.remove(&place);
+        if last_use.is_none_or(|last| last <= self.now)
+            && self.tenants.of(place).take_if(|tenant| *tenant == at).is_some()
+        {
             if let Source::Row(row) = place { self.rows.give_back(row) } else { self.scalars.give_back(slot(place)) }
         }
     }
@@ -174,7 +188,8 @@ impl<'d> Allocator<'d> {
         [u32; N]: smallvec::Array<Item = u32>,
     {
         self.release_inputs(at);
-        let slots = (at..at + count).map(|result| self.define(result)).collect();
+        let mut slots = SmallVec::new();
+        (at..at + count).for_each(|result| slots.push(self.define(result)));
         (at..at + count).for_each(|result| self.release(result));
         slots
     }
@@ -212,7 +227,8 @@ impl<'d> Allocator<'d> {
         let uniform = self.dag.is_uniform(Value::Result(at as u32));
         match *pure {
             Pure::Op(op, ref args) => {
-                let inputs = args.iter().map(|&arg| self.source(arg)).collect();
+                let mut inputs = SmallVec::new();
+                args.iter().for_each(|&arg| inputs.push(self.source(arg)));
                 let outputs = self.results(at, op.outputs());
                 if uniform { Step::Scalar { op, inputs, outputs } } else { self.vector(at, op, args, inputs, &outputs) }
             }
@@ -259,11 +275,11 @@ impl<'d> Allocator<'d> {
         if self.source(value) == home {
             return None;
         }
-        if let Some(tenant) = self.tenants.remove(&home) {
+        if let Some(tenant) = self.tenants.of(home).take() {
             let refuge = self.temporary(matches!(home, Source::Scalar(_)));
             self.steps.push(copy(refuge, home));
             self.lives[tenant].place = Some(refuge);
-            self.tenants.insert(refuge, tenant);
+            *self.tenants.of(refuge) = Some(tenant);
         }
         Some(copy(home, self.source(value)))
     }

@@ -18,12 +18,16 @@ const UP_TO_A_JOIN: usize = 96;
 /// A trace of this many instructions ends with its block.
 const UP_TO_A_BLOCK: usize = 512;
 
+/// About as many as a long trace has.
+const VALUES_PER_INSTRUCTION: usize = 4;
+
 /// An exit that is always taken.
 const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };
 
 pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
     let (trace, head) = (Translator::new(graph.shape, entry, assumed.clone()), entry.head);
     let mut builder = Builder { trace, graph, entry, mask: NextMask::Same(entry.kind) };
+    builder.trace.dag.reserve(VALUES_PER_INSTRUCTION * builder.graph.block_length(head));
     if head == NodeId::PROLOGUE {
         builder.trace.clear(&builder.graph.cleared);
     }

@@ -1,12 +1,13 @@
 //! The values and effects of a trace, each defined once.
 
-use lanesmith_ir::{Access, Args, AtomicOp, Op, Value, Wide};
+use lanesmith_ir::{Access, Args, AtomicOp, Op, Value, Wide, args_from};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Way;
 use super::facts::Facts;
 use crate::frame::Source;
 use crate::graph::NodeId;
+use crate::lookup::Lookup;
 use crate::stride::Stride;
 
 /// A pure value. Unlike the IR's steps, these ignore the mask: it is an operand wherever it matters.
@@ -136,7 +137,7 @@ pub struct Dag {
     facts: Vec<Facts>,
     /// For each value, whether it is scalar work on nothing but what the frame holds at the start.
     early: Vec<bool>,
-    known: FxHashMap<Pure, Value>,
+    known: Lookup,
     /// The truth values that masks have been found to stand for.
     pub(super) truths: FxHashMap<Wide, Value>,
     /// The values that have been written to registers, and so cost nothing to use again.
@@ -151,6 +152,11 @@ impl Dag {
     pub fn new(lanes: u32, is_wary: bool) -> Self {
         let (defs, facts, early, known, truths, stored) = Default::default();
         Self { lanes, defs, facts, early, known, truths, stored, is_wary, has_guesses: false, check: None }
+    }
+
+    pub fn reserve(&mut self, values: usize) {
+        self.defs.reserve(values);
+        self.facts.reserve(values);
     }
 
     pub fn is_early(&self, value: Value) -> bool {
@@ -210,24 +216,29 @@ impl Dag {
         if facts.min == facts.max {
             return Value::Const(facts.min);
         }
-        self.intern_words(pure, facts, 1)[0]
+        Value::Result(self.first_word(pure, facts, 1))
     }
 
     /// A value with `count` results, of which the facts hold for all.
     pub fn intern_words(&mut self, pure: Pure, facts: Facts, count: usize) -> Args {
-        let first = self.known.get(&pure).copied().unwrap_or_else(|| {
-            let first = self.push(Def::Pure(pure.clone()), facts);
+        let first = self.first_word(pure, facts, count);
+        args_from(count as u32, |word| Value::Result(first + word))
+    }
+
+    fn first_word(&mut self, pure: Pure, facts: Facts, count: usize) -> u32 {
+        let (defs, new) = (&self.defs, self.defs.len());
+        let is_equal = |at: usize| matches!(&defs[at], Def::Pure(other) if *other == pure);
+        self.known.find_or_note(&pure, new, is_equal).unwrap_or_else(|| {
+            let first = self.push(Def::Pure(pure), facts);
             (1..count).for_each(|_| _ = self.push(Def::Part(first), facts));
-            self.known.insert(pure, first);
-            first
-        });
-        (index(first).unwrap_or_default() as u32..).take(count).map(Value::Result).collect()
+            new as u32
+        })
     }
 
     /// The value in a row of its own, even if it is uniform.
     pub fn in_row(&mut self, value: Value) -> Value {
         if self.is_uniform(value) {
-            self.intern_words(Pure::Ramp { base: value, stride: Stride::NONE }, Facts::VARYING, 1)[0]
+            self.intern(Pure::Ramp { base: value, stride: Stride::NONE }, Facts::VARYING)
         } else {
             value
         }

@@ -65,7 +65,7 @@ impl Dag {
 
     /// The number of the lowest lane in a mask, or else a multiple of the wave's size.
     pub fn lowest_lane(&mut self, mask: Wide) -> Value {
-        let [low, high] = [mask.lo, mask.hi].map(|word| self.op_words(Op::Bit(BitOp::TrailingZeros), &[word])[0]);
+        let [low, high] = [mask.lo, mask.hi].map(|word| self.word(Op::Bit(BitOp::TrailingZeros), &[word]));
         if self.lanes == 32 {
             return low;
         }

@@ -1,7 +1,8 @@
 //! Builds values in their simplest form. Every rule holds in every lane, active or not.
 
-use lanesmith_ir::{Args, BitOp, Int, IntOp, Op, Relation, Value, Wide};
-use smallvec::{SmallVec, smallvec};
+use lanesmith_ir::{Args, BitOp, Int, IntOp, Op, Relation, Value, Wide, args_from};
+use lanesmith_lanes::{MAX_INPUTS, MAX_OUTPUTS};
+use smallvec::smallvec;
 
 use super::dag::{Dag, Pure};
 use super::facts::Facts;
@@ -18,11 +19,20 @@ pub const XOR: Op = Op::Bit(BitOp::Xor);
 pub const BELOW: Op = Op::Compare(Relation::LT, Int::U32);
 const SELECT: Op = Op::Bit(BitOp::Select);
 
+/// The results, if all the operands are constant.
+fn evaluated(op: Op, args: &[Value]) -> Option<[u32; MAX_OUTPUTS]> {
+    let mut words = [0; MAX_INPUTS];
+    for (word, arg) in words.iter_mut().zip(args) {
+        *word = arg.constant()?;
+    }
+    Some(op.eval(&words[..args.len()]))
+}
+
 impl Dag {
     /// An operation with any number of results.
     pub fn op_words(&mut self, op: Op, args: &[Value]) -> Args {
-        if let Some(words) = args.iter().map(|arg| arg.constant()).collect::<Option<SmallVec<[u32; 8]>>>() {
-            return op.eval(&words)[..op.outputs()].iter().map(|&word| word.into()).collect();
+        if let Some(words) = evaluated(op, args) {
+            return args_from(op.outputs() as u32, |which| words[which as usize].into());
         }
         match (op, args) {
             (Op::Int(kind @ (IntOp::Shl | IntOp::Shr), int @ (Int::U64 | Int::S64)), &[lo, hi, count]) => {
@@ -36,12 +46,17 @@ impl Dag {
         }
     }
 
+    /// An operation with one result.
+    pub fn word(&mut self, op: Op, args: &[Value]) -> Value {
+        evaluated(op, args).map_or_else(|| self.single(op, args), |words| words[0].into())
+    }
+
     pub fn binary(&mut self, op: Op, a: Value, b: impl Into<Value>) -> Value {
-        self.op_words(op, &[a, b.into()])[0]
+        self.word(op, &[a, b.into()])
     }
 
     pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
-        self.op_words(SELECT, &[condition, a, b])[0]
+        self.word(SELECT, &[condition, a, b])
     }
 
     pub fn binary_wide(&mut self, op: Op, a: Wide, b: Wide) -> Wide {
@@ -75,7 +90,7 @@ impl Dag {
     }
 
     fn single(&mut self, op: Op, args: &[Value]) -> Value {
-        let mut args: Args = args.into();
+        let mut args = Args::from_slice(args);
         // This puts a constant last, and makes `a + b` and `b + a` one value.
         if args.len() == 2 && args[0] < args[1] && op.is_commutative() {
             args.swap(0, 1);
@@ -87,8 +102,10 @@ impl Dag {
             _ => None,
         };
         simpler.unwrap_or_else(|| {
-            let facts: SmallVec<[Facts; 8]> = args.iter().map(|&arg| self.facts(arg)).collect();
-            self.intern(Pure::Op(op, args), Facts::of(&op, &facts))
+            let mut facts = [Facts::VARYING; MAX_INPUTS];
+            facts.iter_mut().zip(&args).for_each(|(facts, &arg)| *facts = self.facts(arg));
+            let facts = Facts::of(&op, &facts[..args.len()]);
+            self.intern(Pure::Op(op, args), facts)
         })
     }
 

@@ -1,8 +1,9 @@
 //! Translates the steps of guest instructions into a trace's values, making the mask and the guards explicit.
 
 use lanesmith_ir::{Access, Address, Args, Builtin, Inst, Reg, Scope, Space, Value, Wide};
+use lanesmith_lanes::MAX_INPUTS;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::facts::Facts;
@@ -35,6 +36,8 @@ pub struct Translator {
     /// The nearest waiting lanes, if the trace has added to them.
     waiting_lanes: Option<Value>,
     origin: NodeId,
+    /// Room for the results of one instruction's steps.
+    results: Vec<Value>,
 }
 
 impl Translator {
@@ -59,6 +62,7 @@ impl Translator {
             open_loads: Vec::new(),
             waiting_lanes: None,
             origin: NodeId::PROLOGUE,
+            results: Vec::new(),
         }
     }
 
@@ -147,17 +151,30 @@ impl Translator {
     pub fn steps(&mut self, id: NodeId, graph: &Graph) {
         let node = &graph[id];
         (self.origin, self.guard, self.guard_is_scalar) = (id, Value::TRUE, true);
-        let mut values: SmallVec<[Value; 32]> = SmallVec::new();
+        let mut values = std::mem::take(&mut self.results);
+        values.clear();
         for step in &node.instruction.steps {
-            if let Inst::Guard(guard) = step {
-                self.guard_is_scalar = node.is_uniform(*guard);
-            }
-            if *step != Inst::Next {
-                let mut step = step.clone();
-                step.for_each_input_mut(|value| *value = index(*value).map_or(*value, |at| values[at]));
-                values.extend(self.step(step, graph.map));
+            let resolved = |value: Value| index(value).map_or(value, |at| values[at]);
+            match step {
+                Inst::Next => {}
+                // These two are most of all steps.
+                &Inst::Read(reg) => values.push(self.read(reg)),
+                Inst::Op(op, args) if op.outputs() == 1 => {
+                    let mut operands = [Value::ZERO; MAX_INPUTS];
+                    operands.iter_mut().zip(args).for_each(|(operand, &arg)| *operand = resolved(arg));
+                    values.push(self.dag.word(*op, &operands[..args.len()]));
+                }
+                _ => {
+                    if let Inst::Guard(guard) = step {
+                        self.guard_is_scalar = node.is_uniform(*guard);
+                    }
+                    let mut step = step.clone();
+                    step.for_each_input_mut(|value| *value = resolved(*value));
+                    values.extend_from_slice(&self.step(step, graph.map));
+                }
             }
         }
+        self.results = values;
     }
 
     /// The step's results. One that has none gives a word all the same, to keep its place.
@@ -170,7 +187,6 @@ impl Translator {
                 return self.access(MemoryKind::Atomic(op, data), access, address, Args::new());
             }
             Inst::Builtin(builtin) => self.builtin(builtin),
-            Inst::Read(reg) => self.read(reg),
             Inst::ReadEvery(reg) => self.registers.read_every(&mut self.dag, reg),
             Inst::Ballot { condition, half } => {
                 let condition = self.dag.binary(AND, condition, self.guard);

@@ -1,0 +1,34 @@
+//! Finds equal items in a list that is kept elsewhere.
+//!
+//! A map would hold a second copy of each, and translating is quick only while it touches little memory.
+
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+/// For each item, part of its hash and its index.
+#[derive(Default)]
+pub struct Lookup(HashTable<(u32, u32)>);
+
+/// The table takes bits from both ends of a hash.
+fn spread(part: u32) -> u64 {
+    u64::from(part) << 32 | u64::from(part)
+}
+
+impl Lookup {
+    /// The index of an item that `is_equal` to this one. If there is none, it is noted that this one is at `index`.
+    #[inline]
+    pub fn find_or_note(&mut self, item: &impl Hash, index: usize, is_equal: impl Fn(usize) -> bool) -> Option<u32> {
+        let part = FxBuildHasher.hash_one(item) as u32;
+        let found = self.0.find(spread(part), |&(other, at)| other == part && is_equal(at as usize)).copied();
+        if found.is_none() {
+            self.0.insert_unique(spread(part), (part, index as u32), |&(part, _)| spread(part));
+        }
+        found.map(|(_, at)| at)
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
