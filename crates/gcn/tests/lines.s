@@ -287,6 +287,8 @@ v_pk_add_u16 v42, v206, v216 op_sel:[0,1] op_sel_hi:[1,1,0]
 #= words gfx900: d38a502a 1803b1ce
 v_div_fmas_f64 v[155:156], vcc, abs(v[121:122]), v[17:18]
 #= words bonaire: d2e0029b 0446f26a
+v_div_fmas_f64 v[31:32], s[56:57], 36, vcc mul:4
+#= words gfx1010/32: d570001f 11a94838
 v_nop_sdwa
 #= words fiji: 7e0000f9 00000000
 exp mrt0, v1, v1, v2, off compr
@@ -381,6 +383,8 @@ v_movrels_b32_e64 v0, 0x1234
 #= error gfx1010: <v_movrels_b32_e64 v0, 0x1234> this instruction reads a vector register, not a literal
 v_writelane_b32 v0, 0x1234, s1
 #= error tahiti: <s1> on GCN1.0, `v_writelane_b32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
+v_writelane_b32 v0, m0, 0x1234
+#= error tahiti: <0x1234> on GCN1.0, `v_writelane_b32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
 v_addc_u32 v0, vcc, s2, v1, exec
 #= error fiji: <exec> on GCN1.2, `v_addc_u32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
 global_store_dword v[0:1], v2, off lds

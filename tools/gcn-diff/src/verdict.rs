@@ -19,8 +19,8 @@ pub enum Verdict {
     AllRefuse,
     /// CLRX and lanesmith refuse the line by a rule that llvm-mc does not enforce.
     OnlyLlvm,
-    /// lanesmith refuses the line, and clrxasm leaves out one of its registers.
-    ClrxasmLosesRegister,
+    /// lanesmith refuses the line, and clrxasm leaves out a register or a second literal.
+    ClrxasmLosesOperand,
     /// clrxasm refuses the line, and llvm-mc confirms our bytes.
     ClrxasmRefuses,
     /// clrxasm gives bytes of another meaning, and llvm-mc confirms ours.
@@ -89,10 +89,17 @@ fn with_literal((mut code, literal): (Code, Option<u32>)) -> Code {
     code
 }
 
-/// Errors that llvm-mc lets through: it inlines a literal where there is no room for one, drops the second register of
-/// a compressed pair, and does not check three rules of AMD's manuals.
-const RULES: [&str; 6] =
-    ["no room for a literal", "only one literal", "with `compr`", "`dmask` must", "needs the `unorm`", "is `m0`"];
+/// Errors that llvm-mc lets through: it inlines a literal where there is no room for one, cuts one to 16 bits, drops a
+/// register of a compressed pair, and does not check three rules of AMD's manuals.
+const RULES: [&str; 7] = [
+    "fit in the 16 bits",
+    "no room for a literal",
+    "only one literal",
+    "with `compr`",
+    "`dmask` must",
+    "needs the `unorm`",
+    "is `m0`",
+];
 
 impl Answers {
     /// `their_reading` is how llvm-mc lists clrxasm's bytes.
@@ -100,9 +107,10 @@ impl Answers {
         let is_refused_for = |rules: &[&str]| {
             assemble_line(&self.line, target).is_err_and(|error| rules.iter().any(|rule| error.message.contains(rule)))
         };
-        let loses_register = |code: &[u8]| {
+        let loses_operand = |code: &[u8]| {
             let listed = decode(code, target).map(|(inst, _)| inst.display(target));
             is_refused_for(&["cannot be `off`"]) && listed.is_ok_and(|listed| listed != self.line)
+                || is_refused_for(&["only one literal"]) && self.llvm.is_none()
         };
         // Two encodings of one meaning are no fault of CLRX's.
         let mean_the_same = self.reading.is_some() && self.reading == their_reading;
@@ -111,7 +119,7 @@ impl Answers {
         match (&self.ours, &self.clrx, &self.llvm) {
             (None, None, None) => Verdict::AllRefuse,
             (None, None, Some(_)) if is_refused_for(&RULES) => Verdict::OnlyLlvm,
-            (None, Some(code), _) if loses_register(code) => Verdict::ClrxasmLosesRegister,
+            (None, Some(code), _) if loses_operand(code) => Verdict::ClrxasmLosesOperand,
             (None, ..) => Verdict::LanesmithAtFault,
             (ours, clrx, llvm) if ours == clrx && (llvm.is_none() || llvm == ours) => Verdict::Same,
             (ours, clrx, _) if ours == clrx => Verdict::SameButLlvmDiffers,

@@ -199,16 +199,18 @@ impl Statement<'_> {
     /// What CLRX lets through is a warning, so that its users' code still builds.
     #[inline]
     pub(super) fn check_constant_bus(&mut self) -> Result {
-        let inst = &self.out.inst;
+        let (inst, mask) = (&self.out.inst, self.target.mask_width());
         let on_bus = |slot: &Slot| match inst[*slot] {
             Operand::Scalar(regs) => {
-                regs.first != sreg::NULL && (regs.first != sreg::M0 || inst.row.ty(*slot) != Type::Uniform)
+                let is_lane = *slot == Slot::Src1 && inst.row.ty(*slot) == Type::Uniform;
+                regs.first != sreg::NULL && (regs.first != sreg::M0 || !is_lane)
             }
             Operand::Special(special) => special != Special::LdsDirect,
             operand => operand == Operand::Literal,
         };
-        let names_vcc = || inst.operands[2..].contains(&Operand::scalar(sreg::VCC, self.target.mask_width()));
-        let implied = usize::from(inst.row.is(Traits::READS_VCC) && !names_vcc());
+        let is_vcc =
+            |slot: &Slot| matches!(inst[*slot], Operand::Scalar(regs) if regs.first == sreg::VCC && regs.count >= mask);
+        let implied = usize::from(inst.row.is(Traits::READS_VCC) && !Slot::SOURCES.iter().any(is_vcc));
         if Slot::SOURCES.iter().filter(|slot| on_bus(slot)).count() + implied < 2 {
             return Ok(());
         }
