@@ -1,7 +1,7 @@
 //! Compiled operations against the lane library, on many operands at once.
 
 use fastrand::Rng;
-use lanesmith_engine::{Options, Tier};
+use lanesmith_engine::{Level, Options, Tier};
 use lanesmith_ir::*;
 
 use crate::harness::*;
@@ -22,7 +22,8 @@ fn compare(name: &str, columns: &[Vec<u32>], formula: &(dyn Fn(&Builder, &[Value
         }
         b.flow(Flow::Exit);
     };
-    let expected = setup.run(&Options { tier: Tier::Interpreter, ..Options::default() }, code).unwrap();
+    let Some(level) = Level::available().find(|level| level.has_avx2()) else { return };
+    let expected = setup.run(&Options { tier: Tier::Interpreter, level, ..Options::default() }, code).unwrap();
     for options in every_way().filter(|options| options.tier == Tier::Compiled) {
         let got = setup.run(&options, code).unwrap();
         if let Some(at) = (got != expected).then(|| (0..got.len()).find(|&at| got[at] != expected[at])).flatten() {
