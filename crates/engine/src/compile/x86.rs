@@ -350,10 +350,19 @@ impl Assembler {
 
     /// With `long` the vectors are 256 bits. Instructions on mask registers are encoded this way too.
     pub fn vex(&mut self, opcode: Opcode, register: u8, second: u8, rm: Rm, long: bool) {
+        // Long runs are limited by how fast their bytes are fetched. The short prefix cannot name a high `rm`.
+        let (second, rm) = match rm {
+            Rm::Register(high @ 8..) if opcode.commutes => (high, Rm::Register(second)),
+            _ => (second, rm),
+        };
         let (x, b) = rm.extensions();
         let extensions = register >> 3 << 7 | x << 6 | b << 5;
         let last = u8::from(opcode.vex_w) << 7 | (!second & 15) << 3 | u8::from(long) << 2 | opcode.prefix;
-        self.code.extend([0xc4, !extensions & 0xe0 | opcode.map, last, opcode.byte]);
+        if opcode.map == 1 && !opcode.vex_w && x | b == 0 {
+            self.code.extend([0xc5, !extensions & 0x80 | last, opcode.byte]);
+        } else {
+            self.code.extend([0xc4, !extensions & 0xe0 | opcode.map, last, opcode.byte]);
+        }
         self.operands(register, rm, 1);
     }
 
