@@ -142,7 +142,7 @@ pub(crate) fn nearest_rsqrt(x: f64) -> f64 {
     let residue = (-x).mul_add(square, 1.0) - x * root.mul_add(root, -square);
     let step = 0.5 * root * residue;
     let (short, long) = (root + step * (1.0 - DOUBT), root + step * (1.0 + DOUBT));
-    if (x >= 1e-200) & (x < 1e200) & (short == long) { short } else { f64::NAN }
+    if (1e-200..1e200).contains(&x) & (short == long) { short } else { f64::NAN }
 }
 
 /// `1 / sqrt(a)`.

@@ -105,7 +105,7 @@ fn functions_match_the_lane_library_on_a_spread_of_singles() {
 }
 
 #[test]
-#[ignore = "takes minutes, even with optimisation"]
+#[ignore = "takes about eight minutes with optimisation"]
 fn functions_match_the_lane_library_on_every_single() {
     (0..1 << 12).for_each(|top| compare_functions((0..1 << 20).map(|rest| top << 20 | rest)));
 }
