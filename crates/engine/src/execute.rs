@@ -142,12 +142,6 @@ impl<'a> Code<'a> {
         Ok(departure.expect("only a relay passes the turn on"))
     }
 
-    /// Lets compiled code take up a wave that is at its start.
-    #[inline(always)]
-    pub fn point_at_start(&self, wave: &mut Wave) {
-        self.host.point(&mut wave.frame, Link::start(MaskKind::of(wave.path.mask, &self.graph.shape)));
-    }
-
     /// Lets compiled code take up a wave that has just come to a meeting.
     pub fn set_aside(&self, wave: &mut Wave) {
         wave.refuel();

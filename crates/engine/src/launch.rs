@@ -103,10 +103,13 @@ impl Queue<'_> {
                 return Ok(());
             }
             let batch = first..self.groups.min(first + self.batch);
-            for index in batch.clone() {
-                let group = [index % width, index / width % height, index / width / height].map(|id| id as u32);
+            let mut index = batch.start;
+            while index < batch.end {
+                let group = [index % width, index / width % height, index / width / height];
+                let following = (batch.end - index).min(width - group[0]) - 1;
                 let stopped = || control.is_stopped() || self.first_fault.load(Relaxed) < index;
-                worker.run_group(group, &stopped).inspect_err(|_| _ = self.first_fault.fetch_min(index, Relaxed))?;
+                let outcome = worker.run_groups(group.map(|id| id as u32), following as u32, &stopped);
+                index += u64::from(outcome.inspect_err(|_| _ = self.first_fault.fetch_min(index, Relaxed))?);
             }
             control.count_done(batch.end - batch.start);
         }

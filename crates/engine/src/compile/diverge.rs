@@ -64,11 +64,11 @@ impl Compiler {
         self.asm.jump_if(Condition::AboveOrEqual, otherwise);
         let saved_horizon = self.in_entry(waiting::HORIZON);
         self.asm.load(Size::Quad, SPARE, horizon);
-        self.asm.store_address(saved_horizon, SPARE);
+        self.asm.store_quad(saved_horizon, SPARE);
         self.asm.load_immediate(SPARE, address);
         self.asm.alu(Size::Quad, Alu::Compare, SPARE, horizon);
         self.asm.jump_if(Condition::AboveOrEqual, otherwise);
-        self.asm.store_address(horizon, SPARE);
+        self.asm.store_quad(horizon, SPARE);
         for ((slot, word), new) in SAVED.into_iter().zip([node.index() as u32, 0]) {
             let (slot, saved) = (self.scalar(slot), self.in_entry(word));
             self.asm.load(Size::Word, SPARE, slot);
@@ -111,6 +111,6 @@ impl Compiler {
         }
         let saved_horizon = self.in_entry(waiting::HORIZON);
         self.asm.load(Size::Quad, SPARE, saved_horizon);
-        self.asm.store_address(horizon, SPARE);
+        self.asm.store_quad(horizon, SPARE);
     }
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::opcodes::{self as host, Opcode};
+use super::pair::{is_worth_pairing, paired};
 use super::run::{Form, Micro, Run, V};
 use super::x86::{Alu, Gpr, Mem, Rm, Shift, Size};
 use super::{Chunk, Compiler};
@@ -18,7 +19,7 @@ pub const MASK: u8 = 1;
 impl Compiler {
     /// Emits the run for the wave's first lanes alone. It must have no ballots.
     pub(super) fn finish_first_chunk(&mut self, mut run: Run) {
-        Emitter::new(self, Chunk::At(0), &run.take(|_| true)).emit();
+        Emitter::new(self, &[Chunk::At(0)], &run.take(|_| true)).emit();
     }
 
     /// Emits the run and empties it. `live` says which rows matter afterwards.
@@ -32,14 +33,7 @@ impl Compiler {
             code.iter().filter_map(|micro| if let Micro::Ballot { to, .. } = micro { Some(to) } else { None });
         let ballots: Vec<_> = ballots.zip(SPARE_REGISTERS).collect();
         ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
-        let mut guests: Vec<_> =
-            code.iter().filter_map(|micro| if let Micro::Guest(guest) = micro { Some(*guest) } else { None }).collect();
-        guests.sort_by_key(|guest| guest.pointer.number());
-        guests.dedup_by_key(|guest| guest.pointer);
-        self.for_each_chunk(length, |compiler, chunk| {
-            Emitter::new(compiler, chunk, &code).emit();
-            guests.iter().for_each(|&guest| compiler.advance(guest, chunk, compiler.chunk_lanes()));
-        });
+        self.emit_chunks(&code, length);
         for (slots, bits) in ballots {
             // The chunks' bits were rotated in from the top.
             for (half, &slot) in slots.iter().enumerate() {
@@ -49,6 +43,24 @@ impl Compiler {
                 let slot = self.scalar(slot);
                 self.asm.store(slot, bits);
             }
+        }
+    }
+
+    fn emit_chunks(&mut self, code: &[Micro], length: usize) {
+        let mut guests: Vec<_> =
+            code.iter().filter_map(|micro| if let Micro::Guest(guest) = micro { Some(*guest) } else { None }).collect();
+        guests.sort_by_key(|guest| guest.pointer.number());
+        guests.dedup_by_key(|guest| guest.pointer);
+        let emit = |compiler: &mut Self, chunks: &[Chunk], code: &[Micro]| {
+            Emitter::new(compiler, chunks, code).emit();
+            let lanes = compiler.chunk_lanes() * chunks.len() as u32;
+            guests.iter().for_each(|&guest| compiler.advance(guest, chunks[0], lanes));
+        };
+        if is_worth_pairing(code, length) {
+            let step = self.asm.vector_bytes() as i32;
+            self.repeat(2 * step, |compiler| emit(compiler, &[0, step].map(Chunk::Looped), &paired(code)));
+        } else {
+            self.for_each_chunk(length, |compiler, chunk| emit(compiler, &[chunk], code));
         }
     }
 }
@@ -63,17 +75,17 @@ struct Place {
     uses: SmallVec<[u32; 4]>,
 }
 
-/// Emits a run for one chunk.
+/// Emits a run for one chunk, or for several whose instructions take turns.
 struct Emitter<'c> {
     compiler: &'c mut Compiler,
-    chunk: Chunk,
+    chunks: &'c [Chunk],
     code: &'c [Micro],
     places: Vec<Place>,
     holders: Vec<Option<V>>,
     /// The registers that the present instruction reads, as bits.
     pinned: u32,
-    /// The value that each row held before the run.
-    row_values: FxHashMap<u32, V>,
+    /// The value that each chunk of a row held before the run.
+    row_values: FxHashMap<Mem, V>,
     free_spills: Vec<Mem>,
     spills: u32,
     ballots: usize,
@@ -82,7 +94,7 @@ struct Emitter<'c> {
 }
 
 impl<'c> Emitter<'c> {
-    fn new(compiler: &'c mut Compiler, chunk: Chunk, code: &'c [Micro]) -> Self {
+    fn new(compiler: &'c mut Compiler, chunks: &'c [Chunk], code: &'c [Micro]) -> Self {
         let mut places = vec![Place::default(); code.len()];
         for (at, micro) in code.iter().enumerate().rev() {
             micro.args().iter().for_each(|&arg| places[arg as usize].uses.push(at as u32));
@@ -91,7 +103,7 @@ impl<'c> Emitter<'c> {
         let (row_values, free_spills) = Default::default();
         Self {
             compiler,
-            chunk,
+            chunks,
             code,
             places,
             holders,
@@ -107,23 +119,28 @@ impl<'c> Emitter<'c> {
     fn emit(mut self) {
         for (at, micro) in (0..).zip(self.code) {
             self.pinned = 0;
+            let chunk = self.chunks[at as usize % self.chunks.len()];
             match *micro {
                 Micro::Row(row) => {
-                    self.places[at as usize].memory = Some(self.chunk.of(self.compiler.row(row)));
-                    self.row_values.insert(row, at);
+                    let memory = chunk.of(self.compiler.row(row));
+                    self.places[at as usize].memory = Some(memory);
+                    self.row_values.insert(memory, at);
                 }
                 Micro::Const(word) => self.places[at as usize].memory = Some(self.compiler.constant(word)),
                 Micro::Table(ref words) => {
-                    self.places[at as usize].memory = Some(self.chunk.of(self.compiler.constants(words.clone())))
+                    self.places[at as usize].memory = Some(chunk.of(self.compiler.constants(words.clone())))
                 }
-                Micro::Guest(guest) => self.places[at as usize].memory = Some(self.chunk.of_guest(guest)),
+                Micro::Guest(guest) => self.places[at as usize].memory = Some(chunk.of_guest(guest)),
                 Micro::Splat(slot) => {
                     let (to, slot) = (self.take_register(at), self.compiler.scalar(slot));
                     self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
                 }
                 Micro::Op { form: Form::ForHalves, ref args, .. } => self.fused_for_halves(at, args),
                 Micro::Op { opcode, form, ref args, immediate } => self.op(at, opcode, form, args, immediate),
-                Micro::Store { row, value } => self.store(row, value),
+                Micro::Store { row, value } => {
+                    let to = chunk.of(self.compiler.row(row));
+                    self.store(to, value);
+                }
                 Micro::Ballot { value, .. } => self.ballot(value),
                 Micro::Nothing => {}
             }
@@ -178,13 +195,12 @@ impl<'c> Emitter<'c> {
         self.used(args);
     }
 
-    fn store(&mut self, row: u32, value: V) {
+    fn store(&mut self, to: Mem, value: V) {
         let register = self.register(value);
-        if let Some(old) = self.row_values.remove(&row).filter(|&old| !self.places[old as usize].uses.is_empty()) {
+        if let Some(old) = self.row_values.remove(&to).filter(|&old| !self.places[old as usize].uses.is_empty()) {
             self.register(old);
             self.places[old as usize].memory = None;
         }
-        let to = self.chunk.of(self.compiler.row(row));
         self.compiler.asm.vector(host::STORE, register, 0, to);
         // A run stores to a row only once, so the value stays there.
         self.places[value as usize].memory.get_or_insert(to);
@@ -202,7 +218,7 @@ impl<'c> Emitter<'c> {
             }
             self.compiler.asm.vex(host::MASK_TO_INTEGER, Gpr::RAX.number(), 0, Rm::Register(MASK), false);
         }
-        let (bits, lanes) = (SPARE_REGISTERS[self.ballots], self.compiler.chunk_lanes());
+        let (bits, lanes) = (SPARE_REGISTERS[self.ballots / self.chunks.len()], self.compiler.chunk_lanes());
         self.compiler.asm.alu(Size::Quad, Alu::Or, bits, Gpr::RAX);
         self.compiler.asm.shift(Size::Quad, Shift::RotateRight, bits, lanes as u8);
         self.ballots += 1;

@@ -8,7 +8,7 @@ use super::native::{Context, HANDED_OVER};
 use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
 use super::{CONTEXT, Compiler, Link, ROWS, SCALARS};
 use crate::frame::{Source, fixed};
-use crate::schedule::{Meeting, Wave};
+use crate::schedule::{Meeting, TURN, Wave};
 use crate::trace::{Exit, MaskKind, NextMask, Route, Split};
 
 const WAVE: Gpr = Gpr::RDX;
@@ -148,7 +148,9 @@ impl Compiler {
         self.asm.jump_if(Condition::NotEqual, first);
         self.asm.bind(agreed);
         self.asm.load(Size::Quad, WAVE, context!(wave));
-        if meeting != Meeting::END {
+        if meeting == Meeting::END {
+            self.start_again(noted);
+        } else {
             self.by_mask(exit, mask, |compiler, link| {
                 compiler.links = compiler.links.max(link.index() + 1);
                 compiler.asm.store_immediate(berth!(resume), link.index() as u32);
@@ -161,23 +163,39 @@ impl Compiler {
         self.hand_over(meeting);
     }
 
-    /// Takes the next wave up. After the last one, a barrier's next round starts with the first.
+    /// Readies the wave for the next work-group, if compiled code may start one.
+    fn start_again(&mut self, otherwise: Label) {
+        let [group, mask, fuel] = [fixed::GROUP_ID, fixed::MASK, fixed::FUEL].map(|slot| self.scalar(slot));
+        self.asm.alu_immediate(Size::Word, Alu::Compare, context!(groups_left), 0);
+        self.asm.jump_if(Condition::Equal, otherwise);
+        self.asm.alu_immediate(Size::Word, Alu::Add, group, 1);
+        self.asm.store_immediate(fuel, TURN);
+        self.asm.load(Size::Quad, Gpr::RAX, berth!(start_mask));
+        self.asm.store_quad(mask, Gpr::RAX);
+        self.asm.load(Size::Word, Gpr::RAX, berth!(start));
+        self.asm.store(berth!(resume), Gpr::RAX);
+    }
+
+    /// Takes the next wave up. After the last one, the next round or the next work-group starts with the first.
     fn hand_over(&mut self, meeting: Meeting) {
         let chosen = self.asm.label();
         let give_up = self.detour(|compiler| {
-            compiler.asm.store_address(context!(wave), WAVE);
+            compiler.asm.store_quad(context!(wave), WAVE);
             compiler.give(HANDED_OVER);
         });
-        let next_round = (meeting != Meeting::END).then(|| {
-            self.detour(move |compiler| {
-                compiler.asm.store_immediate(context!(meeting), Meeting::OPEN.word());
-                compiler.asm.load(Size::Quad, WAVE, context!(first));
-                compiler.asm.jump(chosen);
-            })
+        let next_round = self.detour(move |compiler| {
+            if meeting == Meeting::END {
+                compiler.asm.alu_immediate(Size::Word, Alu::Compare, context!(groups_left), 0);
+                compiler.asm.jump_if(Condition::Equal, give_up);
+                compiler.asm.alu_immediate(Size::Word, Alu::Sub, context!(groups_left), 1);
+            }
+            compiler.asm.store_immediate(context!(meeting), Meeting::OPEN.word());
+            compiler.asm.load(Size::Quad, WAVE, context!(first));
+            compiler.asm.jump(chosen);
         });
         self.asm.alu_immediate(Size::Quad, Alu::Add, WAVE, size_of::<Wave>() as i32);
         self.asm.alu(Size::Quad, Alu::Compare, WAVE, context!(end));
-        self.asm.jump_if(Condition::Equal, next_round.unwrap_or(give_up));
+        self.asm.jump_if(Condition::Equal, next_round);
         self.asm.bind(chosen);
         self.asm.load(Size::Word, Gpr::RAX, berth!(generation));
         self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, context!(generation));
@@ -186,7 +204,7 @@ impl Compiler {
         self.asm.shift(Size::Quad, Shift::Left, Gpr::RAX, 3);
         self.asm.alu(Size::Quad, Alu::Add, Gpr::RAX, context!(links));
         self.load_target(Mem::new(Gpr::RAX, 0), give_up);
-        self.asm.store_address(context!(wave), WAVE);
+        self.asm.store_quad(context!(wave), WAVE);
         self.take_frame();
         self.asm.jump_to(Gpr::RAX);
     }

@@ -12,7 +12,7 @@ use crate::frame::Frame;
 use crate::interpret::run_step;
 use crate::memory::{Memory, Window};
 use crate::schedule::{Meeting, Relay, Wave};
-use crate::trace::{Plan, Step};
+use crate::trace::{MaskKind, Plan, Step};
 
 /// What compiled code gives in place of an exit's number, when it has come to a wave that it cannot run.
 pub(super) const HANDED_OVER: u32 = u32::MAX;
@@ -58,7 +58,6 @@ impl Host {
     }
 
     /// Says where compiled code is to take the wave up.
-    #[inline(always)]
     pub fn point(&self, frame: &mut Frame, link: Link) {
         frame.berth.resume = if link.index() < self.links.borrow().len() { link } else { Link::NOWHERE };
     }
@@ -73,10 +72,27 @@ pub struct Berth {
     /// That of the [`Host`] when they were noted, or 0.
     pub(super) generation: u32,
     pub(super) resume: Link,
+    /// How the wave starts, in each work-group.
+    pub(super) start: Link,
+    pub(super) start_mask: u64,
 }
 
 impl Berth {
-    pub const NEW: Self = Self { rows: 0, scalars: 0, private: 0, generation: 0, resume: Link::NOWHERE };
+    pub const NEW: Self = Self {
+        rows: 0,
+        scalars: 0,
+        private: 0,
+        generation: 0,
+        resume: Link::NOWHERE,
+        start: Link::NOWHERE,
+        start_mask: 0,
+    };
+
+    /// Lets compiled code take up a wave that is at its start.
+    #[inline(always)]
+    pub fn point_at_start(&mut self, mask: u64, kind: MaskKind) {
+        (self.resume, self.start, self.start_mask) = (Link::start(kind), Link::start(kind), mask);
+    }
 
     /// The frame's parts may have moved.
     pub fn forget_addresses(&mut self) {
@@ -144,6 +160,7 @@ pub(super) struct Context<'c, 'm> {
     pub first: *mut Wave,
     pub end: *mut Wave,
     pub meeting: Meeting,
+    pub groups_left: u32,
     pub links: *const u64,
     /// A copy of the host's.
     pub generation: u32,
@@ -182,9 +199,19 @@ impl Compiled {
         host.fit(&mut waves[relay.slot].frame);
         let (links, generation) = (host.links.borrow(), host.generation.get());
         let std::ops::Range { start: first, end } = waves.as_mut_ptr_range();
-        let (wave, meeting) = (first.wrapping_add(relay.slot), relay.meeting);
-        let mut context =
-            Context { wave, first, end, meeting, links: links.as_ptr(), generation, host, memory, trap: None };
+        let (wave, Relay { meeting, groups_left, .. }) = (first.wrapping_add(relay.slot), *relay);
+        let mut context = Context {
+            wave,
+            first,
+            end,
+            meeting,
+            groups_left,
+            links: links.as_ptr(),
+            generation,
+            host,
+            memory,
+            trap: None,
+        };
         // SAFETY: the pages hold a whole function of this type, in instructions that the host has.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.pages.as_ptr().wrapping_add(self.start)) };
         // SAFETY: a link leads only to living code of the same host. That runs only waves of the slice whose frames
@@ -192,7 +219,8 @@ impl Compiled {
         // data; and what its windows cover. Those show the wave's private memory, or else the launch's buffers and
         // this thread's shared memory, which outlive the code, and which Rust reaches only by atomic accesses.
         let exit = unsafe { entry(&raw mut context) };
-        *relay = Relay { slot: (context.wave.addr() - first.addr()) / size_of::<Wave>(), meeting: context.meeting };
+        let slot = (context.wave.addr() - first.addr()) / size_of::<Wave>();
+        *relay = Relay { slot, meeting: context.meeting, groups_left: context.groups_left };
         context.trap.map_or(Ok((exit != HANDED_OVER).then_some(exit)), Err)
     }
 }

@@ -74,6 +74,14 @@ impl Micro {
             _ => &[],
         }
     }
+
+    pub fn args_mut(&mut self) -> &mut [V] {
+        match self {
+            Self::Op { args, .. } => args,
+            Self::Store { value, .. } | Self::Ballot { value, .. } => std::slice::from_mut(value),
+            _ => &mut [],
+        }
+    }
 }
 
 #[derive(Default)]

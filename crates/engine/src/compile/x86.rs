@@ -31,7 +31,7 @@ impl Gpr {
 }
 
 /// `[base + index + displacement]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mem {
     pub base: Gpr,
     pub index: Option<Gpr>,
@@ -229,7 +229,7 @@ impl Assembler {
         self.integer(Size::Quad, &[0x8d], to.0, of);
     }
 
-    pub fn store_address(&mut self, to: Mem, from: Gpr) {
+    pub fn store_quad(&mut self, to: Mem, from: Gpr) {
         self.integer(Size::Quad, &[0x89], from.0, to);
     }
 

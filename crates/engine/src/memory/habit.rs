@@ -1,10 +1,13 @@
-//! Watches an access whose addresses were not understood, to see whether they keep to a stride all the same.
+//! Watches an access whose addresses were not understood, to see whether they keep to a pattern all the same.
 
+use super::OVERSHOOT;
 use crate::frame::lanes_of;
 use crate::stride::Stride;
 
 /// How many runs are watched.
 const WATCHED: u8 = 32;
+/// The lanes that are not the last of eight.
+const WITHIN_EIGHTS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Habit {
@@ -12,12 +15,14 @@ pub struct Habit {
     runs: u8,
     /// How many runs did not have the stride of the one before.
     changes: u8,
+    /// In how many runs neighbouring lanes were far apart.
+    scatterings: u8,
 }
 
 impl Habit {
     /// Until it is seen, it is taken to have that stride.
     pub fn new(stride: Stride) -> Self {
-        Self { stride, runs: 0, changes: 0 }
+        Self { stride, runs: 0, changes: 0, scatterings: 0 }
     }
 
     pub fn is_settled(&self) -> bool {
@@ -27,6 +32,10 @@ impl Habit {
     /// The stride that it will most likely have, if it has one.
     pub fn stride(&self) -> Option<Stride> {
         (self.changes <= self.runs / 4).then_some(self.stride)
+    }
+
+    pub fn is_scattered(&self) -> bool {
+        self.scatterings > self.runs / 2
     }
 
     /// `lanes` must not be empty.
@@ -41,6 +50,8 @@ impl Habit {
                 pair.map_or(self.stride.of(distance), weight)
             });
         }
+        let is_far = |lane: u32| addresses[lane as usize].abs_diff(addresses[lane as usize + 1]) as usize > OVERSHOOT;
+        self.scatterings += u8::from(lanes_of(lanes & lanes >> 1 & WITHIN_EIGHTS).any(is_far));
         self.runs += 1;
     }
 }

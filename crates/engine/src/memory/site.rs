@@ -84,9 +84,9 @@ impl Site {
         }
     }
 
-    /// The stride that a row of addresses will most likely have.
-    pub fn likely_stride(&self) -> Option<Stride> {
-        self.habit.get().stride()
+    /// What has been seen of a row of addresses.
+    pub fn habit(&self) -> Habit {
+        self.habit.get()
     }
 
     /// Each word that is moved: its distance from the lowest offset, and its slot.

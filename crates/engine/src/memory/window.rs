@@ -20,7 +20,7 @@ pub struct Window {
     /// A lane may make its access at any offset below this, which fits in a word.
     pub count: u64,
     /// Below this, it is harmless to read a vector in place of each element.
-    pub roomy: u32,
+    pub roomy: u64,
     /// The host's address for offset 0.
     pub host: u64,
     /// All ones if that counts from the start of the wave's private memory.
@@ -79,7 +79,7 @@ impl Site {
             low: first as u32,
             high,
             count: below(last, 0).into(),
-            roomy: below(last + slack as i128, OVERSHOOT),
+            roomy: below(last + slack as i128, OVERSHOOT).into(),
             host: (first - origin) as u64,
             private: 0,
         }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use barrier::Barriers;
 use lanesmith_lanes::Row;
 use paths::Wait;
-pub use paths::Wave;
+pub use paths::{TURN, Wave};
 pub use rounds::{Meeting, Relay};
 use start::LocalIds;
 
@@ -21,6 +21,9 @@ use crate::frame::Shape;
 use crate::graph::{Graph, NodeId};
 use crate::memory::Memory;
 use crate::{Observer, Options};
+
+/// Compiled code runs at most this many work-groups before it is asked whether to stop.
+const GROUPS_AT_ONCE: u32 = 16;
 
 /// Why a wave's turn ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,13 +70,19 @@ impl<'a, 'o> Worker<'a, 'o> {
         }
     }
 
-    /// Runs one work-group to its end. `stopped` is asked between turns.
-    pub fn run_group(&mut self, group: [u32; 3], stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
+    /// Runs a work-group to its end, and perhaps some of the `following` ones along the x axis. Gives how many it ran.
+    /// `stopped` is asked between turns.
+    pub fn run_groups(
+        &mut self,
+        group: [u32; 3],
+        following: u32,
+        stopped: &impl Fn() -> bool,
+    ) -> Result<u32, Box<Fault>> {
         self.begin_group(group);
-        self.start_waves(stopped)?;
-        self.finish_waves(stopped)?;
+        let are_fresh = self.start_waves(stopped)?;
+        self.finish_waves(if are_fresh { following.min(GROUPS_AT_ONCE - 1) } else { 0 }, stopped)?;
         self.observer.iter_mut().for_each(|observer| observer.group_finished(group));
-        Ok(())
+        Ok(self.group[0] - group[0] + 1)
     }
 
     /// Starts a group of one wave, and brings it to the end of its prologue, by running that or by skipping it.
@@ -93,7 +102,7 @@ impl<'a, 'o> Worker<'a, 'o> {
 
     /// Runs the lone wave, and gives it as it ended.
     pub fn finish_lone_wave(&mut self, stopped: &impl Fn() -> bool) -> Result<&mut Wave, Box<Fault>> {
-        self.finish_waves(stopped)?;
+        self.finish_waves(0, stopped)?;
         Ok(&mut self.waves[0])
     }
 
@@ -103,11 +112,11 @@ impl<'a, 'o> Worker<'a, 'o> {
         self.observer.iter_mut().for_each(|observer| observer.group_started(group));
     }
 
-    fn finish_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
+    fn finish_waves(&mut self, mut following: u32, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
         while !self.unfinished.is_empty() {
             let (mut slot, mut ran) = (self.unfinished.start, false);
             if self.can_run_rounds() {
-                let made = self.run_rounds(stopped)?;
+                let made = self.run_rounds(std::mem::take(&mut following), stopped)?;
                 (slot, ran) = (self.unfinished.start, true);
                 if let Some((odd_one, departure)) = made {
                     slot = self.take_turn(odd_one, Some(departure))?;

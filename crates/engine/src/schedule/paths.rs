@@ -9,7 +9,7 @@ use crate::graph::{Action, Graph, NodeId};
 const PATIENCE: u32 = 256;
 
 /// How many traces a wave runs before the next wave's turn. A wave that spins on a flag wastes at most this many.
-const TURN: u32 = 1024;
+pub const TURN: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {

@@ -40,12 +40,14 @@ impl Meeting {
 pub struct Relay {
     pub slot: usize,
     pub meeting: Meeting,
+    /// How many more work-groups along the x axis compiled code may start, while it has no need of the scheduler.
+    pub groups_left: u32,
 }
 
 impl Relay {
-    const START: Self = Self { slot: 0, meeting: Meeting::OPEN };
+    const START: Self = Self { slot: 0, meeting: Meeting::OPEN, groups_left: 0 };
     /// For a wave that runs by itself.
-    pub const NONE: Self = Self { slot: 0, meeting: Meeting::CLOSED };
+    pub const NONE: Self = Self { meeting: Meeting::CLOSED, ..Self::START };
 }
 
 enum Progress {
@@ -58,8 +60,12 @@ enum Progress {
 impl Worker<'_, '_> {
     /// Runs such rounds for as long as they last. Gives the wave that ended them, if it has made a departure.
     #[inline]
-    pub(super) fn run_rounds(&mut self, stopped: &impl Fn() -> bool) -> Result<Option<(usize, Departure)>, Box<Fault>> {
-        let (first, mut relay) = (self.unfinished.start, Relay::START);
+    pub(super) fn run_rounds(
+        &mut self,
+        groups_left: u32,
+        stopped: &impl Fn() -> bool,
+    ) -> Result<Option<(usize, Departure)>, Box<Fault>> {
+        let (first, mut relay) = (self.unfinished.start, Relay { groups_left, ..Relay::START });
         let departure = loop {
             if relay.slot == self.unfinished.len() {
                 if relay.meeting == Meeting::END {
@@ -90,7 +96,10 @@ impl Worker<'_, '_> {
         let (code, waves) = (&mut self.code, &mut self.waves[self.unfinished.clone()]);
         code.catch_up(&mut waves[relay.slot]);
         waves[relay.slot].refuel();
-        while let Some(departure) = code.run(waves, relay, &mut self.memory)? {
+        loop {
+            let (allowed, outcome) = (relay.groups_left, code.run(waves, relay, &mut self.memory));
+            self.group[0] += allowed - std::mem::take(&mut relay.groups_left);
+            let Some(departure) = outcome? else { break };
             let (wave, graph) = (&mut waves[relay.slot], &code.graph);
             match departure {
                 Departure::Goto(node) => wave.go_to(node, graph),
@@ -100,7 +109,7 @@ impl Worker<'_, '_> {
                     if let Some(meeting) = meeting.filter(|&new| [new, Meeting::OPEN].contains(&relay.meeting)) {
                         wave.path.node = graph[node].next;
                         code.set_aside(wave);
-                        *relay = Relay { slot: relay.slot + 1, meeting };
+                        (relay.slot, relay.meeting) = (relay.slot + 1, meeting);
                         break;
                     }
                     if meeting.is_some() || matches!(graph[node].action, Action::Barrier(_) | Action::FlushCode) {

@@ -5,6 +5,7 @@ use lanesmith_lanes::{ROW, Row};
 use super::{Wave, Worker};
 use crate::fault::Fault;
 use crate::frame::{Shape, fixed};
+use crate::trace::MaskKind;
 
 /// A work-group whose waves may use more private memory than this starts them one at a time.
 const MOST_PRIVATE_BYTES: u64 = 16 << 20;
@@ -43,14 +44,16 @@ impl LocalIds {
 }
 
 impl Worker<'_, '_> {
+    /// Says whether they are all still to run.
     #[inline]
-    pub(super) fn start_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
+    pub(super) fn start_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<bool, Box<Fault>> {
         let private_bytes = u64::from(self.memory.map.private_bytes) * u64::from(self.shape.group_size());
         let starts_together = self.observer.is_none() && private_bytes <= MOST_PRIVATE_BYTES;
         for index in 0..self.local_ids.first.len() as u32 {
             let slot = self.start_wave(index);
             if starts_together {
-                self.code.point_at_start(&mut self.waves[slot]);
+                let wave = &mut self.waves[slot];
+                wave.frame.berth.point_at_start(wave.live, MaskKind::of(wave.live, &self.shape));
             } else if stopped() {
                 return Err(self.stopped_in(slot));
             } else {
@@ -58,7 +61,7 @@ impl Worker<'_, '_> {
                 self.take_turn(slot, None)?;
             }
         }
-        Ok(())
+        Ok(starts_together)
     }
 
     #[inline(always)]

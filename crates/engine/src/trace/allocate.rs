@@ -233,7 +233,6 @@ impl<'d> Allocator<'d> {
                 if uniform { Step::Scalar { op, inputs, outputs } } else { self.vector(at, op, args, inputs, &outputs) }
             }
             Pure::Ramp { base, stride } => Step::Fill { from: self.source(base), stride, to: self.result(at) },
-            Pure::Guess { guess, .. } => Step::SetScalar { from: self.source(guess), to: self.result(at) },
             Pure::Reached(address) => Step::Reached { address, to: self.result(at) },
             Pure::Ballot(value) => {
                 Step::Ballot { row: self.row(value), to: self.results(at, self.shape.rows() as usize) }

@@ -21,12 +21,6 @@ pub enum Pure {
         base: Value,
         stride: Stride,
     },
-    /// The uniform `guess` at an operation `of` these, which is right if `doubt` is zero.
-    Guess {
-        guess: Value,
-        doubt: Value,
-        of: (Op, [Value; 2]),
-    },
     /// Whether other lanes of the wave are ready to run at or before this address.
     Reached(u64),
     /// The top bits of all lanes: one word for each row.
@@ -108,7 +102,7 @@ impl Def {
             | Self::Write { value, .. }) => {
                 visit(&[value]);
             }
-            &Self::Pure(Pure::Shuffle { value: a, lane: b } | Pure::Guess { guess: a, doubt: b, .. }) => visit(&[a, b]),
+            &Self::Pure(Pure::Shuffle { value, lane }) => visit(&[value, lane]),
             &Self::Pure(Pure::Reduce { value, lanes, .. }) => visit(&[value, lanes.lo, lanes.hi]),
             Self::Pure(Pure::LaneBit(wide)) | Self::Require { failing: wide, .. } | Self::Exit { lanes: wide, .. } => {
                 visit(&[wide.lo, wide.hi]);
@@ -143,7 +137,8 @@ pub struct Dag {
     /// The values that have been written to registers, and so cost nothing to use again.
     pub(super) stored: FxHashSet<Value>,
     pub is_wary: bool,
-    pub(super) has_guesses: bool,
+    /// For each guess, whether it fails.
+    pub(super) doubted: Vec<Value>,
     /// The exit that is taken if a guess fails. It is defined last, but comes first.
     pub check: Option<usize>,
 }
@@ -151,7 +146,7 @@ pub struct Dag {
 impl Dag {
     pub fn new(lanes: u32, is_wary: bool) -> Self {
         let (defs, facts, early, known, truths, stored) = Default::default();
-        Self { lanes, defs, facts, early, known, truths, stored, is_wary, has_guesses: false, check: None }
+        Self { lanes, defs, facts, early, known, truths, stored, is_wary, doubted: Vec::new(), check: None }
     }
 
     pub fn reserve(&mut self, values: usize) {
@@ -189,13 +184,12 @@ impl Dag {
     pub fn push(&mut self, def: Def, facts: Facts) -> Value {
         let mut is_early = match def {
             Def::Pure(Pure::Initial(_)) => true,
-            Def::Pure(Pure::Op(..) | Pure::Shuffle { .. } | Pure::Guess { .. }) => facts.uniform,
+            Def::Pure(Pure::Op(..) | Pure::Shuffle { .. }) => facts.uniform,
             _ => false,
         };
         if is_early {
             def.for_each_input(|input| is_early &= self.early[input]);
         }
-        self.has_guesses |= matches!(def, Def::Pure(Pure::Guess { .. }));
         self.early.push(is_early);
         self.defs.push(def);
         self.facts.push(facts);

@@ -1,39 +1,57 @@
-//! Values that are taken to be the same in all lanes, because they nearly always are.
+//! Takes it that the high words of addresses are what they nearly always are.
 //!
 //! A guess rests only on what the frame holds when the trace starts, so the trace checks all of its guesses before it
 //! does anything. A wave for which one fails goes on in *wary* traces, which make none.
 
-use lanesmith_ir::{Op, Value};
+use lanesmith_ir::Value;
 
-use super::dag::{Dag, Pure};
-use super::facts::Facts;
-use super::order;
-use super::simplify::OR;
+use super::dag::Dag;
+use super::simplify::{ADD, BELOW, OR, SUB};
+
+/// An index is scaled by at most 16, and a pointer takes steps of less than 2 to this power.
+const ADDRESS_BITS: u32 = 28;
+/// The lanes of a wave that differ by more than this are not likely to hold indexes.
+const WIDEST_SPAN: u32 = 1 << 24;
 
 impl Dag {
-    pub(super) fn may_guess_from(&self, value: Value) -> bool {
-        !self.is_wary && self.is_early(value)
+    /// An index adds nothing to the high word of an address.
+    pub(super) fn guess_high_bits(&mut self, ramp: Value, count: u32) -> Option<Value> {
+        (count >= ADDRESS_BITS).then_some(())?;
+        self.guess_within(ramp, 0, ((1 << count.min(30)) - 1).into()).then_some(Value::ZERO)
     }
 
-    /// Stands for `op` of `args`, which is `guess` in every lane if `doubt` is zero.
-    pub(super) fn guess(&mut self, op: Op, args: [Value; 2], guess: Value, doubt: Value) -> Option<Value> {
-        if let Value::Const(doubt) = doubt {
-            return (doubt == 0).then_some(guess);
+    /// The carry of `ramp + !room`. A pointer that steps on has none, and one that steps back has one.
+    pub(super) fn guess_carry(&mut self, room: Value, ramp: Value) -> Option<Value> {
+        match room.constant() {
+            // With an odd stride, it is more likely to be the test of an index.
+            Some(room) if room >> ADDRESS_BITS == 0 && self.as_ramp(ramp)?.1.bits() % 2 == 0 => {
+                self.guess_within(ramp, room + 1, Value::TRUE).then_some(Value::TRUE)
+            }
+            Some(room) if !room >> ADDRESS_BITS != 0 => None,
+            _ => self.guess_within(ramp, 0, room).then_some(Value::FALSE),
         }
-        let facts = Facts::of(&op, &args.map(|arg| self.facts(arg))).uniform_if(true);
-        Some(self.intern(Pure::Guess { guess, doubt, of: (op, args) }, facts))
     }
 
-    /// A word that is zero if all the guesses that matter hold.
+    /// Takes it that every lane of the ramp is from `low` to `high`, unless that cannot be checked or cannot be so.
+    fn guess_within(&mut self, ramp: Value, low: u32, high: Value) -> bool {
+        let Some((base, stride)) = self.as_ramp(ramp) else { return false };
+        let Some((least, span)) = stride.extent().filter(|&(_, span)| span < WIDEST_SPAN) else { return false };
+        if self.is_wary || !self.is_early(base) || !self.is_early(high) {
+            return false;
+        }
+        let (above_low, width) =
+            (self.binary(ADD, base, (least as u32).wrapping_sub(low)), self.binary(SUB, high, low));
+        let (is_narrow, latest) = (self.binary(BELOW, width, span), self.binary(SUB, width, span));
+        let is_late = self.binary(BELOW, latest, above_low);
+        let doubt = self.binary(OR, is_narrow, is_late);
+        if doubt != Value::TRUE && !self.doubted.contains(&doubt) {
+            self.doubted.push(doubt);
+        }
+        doubt != Value::TRUE
+    }
+
+    /// Whether some guess fails.
     pub(super) fn doubts(&mut self) -> Value {
-        if !self.has_guesses {
-            return Value::ZERO;
-        }
-        let doubt = |at: usize| match self.pure(Value::Result(at as u32)) {
-            Some(&Pure::Guess { doubt, .. }) => Some(doubt),
-            _ => None,
-        };
-        let doubts: Vec<Value> = order::needed(self).into_iter().filter_map(doubt).collect();
-        doubts.into_iter().fold(Value::ZERO, |any, doubt| self.binary(OR, any, doubt))
+        std::mem::take(&mut self.doubted).into_iter().fold(Value::FALSE, |any, doubt| self.binary(OR, any, doubt))
     }
 }

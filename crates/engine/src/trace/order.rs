@@ -88,7 +88,7 @@ fn classify(dag: &Dag, at: usize) -> Class {
     match dag.defs[at] {
         Def::Pure(Pure::Initial(_)) | Def::Part(_) => Class::Free,
         Def::Pure(Pure::Op(..)) if dag.is_uniform(Value::Result(at as u32)) => Class::Scalar,
-        Def::Pure(Pure::Guess { .. } | Pure::Reached(_)) | Def::Write { home: Source::Scalar(_), .. } => Class::Scalar,
+        Def::Pure(Pure::Reached(_)) | Def::Write { home: Source::Scalar(_), .. } => Class::Scalar,
         Def::Pure(Pure::Shuffle { .. }) if dag.is_early(Value::Result(at as u32)) => Class::Scalar,
         ref def if def.is_load() => Class::Load,
         Def::Pure(Pure::Op(..) | Pure::Ramp { .. } | Pure::Ballot(_) | Pure::LaneBit(_)) | Def::Write { .. } => {
@@ -100,7 +100,7 @@ fn classify(dag: &Dag, at: usize) -> Class {
 
 /// The effects and the values that they depend on, with the check of the guesses first. Loads count as effects, since
 /// they can fault.
-pub fn needed(dag: &Dag) -> Vec<usize> {
+fn needed(dag: &Dag) -> Vec<usize> {
     let mut needed = with_inputs(dag, |at| !matches!(dag.defs[at], Def::Pure(_) | Def::Part(_)));
     let mut list = Vec::with_capacity(needed.len());
     if let Some(check) = dag.check {

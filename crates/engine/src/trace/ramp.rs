@@ -7,10 +7,6 @@ use super::facts::Facts;
 use super::simplify::{ADD, AND, BELOW, MUL, OR, SAR, SHL, SHR, SUB, XOR};
 use crate::stride::Stride;
 
-/// A guess is made only if it would fail for fewer than one in 2 to this power of all bases.
-const GUESS_MARGIN: u32 = 4;
-const LONGEST_STEP: u32 = 1 << 28;
-
 impl Dag {
     pub fn ramp(&mut self, base: Value, stride: Stride) -> Value {
         if stride == Stride::NONE {
@@ -75,7 +71,7 @@ impl Dag {
             (SHR | SAR, Some(count @ ..32)) => match a_stride.map(|weight| weight >> count) {
                 Stride::NONE if self.never_carries_into(a, count) => Stride::NONE,
                 stride if op == SHR && self.never_carries_into(a, count) && self.never_carries_into(a, 32) => stride,
-                _ => return self.guess_high_bits(op, a, count),
+                _ => return self.guess_high_bits(a, count),
             },
             _ => return None,
         };
@@ -94,35 +90,6 @@ impl Dag {
     /// Whether each run of bits that `mask` keeps or drops is a ramp by itself.
     fn has_fields(&self, ramp: Value, mask: u32) -> bool {
         crate::frame::lanes_of((mask ^ mask << 1).into()).all(|bit| self.never_carries_into(ramp, bit))
-    }
-
-    /// The least and the greatest of a ramp's lanes unless it wraps, if they are less than 2 to the power `bits` apart.
-    fn ends(&mut self, ramp: Value, bits: u32) -> Option<(Value, [Value; 2])> {
-        let (base, stride) = self.as_ramp(ramp).filter(|&(base, _)| self.may_guess_from(base))?;
-        let (least, span) = stride.extent().filter(|(_, span)| span >> bits == 0)?;
-        let least = self.binary(ADD, base, least as u32);
-        Some((base, [least, self.binary(ADD, least, span)]))
-    }
-
-    /// What an index adds to the high word of an address is nearly always the same in all lanes.
-    fn guess_high_bits(&mut self, shift: Op, ramp: Value, count: u32) -> Option<Value> {
-        let (base, [least, greatest]) = self.ends(ramp, count.checked_sub(GUESS_MARGIN).filter(|_| count >= 24)?)?;
-        let difference = self.binary(XOR, least, greatest);
-        let (guess, doubt) = (self.binary(shift, base, count), self.binary(SHR, difference, count));
-        self.guess(shift, [ramp, count.into()], guess, doubt)
-    }
-
-    /// So is the carry of `ramp + !room`.
-    fn guess_carry(&mut self, room: Value, ramp: Value) -> Option<Value> {
-        // Pointers take small steps. A small bound is more likely to test an index than to step a pointer to bytes back.
-        let may_step_back = self.as_ramp(ramp)?.1.bits() % 2 == 0;
-        let is_step = |room: u32| !room < LONGEST_STEP || room < LONGEST_STEP && may_step_back;
-        (room.constant().is_none_or(is_step) && self.may_guess_from(room)).then_some(())?;
-        let (_, [least, greatest]) = self.ends(ramp, 32 - GUESS_MARGIN)?;
-        let [guess, other] = [least, greatest].map(|end| self.binary(BELOW, room, end));
-        let (wraps, straddles) = (self.binary(BELOW, greatest, least), self.binary(XOR, guess, other));
-        let doubt = self.binary(OR, wraps, straddles);
-        self.guess(BELOW, [room, ramp], guess, doubt)
     }
 
     fn inverse(&self, value: Value) -> Option<Value> {

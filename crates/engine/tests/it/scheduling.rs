@@ -11,7 +11,6 @@ fn flag() -> Access {
     Access { sync: Some((Order::Relaxed, Scope::Group)), ..word(Space::Shared) }
 }
 
-/// The second target lies in the middle of the first one's straight code.
 /// Enough work-groups for the code to be compiled and linked, with waves that exit, diverge and run short.
 #[test]
 fn a_tree_sum_is_right_in_every_group() {
@@ -80,6 +79,24 @@ fn waves_that_run_straight_to_their_exit_know_their_ids() {
     }
 }
 
+/// Enough work-groups for compiled code to go from one to the next by itself, in rows that end between its batches.
+#[test]
+fn every_group_of_a_large_grid_runs_once_and_names_itself_in_a_fault() {
+    let setup = Setup { grid: [701, 5, 1], output_words: 3505, ..Setup::group_of(40) };
+    let count_up_to = |limit: u32| {
+        setup.agreed("groups", &|at, b| {
+            let group = b.add(b.mul(b.builtin(Builtin::GroupId(1)), 701), b.builtin(Builtin::GroupId(0)));
+            let (place, add) = (element(b, OUTPUT, group), AtomicOp::Apply(Op::Int(IntOp::Add, Int::U32)));
+            b.require(b.below(group, limit), "too far");
+            b.atomic(word(Space::Global), place, add, &[group]);
+            b.flow(if at == 0 { Flow::Barrier(Barrier::GROUP) } else { Flow::Exit });
+        })
+    };
+    assert_eq!(count_up_to(3505).unwrap(), (0..3505).map(|group| 80 * group).collect::<Vec<_>>());
+    assert_eq!(count_up_to(3000).unwrap_err().group, [196, 4, 0]);
+}
+
+/// The second target lies in the middle of the first one's straight code.
 #[test]
 fn lanes_meet_where_one_case_of_a_computed_jump_falls_into_another() {
     let output = Setup::group_of(32).agreed("cases", &|at, b| match at {

@@ -45,7 +45,7 @@ impl Walk {
             3 => (Space::Global, (SCRATCH_WINDOW, PRIVATE_BYTES * lanes)),
             _ => (Space::Global, (OUTPUT, BYTES)),
         };
-        let stride = pick(rng, &[0, 4, 4, bytes.into(), 20]) / u32::from(align) * u32::from(align);
+        let stride = pick(rng, &[0, 4, 4, bytes.into(), bytes.into(), 3, 20]) / u32::from(align) * u32::from(align);
         let sharing = if space == Space::Private { 5 } else { pick(rng, &[0, 0, 0, 2, 4]) };
         let flipped = pick(rng, &[0, 0, 0, 1, 16, lanes - 1]);
         let (any, some) = (rng.u64(..), !0 >> rng.u32(..64));

@@ -58,6 +58,9 @@ impl Compiler {
     fn may_be_close(&self, job: &Job) -> bool {
         let (access, step) = (job.site.access, job.site.stride.of(1));
         let is_open = matches!(job.site.lo, Source::Row(_)) || job.is_interleaved();
+        if job.site.habit().is_scattered() {
+            return false;
+        }
         match job.site.kind {
             SiteKind::Load => is_open || step <= 4,
             SiteKind::Store if job.is_interleaved() => access.bytes >= 4,

@@ -7,6 +7,7 @@
 //! lane (`scattered`).
 
 mod examine;
+mod narrow;
 mod scattered;
 mod strided;
 
@@ -138,7 +139,7 @@ impl Compiler {
     fn access_in_line(&mut self, job: &Job) {
         let site = &job.site;
         self.check_high_word(job);
-        let stride = if matches!(site.lo, Source::Row(_)) { site.likely_stride() } else { Some(site.stride) };
+        let stride = if matches!(site.lo, Source::Row(_)) { site.habit().stride() } else { Some(site.stride) };
         let Some((stride, pattern)) = stride.and_then(|stride| Some((stride, self.pattern(job, stride)?))) else {
             return self.access_examined(job);
         };

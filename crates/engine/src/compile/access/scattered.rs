@@ -14,8 +14,16 @@ const EIGHT: [Gpr; 8] = [Gpr::RAX, Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R
 /// The lanes that are still to do.
 const LANES: Gpr = Gpr::RSI;
 
-/// Where the memory of eight lanes lies.
-type Eight = [Mem; 8];
+pub(super) const EIGHT_BYTES: i32 = 8 * 4;
+
+/// Eight lanes, and where the memory of each lies.
+#[derive(Clone, Copy)]
+pub(super) struct Eight {
+    pub chunk: Chunk,
+    pub places: Places,
+}
+
+type Places = [Mem; 8];
 
 fn guest(offset: Gpr, distance: i32) -> Mem {
     Mem { index: Some(offset), ..Mem::new(BASE, distance) }
@@ -35,12 +43,13 @@ impl Compiler {
                 compiler.asm.alu(Size::Word, Alu::Add, WORD, addend);
                 compiler.asm.store(guest(POINTER, 0), WORD);
             }),
-            _ => self.repeat(32, |compiler| {
+            _ => self.repeat(EIGHT_BYTES, |compiler| {
+                let chunk = Chunk::Looped(0);
                 for (lane, register) in (0..).zip(EIGHT) {
-                    let offset = Chunk::Looped(4 * lane).of(compiler.offsets_row());
+                    let offset = chunk.after(lane).of(compiler.offsets_row());
                     compiler.asm.load(Size::Word, register, offset);
                 }
-                compiler.move_eight(job, EIGHT.map(|offset| guest(offset, 0)));
+                compiler.move_eight(job, Eight { chunk, places: EIGHT.map(|offset| guest(offset, 0)) });
             }),
         }
     }
@@ -72,17 +81,17 @@ impl Compiler {
         }
     }
 
-    /// Loads or stores for all of the eight lanes at [`OFFSET`], whose memory lies at those places.
-    pub(super) fn move_eight(&mut self, job: &Job, places: Eight) {
+    /// Loads or stores for all of the eight lanes.
+    pub(super) fn move_eight(&mut self, job: &Job, eight @ Eight { chunk, places }: Eight) {
         let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
         if !job.is_store() {
-            return self.gather(places, &words, bytes);
+            return self.gather(eight, &words, bytes);
         }
         if !matches!(bytes, 8 | 16) {
-            return (0..).zip(places).for_each(|(lane, to)| self.store_lane(job, Chunk::Looped(4 * lane), to));
+            return (0..).zip(places).for_each(|(lane, to)| self.store_lane(job, chunk.after(lane), to));
         }
         for (register, &(_, row)) in (0..).zip(&words) {
-            let from = Chunk::Looped(0).of(self.row(row));
+            let from = chunk.of(self.row(row));
             self.asm.vex(host::LOAD, register, 0, from.into(), true);
         }
         if bytes == 8 { self.scatter_pairs(places) } else { self.scatter_quads(places) }
@@ -90,7 +99,7 @@ impl Compiler {
 
     // Lanes may store over each other, so these two go in order.
 
-    fn scatter_pairs(&mut self, places: Eight) {
+    fn scatter_pairs(&mut self, places: Places) {
         for (to, unpack) in [(2, host::UNPACK_LOW), (3, host::UNPACK_HIGH)] {
             self.asm.vex(unpack, to, 0, Rm::Register(1), true);
             self.with_immediate(host::EXTRACT_128, to, 0, Rm::Register(to + 2), true, 1);
@@ -101,7 +110,7 @@ impl Compiler {
         }
     }
 
-    fn scatter_quads(&mut self, places: Eight) {
+    fn scatter_quads(&mut self, places: Places) {
         self.transpose();
         for (lane, to) in (0..).zip(places) {
             match lane {
@@ -112,7 +121,7 @@ impl Compiler {
     }
 
     /// Words that are adjacent in memory are read together.
-    fn gather(&mut self, places: Eight, mut words: &[(i32, u32)], bytes: u8) {
+    fn gather(&mut self, Eight { chunk, places }: Eight, mut words: &[(i32, u32)], bytes: u8) {
         while let [(distance, _), ..] = *words {
             let adjacent = (0..).zip(words).take_while(|&(place, word)| word.0 == distance + 4 * place).count();
             let places = places.map(|place| place.plus(distance));
@@ -123,21 +132,21 @@ impl Compiler {
                 _ => self.gather_quads(places),
             };
             for (&register, &(_, row)) in results.iter().zip(words) {
-                let to = Chunk::Looped(0).of(self.row(row));
+                let to = chunk.of(self.row(row));
                 self.asm.vex(host::STORE, register, 0, to.into(), true);
             }
             words = &words[results.len()..];
         }
     }
 
-    fn with_immediate(&mut self, opcode: Opcode, to: u8, first: u8, second: Rm, long: bool, immediate: u8) {
+    pub(super) fn with_immediate(&mut self, opcode: Opcode, to: u8, first: u8, second: Rm, long: bool, immediate: u8) {
         self.asm.vex(opcode, to, first, second, long);
         self.asm.byte(immediate);
     }
 
     // Each of these gives the registers that hold its results.
 
-    fn gather_narrow(&mut self, places: Eight, bytes: u8) -> &'static [u8] {
+    fn gather_narrow(&mut self, places: Places, bytes: u8) -> &'static [u8] {
         let insert = if bytes == 1 { host::INSERT_BYTE } else { host::INSERT_HALF };
         for (half, places) in (0..).zip(places.chunks(4)) {
             self.asm.vex(host::XOR, half, half, Rm::Register(half), false);
@@ -149,7 +158,7 @@ impl Compiler {
         &[0]
     }
 
-    fn gather_words(&mut self, places: Eight) -> &'static [u8] {
+    fn gather_words(&mut self, places: Places) -> &'static [u8] {
         for (lane, from) in (0..).zip(places) {
             self.asm.vex(host::BROADCAST, lane.min(1), 0, from.into(), true);
             if lane > 0 {
@@ -159,7 +168,7 @@ impl Compiler {
         &[0]
     }
 
-    fn gather_pairs(&mut self, places: Eight) -> &'static [u8] {
+    fn gather_pairs(&mut self, places: Places) -> &'static [u8] {
         for (to, lanes) in [(0, [0, 1, 4, 5]), (1, [2, 3, 6, 7])] {
             for (place, lane) in (0..).zip(lanes) {
                 let from = places[lane].into();
@@ -175,7 +184,7 @@ impl Compiler {
     }
 
     /// Register `n` gets lanes `n` and `n + 4`, and then each half is transposed.
-    fn gather_quads(&mut self, places: Eight) -> &'static [u8] {
+    fn gather_quads(&mut self, places: Places) -> &'static [u8] {
         for lane in 0..4 {
             let [low, high] = [lane, lane + 4].map(|lane| places[usize::from(lane)].into());
             self.asm.vex(host::LOAD, lane, 0, low, false);

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use lanesmith_ir::Space;
 
+use super::scattered::{EIGHT_BYTES, Eight};
 use super::{ACTIVE, DATA, Job, POINTER, SCRATCH, WORD};
 use crate::compile::emit::MASK;
 use crate::compile::load::{Guest, Layout, Promise, shuffle};
@@ -30,12 +31,17 @@ pub(super) struct Pattern {
     span: u32,
     /// The stride on the host.
     stride: Stride,
+    /// Whether it is a load of narrow elements, of which four lanes' lie within 16 bytes from the first.
+    is_dense: bool,
 }
 
 impl Compiler {
     pub(super) fn pattern(&self, job: &Job, stride: Stride) -> Option<Pattern> {
         let (access, (least, span)) = (job.site.access, stride.extent()?);
-        let mut pattern = Pattern { least, span, stride };
+        let is_near = |lane: u32| stride.of(lane) <= 16 - u32::from(access.bytes);
+        let is_dense = !job.is_store() && access.bytes < 4 && (1..4).all(is_near);
+        let mut pattern = Pattern { least, span, stride, is_dense };
+        pattern.is_dense &= self.layout(job, pattern).is_none();
         if job.is_interleaved() {
             (span == 0 && access.bytes >= 4).then_some(())?;
             pattern.stride = Stride::linear(self.lanes, 4);
@@ -83,7 +89,8 @@ impl Compiler {
             self.asm.alu_immediate(Size::Word, Alu::Add, POINTER, pattern.least);
         }
         self.asm.load_address(WORD, Mem::new(POINTER, pattern.span as i32));
-        self.asm.alu(Size::Quad, Alu::Compare, WORD, job.field(offset_of!(Window, count)));
+        let bound = if pattern.is_dense { offset_of!(Window, roomy) } else { offset_of!(Window, count) };
+        self.asm.alu(Size::Quad, Alu::Compare, WORD, job.field(bound));
         self.asm.jump_if(Condition::AboveOrEqual, otherwise);
         if job.site.access.align > 1 {
             self.asm.test_immediate(POINTER, u32::from(job.site.access.align) - 1);
@@ -129,12 +136,23 @@ impl Compiler {
                 compiler.advance(guest, chunk, compiler.chunk_lanes());
             });
         } else {
-            let eight = std::array::from_fn(|lane| Chunk::At(4 * lane as i32).of_guest(guest));
-            self.repeat(32, |compiler| {
-                compiler.move_eight(job, eight);
-                compiler.advance(guest, Chunk::Looped(0), 8);
-            });
+            self.move_by_eights(job, pattern, guest);
         }
+    }
+
+    fn move_by_eights(&mut self, job: &Job, pattern: Pattern, guest: Guest) {
+        let (bytes, words) = (job.site.access.bytes, job.site.words().len());
+        let is_packed = job.is_store() && bytes < 4 && guest.stride.step_within(8) == Some(bytes.into());
+        let length = if pattern.is_dense || is_packed { 5 * words } else { 16 * words };
+        self.for_each_part(EIGHT_BYTES, length, |compiler, chunk| {
+            let eight = Eight { chunk, places: std::array::from_fn(|lane| chunk.after(lane).of_guest(guest)) };
+            match () {
+                () if pattern.is_dense => compiler.load_dense(job, eight),
+                () if is_packed => compiler.store_packed(job, eight),
+                () => compiler.move_eight(job, eight),
+            }
+            compiler.advance(guest, chunk, 8);
+        });
     }
 
     pub(super) fn promise(&self, job: &Job, guest: Guest, layout: Layout, run: &mut Run) {

@@ -1,0 +1,48 @@
+//! Moves bytes and halves that lie close together, eight lanes at a time.
+
+use super::scattered::Eight;
+use super::{DATA, Job, SCRATCH};
+use crate::compile::Compiler;
+use crate::compile::opcodes as host;
+use crate::compile::x86::{Mem, Rm};
+
+/// In a byte shuffle, it gives zero.
+const NO_BYTE: u8 = 0x80;
+
+impl Compiler {
+    /// Eight words, whatever the size of the host's vectors.
+    fn eight_words(&mut self, word: impl Fn(usize) -> u32) -> Mem {
+        self.constants((0..self.chunk_lanes() as usize).map(|lane| word(lane % 8)).collect())
+    }
+
+    /// Each half of the vector gets the bytes that `pick` chooses from that half, by their places.
+    fn shuffle_bytes(&mut self, pick: impl Fn(usize) -> u8) {
+        let picks = self.eight_words(|lane| u32::from_le_bytes(std::array::from_fn(|byte| pick(lane % 4 * 4 + byte))));
+        self.asm.vex(host::SHUFFLE_BYTES, DATA, DATA, picks.into(), true);
+    }
+
+    /// Reads 16 bytes for each four lanes.
+    pub(super) fn load_dense(&mut self, job: &Job, Eight { chunk, places }: Eight) {
+        let bytes = usize::from(job.site.access.bytes);
+        let distance = |lane: usize| (places[lane].displacement - places[0].displacement) as usize;
+        for (offset, row) in job.words(self.lanes) {
+            self.asm.vex(host::LOAD, DATA, 0, places[0].plus(offset).into(), false);
+            self.with_immediate(host::INSERT_128, DATA, DATA, places[4].plus(offset).into(), true, 1);
+            self.shuffle_bytes(|at| if at % 4 < bytes { (distance(at / 4) + at % 4) as u8 } else { NO_BYTE });
+            let to = chunk.of(self.row(row));
+            self.asm.vex(host::STORE, DATA, 0, to.into(), true);
+        }
+    }
+
+    /// Stores the lanes' elements side by side.
+    pub(super) fn store_packed(&mut self, job: &Job, Eight { chunk, places }: Eight) {
+        let (bytes, (_, row)) = (usize::from(job.site.access.bytes), job.site.words()[0]);
+        let from = chunk.of(self.row(row));
+        self.asm.vex(host::LOAD, DATA, 0, from.into(), true);
+        self.shuffle_bytes(|at| (at / bytes % 4 * 4 + at % bytes) as u8);
+        let order = self.eight_words(|word| (word / bytes % 2 * 4 + word % bytes) as u32);
+        self.asm.vex(host::LOAD, SCRATCH, 0, order.into(), true);
+        self.asm.vex(host::PERMUTE_WORDS, DATA, SCRATCH, Rm::Register(DATA), true);
+        self.asm.vex(if bytes == 1 { host::STORE_LOW_PAIR } else { host::STORE }, DATA, 0, places[0].into(), false);
+    }
+}
