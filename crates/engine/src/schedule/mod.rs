@@ -1,6 +1,7 @@
 //! Runs work-groups: waves take turns, and so do the lanes of a wave that have diverged.
 
 mod barrier;
+mod converge;
 mod flow;
 mod paths;
 mod rounds;

@@ -1,7 +1,11 @@
 //! One thread's translations of the guest's code, and the choice between the tiers.
 
+mod edges;
+
 use std::rc::Rc;
 
+pub use edges::Origin;
+use edges::{Arrival, Edges};
 use lanesmith_ir::Location;
 
 use crate::compile::{Compiled, Host, Link, compile};
@@ -11,7 +15,7 @@ use crate::interpret::interpret;
 use crate::memory::Memory;
 use crate::schedule::{Relay, Wave};
 use crate::step::Stepper;
-use crate::trace::{Entry, Exit, Knowledge, MaskKind, Plan, translate};
+use crate::trace::{Entry, Knowledge, MaskKind, Plan, translate};
 use crate::{Observer, Options, Tier};
 
 /// Compiling a trace takes about as long as interpreting it this many times.
@@ -34,34 +38,6 @@ pub enum Departure {
     Act { node: NodeId, lanes: u64 },
 }
 
-/// The exit by which a wave last left a trace, which says what is known about its registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Origin {
-    exit: u64,
-    /// The lanes that were active then.
-    mask: u64,
-}
-
-impl Origin {
-    pub const UNKNOWN: Self = Self { exit: u64::MAX, mask: 0 };
-}
-
-/// How a wave comes to a trace.
-#[derive(Clone, Copy)]
-struct Arrival {
-    edge: Option<usize>,
-    /// Whether lanes are active that were not at the exit. What it knew about active lanes then no longer holds.
-    has_new_lanes: bool,
-}
-
-impl Arrival {
-    /// What an edge remembers of a trace that suits this arrival.
-    #[inline(always)]
-    fn pass(self, trace: &Trace) -> u32 {
-        trace.version << 1 | u32::from(self.has_new_lanes)
-    }
-}
-
 struct Trace {
     /// It changes whenever the trace is translated or compiled. None has 0.
     version: u32,
@@ -73,12 +49,6 @@ struct Trace {
     countdown: Option<u32>,
 }
 
-struct Edge {
-    exit: Rc<Exit>,
-    /// The passes of the latest traces that were found to assume no more than the exit knows.
-    admitted_to: [u32; 4],
-}
-
 /// The traces that start at one node: for each kind of mask, the one that guesses and the wary one.
 type Traces = [[Option<Box<Trace>>; 2]; MaskKind::COUNT];
 
@@ -87,10 +57,7 @@ pub struct Code<'a> {
     stepper: Stepper,
     /// By node.
     traces: Vec<Option<Box<Traces>>>,
-    /// By the exit's number.
-    edges: Vec<Edge>,
-    /// How many exits have been flushed. An [`Origin`] counts them too, so that an old one names no new exit.
-    flushed_edges: u64,
+    edges: Edges,
     versions: u32,
     /// How often each node has been stepped through, if the launch starts by stepping.
     visits: Option<Vec<u8>>,
@@ -111,7 +78,7 @@ impl<'a> Code<'a> {
             Tier::Stepper | Tier::Interpreter => None,
         };
         let (traces, edges) = Default::default();
-        Self { graph, stepper, traces, edges, flushed_edges: 0, versions: 0, visits, countdown, tier, host }
+        Self { graph, stepper, traces, edges, versions: 0, visits, countdown, tier, host }
     }
 
     /// Runs the relay's wave until the scheduler is needed. Compiled code may move the relay on meanwhile. Gives the
@@ -119,10 +86,10 @@ impl<'a> Code<'a> {
     #[inline(always)]
     pub fn run(&mut self, waves: &mut [Wave], relay: &mut Relay, memory: &mut Memory) -> Outcome<Option<Departure>> {
         let wave = &mut waves[relay.slot];
-        let arrival = self.arrival(wave);
-        let is_wary = arrival.edge.is_some_and(|edge| self.edges[edge].exit.way.is_wary);
+        let arrival = self.edges.arrival(wave);
+        let is_wary = arrival.exit.is_some_and(|exit| self.edges.exit(exit).way.is_wary);
         let entry = Entry { head: wave.path.node, kind: MaskKind::of(wave.path.mask, &self.graph.shape), is_wary };
-        let is_ready = |trace: &Trace| trace.compiled.is_some() && self.is_admitted(arrival, trace);
+        let is_ready = |trace: &Trace| trace.compiled.is_some() && self.edges.is_admitted(arrival, trace);
         if !self.trace(entry).is_some_and(is_ready) && !self.prepare(entry, arrival) {
             return self.step(wave, memory, None).map(Some);
         }
@@ -145,9 +112,9 @@ impl<'a> Code<'a> {
     /// Lets compiled code take up a wave that has just come to a meeting.
     pub fn set_aside(&self, wave: &mut Wave) {
         wave.refuel();
-        if let Some(edge) = self.arrival(wave).edge {
+        if let Some(exit) = self.edges.arrival(wave).exit {
             let kind = MaskKind::of(wave.path.mask, &self.graph.shape);
-            self.host.point(&mut wave.frame, Link::after(edge as u32, kind));
+            self.host.point(&mut wave.frame, Link::after(exit, kind));
         }
     }
 
@@ -162,13 +129,6 @@ impl<'a> Code<'a> {
     }
 
     #[inline(always)]
-    fn arrival(&self, wave: &Wave) -> Arrival {
-        let edge = usize::try_from(wave.origin.exit.wrapping_sub(self.flushed_edges)).ok();
-        let has_new_lanes = wave.path.mask & !wave.origin.mask != 0;
-        Arrival { edge: edge.filter(|&edge| edge < self.edges.len()), has_new_lanes }
-    }
-
-    #[inline(always)]
     fn trace(&self, Entry { head, kind, is_wary }: Entry) -> Option<&Trace> {
         self.traces.get(head.index())?.as_ref()?[kind as usize][usize::from(is_wary)].as_deref()
     }
@@ -179,19 +139,11 @@ impl<'a> Code<'a> {
     }
 
     #[inline(always)]
-    fn is_admitted(&self, arrival: Arrival, trace: &Trace) -> bool {
-        match arrival.edge {
-            Some(edge) => self.edges[edge].admitted_to.contains(&arrival.pass(trace)),
-            None => trace.assumed.iter().next().is_none(),
-        }
-    }
-
-    #[inline(always)]
     fn depart(&self, exit: u32, wave: &mut Wave) -> Departure {
         wave.frame.berth.take_resume();
         wave.take_over();
-        wave.origin = Origin { exit: self.flushed_edges + u64::from(exit), mask: wave.path.mask };
-        let exit = &self.edges[exit as usize].exit;
+        wave.origin = self.edges.origin(exit, wave.path.mask);
+        let exit = self.edges.exit(exit);
         match exit.way.departure {
             Departure::Act { node, .. } => Departure::Act { node, lanes: wave.frame.mask(&exit.lanes) },
             departure => departure,
@@ -206,7 +158,7 @@ impl<'a> Code<'a> {
             return false;
         }
         let mut trace = match self.slot_for(entry).take() {
-            Some(trace) if self.is_admitted(arrival, &trace) => trace,
+            Some(trace) if self.edges.is_admitted(arrival, &trace) => trace,
             old => self.trace_for(arrival, entry, old),
         };
         if trace.countdown == Some(0) {
@@ -214,7 +166,7 @@ impl<'a> Code<'a> {
             trace.version = self.next_version();
         }
         trace.countdown = trace.countdown.and_then(|runs| runs.checked_sub(1));
-        self.admit(arrival, entry, &trace);
+        self.edges.admit(arrival, entry, &trace);
         *self.slot_for(entry) = Some(trace);
         true
     }
@@ -230,24 +182,19 @@ impl<'a> Code<'a> {
 
     /// A trace that assumes no more than is known on arrival: the old one if it will do.
     fn trace_for(&mut self, arrival: Arrival, entry: Entry, old: Option<Box<Trace>>) -> Box<Trace> {
-        let known = arrival.edge.map(|edge| &self.edges[edge].exit.way.known);
-        let known = &known.map_or_else(Knowledge::default, |known| match entry.kind {
-            MaskKind::Full if !arrival.has_new_lanes => known.for_full_mask(),
-            MaskKind::Partial if !arrival.has_new_lanes => known.clone(),
-            _ => known.in_all_lanes(),
-        });
+        let known = self.edges.knowledge(arrival, entry.kind);
         let (assumed, revisions) = match old {
             None => {
                 let known = known.about(&self.graph.knowable_at(entry.head));
                 (self.graph.long_loop_writes(entry.head).map(|writes| known.throughout(&writes)).unwrap_or(known), 0)
             }
-            Some(old) => match old.assumed.revised(known, old.revisions) {
+            Some(old) => match old.assumed.revised(&known, old.revisions) {
                 Some(assumed) => (assumed, old.revisions + 1),
                 None => return old,
             },
         };
-        let plan = translate(&mut self.graph, entry, &assumed, self.edges.len() as u32, self.host.level);
-        self.edges.extend(plan.exits().map(|exit| Edge { exit: exit.clone(), admitted_to: [0; 4] }));
+        let plan = translate(&mut self.graph, entry, &assumed, self.edges.next_number(), self.host.level);
+        self.edges.add(&plan);
         let version = self.next_version();
         Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), compiled: None, countdown: self.countdown })
     }
@@ -255,32 +202,6 @@ impl<'a> Code<'a> {
     fn next_version(&mut self) -> u32 {
         self.versions += 1;
         self.versions
-    }
-
-    /// Notes that the trace suits the exit, and lets compiled code go straight from the one to the other.
-    fn admit(&mut self, arrival: Arrival, Entry { head, kind, .. }: Entry, trace: &Trace) {
-        let receive = |link| trace.compiled.iter().for_each(|compiled| compiled.receive(link));
-        let Some(Edge { exit, admitted_to }) = arrival.edge.map(|edge| &mut self.edges[edge]) else {
-            return (head == NodeId::PROLOGUE && kind != MaskKind::Empty)
-                .then_some(Link::start(kind))
-                .map_or((), receive);
-        };
-        if admitted_to.contains(&arrival.pass(trace)) {
-            return;
-        }
-        admitted_to.rotate_right(1);
-        admitted_to[0] = arrival.pass(trace);
-        let Some(route) = exit.way.route else { return };
-        let is_partial = kind == MaskKind::Partial;
-        if route.to == head {
-            receive(Link::after(exit.number, kind));
-        }
-        if is_partial && route.to == head && arrival.has_new_lanes {
-            receive(Link::merged(exit.number));
-        }
-        if is_partial && route.split.is_some_and(|split| split.behind.0 == head) {
-            receive(Link::behind(exit.number));
-        }
     }
 
     /// Runs one guest instruction.
@@ -310,7 +231,7 @@ impl<'a> Code<'a> {
         if self.graph.flush() {
             self.stepper.forget();
             self.traces.clear();
-            self.flushed_edges += self.edges.drain(..).len() as u64;
+            self.edges.flush();
             self.versions = 0;
         }
     }

@@ -1,0 +1,102 @@
+//! Follows the guest's code to form a trace, and gives it its exits.
+
+mod action;
+
+use lanesmith_ir::{Value, Wide};
+use rustc_hash::FxHashSet;
+
+use super::dag::{Dag, Def, Pure, index};
+use super::facts::Facts;
+use super::steps::Translator;
+use super::{Entry, Knowledge, MaskKind, NextMask, Route, Way};
+use crate::execute::Departure;
+use crate::graph::{Action, Graph, NodeId, RegSet};
+
+/// A trace of this many instructions ends at the next place where paths join. Code after a join is translated once
+/// for each trace that runs through it, so this bounds the waste.
+const UP_TO_A_JOIN: usize = 96;
+/// A trace of this many instructions ends with its block.
+const UP_TO_A_BLOCK: usize = 512;
+
+/// About as many as a long trace has.
+const VALUES_PER_INSTRUCTION: usize = 4;
+
+/// An exit that is always taken.
+const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };
+
+pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
+    let (trace, head) = (Translator::new(graph.shape, entry, assumed.clone()), entry.head);
+    let mut builder = Builder { trace, graph, entry, mask: NextMask::Same(entry.kind) };
+    builder.trace.dag.reserve(VALUES_PER_INSTRUCTION * builder.graph.block_length(head));
+    if head == NodeId::PROLOGUE {
+        builder.trace.clear(&builder.graph.cleared);
+    }
+    let mut seen = FxHashSet::default();
+    let mut at = head;
+    while let Some(next) = builder.instruction(at) {
+        seen.insert(at);
+        if seen.contains(&next) || builder.stops_before(next, seen.len()) {
+            builder.leave_for(next, ALWAYS);
+            break;
+        }
+        builder.yield_to_waiting_lanes(next);
+        at = next;
+    }
+    builder.check_guesses(assumed);
+    builder.trace.dag
+}
+
+struct Builder<'g, 'a> {
+    graph: &'g mut Graph<'a>,
+    trace: Translator,
+    entry: Entry,
+    /// What is known about the present mask.
+    mask: NextMask,
+}
+
+impl Builder<'_, '_> {
+    /// Translates one instruction, and says where the trace goes on, if it can.
+    fn instruction(&mut self, id: NodeId) -> Option<NodeId> {
+        self.trace.steps(id, self.graph);
+        if self.graph[id].action == Action::Next { Some(self.graph[id].next) } else { self.action(id) }
+    }
+
+    fn stops_before(&self, id: NodeId, length: usize) -> bool {
+        let node = &self.graph[id];
+        let is_long = length >= if node.is_join { UP_TO_A_JOIN } else { UP_TO_A_BLOCK };
+        !node.is_explored() || node.needs_stepper || node.is_loop_head || node.starts_block && is_long
+    }
+
+    /// Whether other lanes of the wave may be somewhere else.
+    fn may_be_split(&self) -> bool {
+        self.graph.shape.diverges_by_lane() && self.entry.kind != MaskKind::Full
+    }
+
+    fn yield_to_waiting_lanes(&mut self, next: NodeId) {
+        if self.may_be_split() && self.graph[next].starts_block {
+            let reached = Pure::Reached(self.graph[next].location.address);
+            let reached = self.trace.dag.intern(reached, Facts::TRUTH.uniform_if(true));
+            self.leave_for(next, reached.into());
+        }
+    }
+
+    fn leave_for(&mut self, node: NodeId, when: Wide) {
+        self.exit(when, Departure::Goto(node), self.graph.live_at(node));
+    }
+
+    fn exit(&mut self, lanes: Wide, departure: Departure, live: RegSet) {
+        let route = Route::find(departure, self.entry.head, self.mask, self.graph);
+        self.trace.exit(lanes, departure, route, live);
+    }
+
+    /// If a guess fails, the wave starts again from the same place.
+    fn check_guesses(&mut self, assumed: &Knowledge) {
+        let (Entry { head, kind, .. }, dag) = (self.entry, &mut self.trace.dag);
+        let (doubts, departure) = (dag.doubts(), Departure::Goto(head));
+        if doubts != Value::ZERO {
+            let route = Route::find(departure, head, NextMask::Same(kind), self.graph);
+            let way = Box::new(Way { departure, route, known: assumed.clone(), is_wary: true });
+            dag.check = index(dag.effect(Def::Exit { lanes: doubts.into(), way }));
+        }
+    }
+}
