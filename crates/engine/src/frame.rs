@@ -48,6 +48,9 @@ const FLOW_REGISTERS: u32 = 3;
 /// Vector registers after those, for local ids that follow no simple rule.
 const ID_REGISTERS: u32 = 3;
 
+/// A frame has room for this many temporary vectors before it must move.
+const USUAL_TEMPORARIES: u32 = 64;
+
 /// The layout of a [`Frame`]: registers first, then temporaries.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -157,7 +160,8 @@ pub struct Frame {
 impl Frame {
     pub fn new(shape: &Shape) -> Self {
         let lanes = shape.lanes() as usize;
-        let mut frame = Self { rows: vec![], scalars: vec![], private: vec![], lanes, berth: Berth::NEW };
+        let rows = Vec::with_capacity((shape.first_temporary_row() + USUAL_TEMPORARIES * shape.rows()) as usize);
+        let mut frame = Self { rows, scalars: vec![], private: vec![], lanes, berth: Berth::NEW };
         frame.reserve(shape.first_temporary_row(), shape.first_temporary_scalar());
         frame
     }

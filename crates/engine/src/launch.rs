@@ -17,6 +17,9 @@ pub const MAX_GROUP_SIZE: u32 = 4096;
 /// A thread takes at most this many work-groups at a time.
 const LARGEST_BATCH: u64 = 256;
 
+/// About what translating a large kernel takes.
+const ROOM_BYTES: usize = 8 << 20;
+
 /// Runs a kernel. `buffers` are those of the launch's [`Arg::Buffer`]s, in order.
 ///
 /// # Errors
@@ -67,7 +70,10 @@ fn dispatch(
         first_fault: AtomicU64::new(u64::MAX),
     };
     let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
-    let graph = || Graph::new(&*prepared.program, shape, &map, false);
+    let graph = || {
+        make_room();
+        Graph::new(&*prepared.program, shape, &map, false)
+    };
     let faults = std::thread::scope(|scope| {
         let work = || with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, None)));
         // A thread that the system refuses only leaves more for the others.
@@ -80,6 +86,12 @@ fn dispatch(
     });
     let order = |fault: &Fault| (fault.kind == FaultKind::Stopped, fault.group[2], fault.group[1], fault.group[0]);
     faults.into_iter().min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
+}
+
+/// Has the allocator claim room for a thread's translations at once, and not with a system call for each page.
+fn make_room() {
+    // glibc maps the first block of this size by itself, and keeps later ones in the thread's heap.
+    (0..2).for_each(|_| drop(std::hint::black_box(Vec::<u8>::with_capacity(ROOM_BYTES))));
 }
 
 /// Hands out work-groups in rising order, so that one which waits for an earlier one is sure to see it run.
