@@ -1,9 +1,11 @@
 mod harness;
 mod memory;
+mod nests;
 mod operations;
 mod ramps;
 mod random;
 mod rounds;
 mod scheduling;
+mod strides;
 mod tiers;
 mod walks;

@@ -9,6 +9,7 @@ use crate::tiers::seeds;
 
 const ROUNDS: u32 = 3;
 const ROUND: Reg = Reg::Scalar(0);
+const OFFSET: Reg = Reg::Scalar(1);
 /// The registers before this one hold ramps.
 const SUM: u32 = 4;
 
@@ -24,7 +25,7 @@ fn ramp(rng: &mut Rng, b: &Builder, depth: u32) -> Value {
             0 => b.builtin(Builtin::LaneId),
             1..4 => b.builtin(Builtin::LocalId(rng.u8(..3))),
             4 => b.shl(b.builtin(Builtin::GroupId(0)), rng.u32(..32)),
-            5 => b.read(ROUND),
+            5 => b.read(pick(rng, &[ROUND, OFFSET])),
             _ => b.read(v(rng.u32(..SUM))),
         };
     }
@@ -61,7 +62,10 @@ fn ramps_give_the_same_results_on_every_tier() {
             match at {
                 ..8 => {
                     let depth = rng.u32(1..5);
-                    let value = ramp(rng, b, depth);
+                    let offset = b.add(b.read(OFFSET), constant(rng));
+                    b.write(OFFSET, offset);
+                    let high = b.shr(b.add(b.builtin(Builtin::LaneId), offset), pick(rng, &[30, 32, 32]));
+                    let value = b.add(ramp(rng, b, depth), high);
                     b.write(v(rng.u32(..SUM)), value);
                     b.write(v(SUM), b.add(b.mul(b.read(v(SUM)), 0x0101_0123), value));
                 }

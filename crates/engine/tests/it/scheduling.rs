@@ -111,6 +111,16 @@ fn lanes_meet_where_one_case_of_a_computed_jump_falls_into_another() {
 }
 
 #[test]
+fn a_mask_may_be_made_of_halves_of_two_ballots() {
+    let setup = Setup { lanes: 64, divergence: Divergence::Mask, ..Setup::group_of(64) };
+    let output = setup.agreed("halves", &|_, b| {
+        let [low, high] = [5, 40].map(|lane| b.ballot(b.eq(item(b), lane)));
+        finish(b, b.and(b.lane_bit(Wide { lo: low.lo, hi: high.hi }), 1));
+    });
+    assert_eq!(output.unwrap(), (0..64).map(|lane| u32::from(lane == 5 || lane == 40)).collect::<Vec<_>>());
+}
+
+#[test]
 fn a_barrier_orders_waves_and_ignores_those_that_exited() {
     let output = Setup::group_of(100).agreed("barrier", &|at, b| match at {
         0 => {
@@ -177,6 +187,29 @@ fn a_convergence_barrier_waits_for_lanes_at_higher_addresses_but_not_for_those_t
         _ => finish(b, 7.into()),
     });
     assert_eq!(output.unwrap(), [[0x00ff_ffff; 24].as_slice(), &[7; 8]].concat());
+}
+
+/// The scheduler clears the barrier's register, so a trace must write it again even with the same mask.
+#[test]
+fn a_convergence_barrier_holds_in_every_round_of_a_loop() {
+    let output = Setup::group_of(32).agreed("again", &|at, b| match at {
+        0 | 1 => b.write(v(0), b.active_mask().lo),
+        2 => {
+            b.guard(b.below(15, item(b)));
+            b.jump(6);
+        }
+        3 => b.flow(Flow::Rejoin(v(0))),
+        4 => {
+            let (sum, round) = (b.add(b.read(v(1)), b.active_mask().lo), b.add(b.read(v(2)), 1));
+            b.write_wide(v(1), Wide { lo: sum, hi: round });
+            b.guard(b.below(round, 5));
+            b.jump(1);
+        }
+        5 => finish(b, b.read(v(1))),
+        6 => b.flow(Flow::Yield),
+        _ => b.jump(3),
+    });
+    assert_eq!(output.unwrap(), [5u32.wrapping_neg(); 32]);
 }
 
 #[test]

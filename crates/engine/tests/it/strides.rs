@@ -1,0 +1,96 @@
+//! Every way in which compiled code moves a wave's elements, against a plain copy of bytes.
+
+use fastrand::Rng;
+use lanesmith_ir::*;
+
+use crate::harness::*;
+use crate::random::pick;
+use crate::tiers::seeds;
+
+const BYTES: u32 = 1 << 13;
+/// Compiled code makes an access by itself only once the loop's trace has settled and has run.
+const ROUNDS: u32 = 5;
+const ROUND: Reg = Reg::Scalar(0);
+
+/// What each bit of a lane's number adds to its address.
+fn weights(rng: &mut Rng, bytes: u32) -> [i32; 6] {
+    let step = pick(rng, &[bytes, bytes, bytes, 0, 2 * bytes, 3]) as i32;
+    let mut weights = std::array::from_fn(|bit| step << bit);
+    match rng.u8(..4) {
+        0 => weights[rng.usize(2..6)] = pick(rng, &[0, 208, -256]),
+        1 => {
+            rng.shuffle(&mut weights[..3]);
+            weights[rng.usize(..6)] *= -1;
+        }
+        _ => {}
+    }
+    weights
+}
+
+#[test]
+fn copies_move_the_right_bytes() {
+    for seed in seeds(250) {
+        let rng = &mut Rng::with_seed(seed);
+        let (lanes, bytes, any) = (pick(rng, &[32, 64]), pick(rng, &[1, 2, 4, 4, 8, 16]), rng.u64(..));
+        let (sides, mask, is_hidden) =
+            ([weights(rng, bytes), weights(rng, bytes)], pick(rng, &[!0, !0, any]), rng.bool());
+        let input: Vec<u32> = (0..BYTES / 4).map(|_| rng.u32(..)).collect();
+        let setup = Setup {
+            lanes,
+            divergence: Divergence::Mask,
+            input,
+            output_words: BYTES as usize / 4,
+            ..Setup::group_of(lanes)
+        };
+        let output = setup.agreed(&format!("seed {seed}, {bytes} bytes, {sides:?}"), &|at, b| {
+            if at > 0 {
+                return b.flow(Flow::Exit);
+            }
+            let reverse = |word| b.op(Op::Bit(BitOp::Reverse), &[word]);
+            let lane =
+                if is_hidden { reverse(reverse(b.builtin(Builtin::LaneId))) } else { b.builtin(Builtin::LaneId) };
+            let address = |buffer: u64, weights: [i32; 6]| {
+                let terms = (0..6).map(|bit| b.mul(b.and(b.shr(lane, bit), 1), weights[bit as usize] as u32));
+                Wide { lo: terms.fold(b.add(b.read(ROUND), BYTES / 2), |sum, term| b.add(sum, term)), ..buffer.into() }
+            };
+            let access = Access::new(Space::Global, bytes as u8, 1);
+            b.when(b.lane_bit(mask), || {
+                b.store(access, address(OUTPUT, sides[1]), &b.load(access, address(INPUT, sides[0])))
+            });
+            let round = b.add(b.read(ROUND), 1);
+            b.write(ROUND, round);
+            b.guard(b.below(round, ROUNDS));
+            b.jump(0);
+        });
+        let (from, mut expected) = (bytemuck::cast_slice::<_, u8>(&setup.input), vec![0; BYTES as usize]);
+        for (round, lane) in (0..ROUNDS).flat_map(|round| (0..lanes).map(move |lane| (round, lane))) {
+            let added = |weights: [i32; 6]| (0..6).map(|bit| weights[bit] * (lane >> bit & 1) as i32).sum::<i32>();
+            let [source, target] =
+                sides.map(|weights| (BYTES / 2 + round).wrapping_add_signed(added(weights)) as usize);
+            if mask >> lane & 1 == 1 {
+                expected[target..][..bytes as usize].copy_from_slice(&from[source..][..bytes as usize]);
+            }
+        }
+        assert!(bytemuck::cast_slice::<_, u8>(&output.unwrap()) == expected, "seed {seed}");
+    }
+}
+
+/// When the last of several loads has left its window, the earlier ones are made again.
+#[test]
+fn loads_before_one_that_changes_buffers_keep_their_addresses() {
+    let setup = Setup { input: (0..64).collect(), ..Setup::group_of(32) };
+    let output = setup.agreed("replay", &|at, b| {
+        let (round, load) = (b.read(ROUND), |address: Wide| b.load(word(Space::Global), address)[0]);
+        if at > 0 {
+            return finish(b, b.read(v(0)));
+        }
+        let near = load(element(b, INPUT, b.add(item(b), b.and(round, 7))));
+        let same = load(element(b, INPUT, b.and(b.add(round, 16), 31)));
+        let either = load(Wide { lo: b.mul(item(b), 4), hi: b.add(b.and(round, 1), 1) });
+        b.write(v(0), b.add(b.add(b.read(v(0)), near), b.add(same, either)));
+        b.write(ROUND, b.add(round, 1));
+        b.guard(b.below(round, 3));
+        b.jump(0);
+    });
+    assert_eq!(output.unwrap(), (0..32).map(|lane| 6 * lane + 76).collect::<Vec<_>>());
+}
