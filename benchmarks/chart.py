@@ -3,7 +3,7 @@
 import math
 
 COLOURS = ["#d55e00", "#e69f00", "#009e73", "#0072b2"]
-TICKS = [1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8]
+TICKS = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8]
 WIDTH, LEFT, RIGHT, TOP, ROW = 720, 130, 690, 50, 20
 
 

@@ -16,7 +16,7 @@ from typing import Any
 import chart
 import numpy as np
 import suite
-from suite import TARGETS, Array, Benchmark
+from suite import Array, Benchmark, print_row
 
 Timing = tuple[float, list[Array]]
 """The best time in seconds, and the outputs."""
@@ -46,18 +46,10 @@ def on_pocl(benchmark: Benchmark, source: str, repeat: int) -> Timing:
 
 
 def on_lanesmith(benchmark: Benchmark, program: Path, options: argparse.Namespace) -> Timing:
-    command = [options.lanesmith, "run", str(program), "--json", f"--threads={options.threads}", *options.flags.split()]
-    command += ["--grid", ",".join(map(str, benchmark.grid)), "--block", ",".join(map(str, benchmark.block))]
-    outputs = []
-    for index, (kind, *rest) in enumerate(benchmark.args):
-        if kind == "in":
-            rest = [str(benchmark.input_file(index))]
-        elif kind == "out":
-            outputs.append(benchmark.work / f"{index}-out.npy")
-            rest = [str(outputs[-1]), *rest]
-        command += ["--arg", ":".join([kind, *rest])]
+    command = benchmark.command(options.lanesmith, program, options.threads) + options.flags.split()
     replies = [subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout for _ in range(options.repeat)]
-    return min(json.loads(reply)["kernel_seconds"] for reply in replies), [np.load(path) for path in outputs]
+    outputs = [np.load(path) for path in benchmark.output_files.values()]
+    return min(json.loads(reply)["kernel_seconds"] for reply in replies), outputs
 
 
 def measure(benchmark: Benchmark, options: argparse.Namespace) -> dict[str, float]:
@@ -73,21 +65,11 @@ def measure(benchmark: Benchmark, options: argparse.Namespace) -> dict[str, floa
     return seconds
 
 
-def print_row(*cells: str) -> None:
-    print(f"| {cells[0]:<20} |", *(f"{cell:>12} |" for cell in cells[1:]), flush=True)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="the benchmarks to run (default: all)")
-    parser.add_argument("--lanesmith", default="target/release/lanesmith")
+    parser = suite.parser(__doc__)
     parser.add_argument("--flags", default="", help="more flags for `lanesmith run`")
-    parser.add_argument("--targets", nargs="+", default=TARGETS)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeat", type=int, default=5, help="keep the best of this many runs")
-    parser.add_argument("--clang", default="clang-19")
-    parser.add_argument("--nvcc", default="nvcc")
-    parser.add_argument("--work", type=Path, default=Path("target/benchmarks"))
     parser.add_argument("--chart", type=Path, help="draw the ratios in this SVG file")
     options = parser.parse_args()
     os.environ["POCL_MAX_PTHREAD_COUNT"] = os.environ["POCL_CPU_MAX_CU_COUNT"] = str(options.threads)
@@ -95,13 +77,12 @@ def main() -> None:
     print_row("Milliseconds", "PoCL", *options.targets)
     print_row("---", *["---:"] * (len(options.targets) + 1))
     ratios = {}
-    for benchmark in suite.load(options.work):
-        if benchmark.name in options.names or not options.names:
-            seconds = measure(benchmark, options)
-            cells = (f"{1000 * seconds[who]:.1f}" if who in seconds else "" for who in ["PoCL", *options.targets])
-            print_row(benchmark.name, *cells)
-            if pocl := seconds.pop("PoCL", None):
-                ratios[benchmark.name] = {target: ours / pocl for target, ours in seconds.items()}
+    for benchmark in suite.load(options.work, options.names):
+        seconds = measure(benchmark, options)
+        cells = (f"{1000 * seconds[who]:.1f}" if who in seconds else "" for who in ["PoCL", *options.targets])
+        print_row(benchmark.name, *cells)
+        if pocl := seconds.pop("PoCL", None):
+            ratios[benchmark.name] = {target: ours / pocl for target, ours in seconds.items()}
     if every := [ratio for row in ratios.values() for ratio in row.values()]:
         print(f"\nTime over PoCL's: geometric mean {statistics.geometric_mean(every):.2f}, worst {max(every):.2f}")
     if options.chart:

@@ -1,5 +1,6 @@
 """The benchmarks: their launches, their inputs, and the programs that each one compiles to."""
 
+import argparse
 import subprocess
 import tomllib
 from collections.abc import Iterator
@@ -40,6 +41,21 @@ class Benchmark:
             np.save(path, random_array(index, *self.args[index][1:]))
         return path
 
+    @property
+    def output_files(self) -> dict[int, Path]:
+        return {index: self.work / f"{index}-out.npy" for index, (kind, *_) in enumerate(self.args) if kind == "out"}
+
+    def command(self, lanesmith: str, program: Path, threads: int) -> list[str]:
+        command = [lanesmith, "run", str(program), "--json", f"--threads={threads}"]
+        command += ["--grid", ",".join(map(str, self.grid)), "--block", ",".join(map(str, self.block))]
+        for index, (kind, *rest) in enumerate(self.args):
+            if kind == "in":
+                rest = [str(self.input_file(index))]
+            elif kind == "out":
+                rest = [str(self.output_files[index]), *rest]
+            command += ["--arg", ":".join([kind, *rest])]
+        return command
+
     def program(self, target: str, clang: str, nvcc: str) -> Path | None:
         """What lanesmith runs for a target, if the benchmark has a version for it."""
         written = KERNELS / f"{self.name}.{'sass' if target.startswith('sm_') else target}"
@@ -68,7 +84,25 @@ def random_array(seed: int, element: str, count: str, limit: str | None = None) 
     return values.astype(dtype(element))
 
 
-def load(work: Path) -> Iterator[Benchmark]:
+def load(work: Path, names: list[str]) -> Iterator[Benchmark]:
+    """Those with these names, or all if there are none."""
     for name, launch in tomllib.loads((Path(__file__).parent / "suite.toml").read_text()).items():
-        (work / name).mkdir(parents=True, exist_ok=True)
-        yield Benchmark(name, launch["grid"], [arg.split(":") for arg in launch["args"].split()], work / name)
+        if name in names or not names:
+            (work / name).mkdir(parents=True, exist_ok=True)
+            yield Benchmark(name, launch["grid"], [arg.split(":") for arg in launch["args"].split()], work / name)
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """The options that choose benchmarks and tools."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", help="the benchmarks to run (default: all)")
+    parser.add_argument("--lanesmith", default="target/release/lanesmith")
+    parser.add_argument("--targets", nargs="+", default=TARGETS)
+    parser.add_argument("--clang", default="clang-19")
+    parser.add_argument("--nvcc", default="nvcc")
+    parser.add_argument("--work", type=Path, default=Path("target/benchmarks"))
+    return parser
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {cells[0]:<20} |", *(f"{cell:>12} |" for cell in cells[1:]), flush=True)

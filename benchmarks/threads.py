@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Prints how much faster two threads run each benchmark than one, beside how much faster the machine can be.
+
+The machine's own gain is that of two separate one-thread launches at once, which share no work. Times are medians of
+runs that take turns. Needs clang and lld with the AMDGPU target, NVIDIA's nvcc and nvdisasm, and numpy.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+from pathlib import Path
+
+import suite
+from suite import Benchmark, print_row
+
+
+def seconds(*commands: list[str]) -> float:
+    """The mean time of launches that run at once."""
+    running = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
+    return statistics.mean(json.loads(launch.communicate()[0])["kernel_seconds"] for launch in running)
+
+
+def measure(benchmark: Benchmark, program: Path, options: argparse.Namespace) -> list[float]:
+    """The times of one thread, of two, and of each of two launches."""
+    one, two = (benchmark.command(options.lanesmith, program, threads) for threads in (1, 2))
+    rounds = [(seconds(one), seconds(two), seconds(one, one)) for _ in range(options.repeat)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def main() -> None:
+    parser = suite.parser(__doc__)
+    parser.add_argument("--repeat", type=int, default=21, help="take the median of this many runs")
+    options = parser.parse_args()
+
+    print_row("", "Target", "1 thread, ms", "2 threads", "Gain", "Machine's")
+    print_row("---", "---", *["---:"] * 4)
+    for benchmark in suite.load(options.work, options.names):
+        for target in options.targets:
+            if program := benchmark.program(target, options.clang, options.nvcc):
+                one, two, each = measure(benchmark, program, options)
+                cells = (f"{1000 * one:.1f}", f"{1000 * two:.1f}", f"{one / two:.2f}", f"{2 * one / each:.2f}")
+                print_row(benchmark.name, target, *cells)
+
+
+if __name__ == "__main__":
+    main()
