@@ -18,7 +18,7 @@ from suite import Benchmark, print_row
 def seconds(*commands: list[str]) -> float:
     """The mean time of launches that run at once."""
     running = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
-    return statistics.mean(json.loads(launch.communicate()[0])["kernel_seconds"] for launch in running)
+    return statistics.fmean(json.loads(launch.communicate()[0])["kernel_seconds"] for launch in running)
 
 
 def measure(benchmark: Benchmark, program: Path, options: argparse.Namespace) -> list[float]:
