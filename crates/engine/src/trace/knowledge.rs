@@ -1,8 +1,8 @@
 //! What one trace tells the next about a wave's registers.
 //!
-//! Knowledge describes the frame, and the frame is always right by itself: to forget is always safe. A
-//! trace is first translated under all that its first caller knew. When a caller comes that knows less, it is
-//! translated again under what both know. So nothing is tested while the code runs.
+//! Knowledge describes the frame, and the frame is always right by itself: to forget is always safe. A trace is first
+//! translated under all that its first caller knew. When a caller comes that knows less, it is translated again under
+//! what both know. So none of it is tested while the code runs.
 
 use lanesmith_ir::Reg;
 
