@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use lanesmith_ir::{Arg, Launch, Prepared};
 use lanesmith_lanes::with_ieee_mode;
 
+use crate::cores::Cores;
 use crate::frame::Shape;
 use crate::graph::Graph;
 use crate::memory::AddressMap;
@@ -74,11 +75,20 @@ fn dispatch(
         make_room();
         Graph::new(&*prepared.program, shape, &map, false)
     };
+    let cores = Cores::default();
+    cores.claim();
     let faults = std::thread::scope(|scope| {
-        let work = || with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, None)));
+        let work = || {
+            cores.claim();
+            with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, None)))
+        };
         // A thread that the system refuses only leaves more for the others.
         let others: Vec<_> =
             (1..threads).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        if !others.is_empty() {
+            // One that has started on this core must run before it can leave.
+            std::thread::yield_now();
+        }
         let mine = with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, observer)));
         let theirs =
             others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

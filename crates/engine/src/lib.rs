@@ -7,6 +7,7 @@
 
 mod across;
 mod compile;
+mod cores;
 mod evaluate;
 mod execute;
 mod fault;
