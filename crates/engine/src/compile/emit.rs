@@ -32,6 +32,9 @@ impl Compiler {
         let ballots =
             code.iter().filter_map(|micro| if let Micro::Ballot { to, .. } = micro { Some(to) } else { None });
         let ballots: Vec<_> = ballots.zip(SPARE_REGISTERS).collect();
+        self.copies.clear();
+        // The copies of any more would overwrite those still to be stored.
+        let has_few_ballots = ballots.len() <= 2;
         ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
         self.emit_chunks(&code, length);
         for (slots, bits) in ballots {
@@ -40,8 +43,11 @@ impl Compiler {
                 if half == 1 || slots.len() == 1 {
                     self.asm.shift(Size::Quad, Shift::Right, bits, 32);
                 }
-                let slot = self.scalar(slot);
-                self.asm.store(slot, bits);
+                let to = self.scalar(slot);
+                self.asm.store(to, bits);
+                if has_few_ballots {
+                    self.asm.load(Size::Word, self.copies.register_for(slot), bits);
+                }
             }
         }
     }

@@ -21,7 +21,7 @@ impl Run {
     pub fn bit_op(&mut self, op: BitOp, args: &[V], first_is_boolean: bool) -> Option<V> {
         Some(match op {
             BitOp::And => self.and(args[0], args[1]),
-            BitOp::Or => self.op(host::OR, args),
+            BitOp::Or => self.or(args[0], args[1]),
             BitOp::Xor => self.xor(args[0], args[1]),
             BitOp::Select => {
                 // AVX2's blend reads only the top bit anyway.
@@ -58,7 +58,7 @@ impl Run {
             (IntOp::AddSat | IntOp::SubSat, 2, _) => return Some(self.saturating(op, signed, args[0], args[1])),
             (IntOp::Div | IntOp::Rem, 2, _) => return self.divide(op, signed, args[0], args[1]),
             (IntOp::Mul, 1, _) => host::MUL_16,
-            (IntOp::Mul, 2, _) => host::MUL_32,
+            (IntOp::Mul, 2, _) => return Some(self.mul(args[0], args[1])),
             (IntOp::MulHigh, 1, true) => host::MUL_HIGH_16_SIGNED,
             (IntOp::MulHigh, 1, false) => host::MUL_HIGH_16_UNSIGNED,
             (IntOp::MulHigh, 2, _) => return Some(self.mul_high(signed, args[0], args[1])),
@@ -126,6 +126,17 @@ impl Run {
         }
         let by_zero = self.equal(b, zero);
         Some(self.op(host::OR, &[quotient, by_zero]))
+    }
+
+    /// A shift and an addition take less time than a product of words.
+    fn mul(&mut self, a: V, b: V) -> V {
+        let (opcode, power) = match self.as_constant(b) {
+            Some(factor) if factor.wrapping_sub(1).is_power_of_two() => (host::ADD[2], factor - 1),
+            Some(factor) if factor.wrapping_add(1).is_power_of_two() => (host::SUB[2], factor + 1),
+            _ => return self.op(host::MUL_32, &[a, b]),
+        };
+        let shifted = self.shift(SHIFT_32, LEFT, a, power.ilog2());
+        self.op(opcode, &[shifted, a])
     }
 
     fn mul_high(&mut self, signed: bool, a: V, b: V) -> V {

@@ -36,6 +36,12 @@ impl Run {
         }
     }
 
+    pub fn or(&mut self, a: V, b: V) -> V {
+        let Some((a, b)) = self.inverse(a).zip(self.inverse(b)) else { return self.op(host::OR, &[a, b]) };
+        let neither = self.op(host::AND, &[a, b]);
+        self.flip(neither, !0)
+    }
+
     pub fn and(&mut self, a: V, b: V) -> V {
         match (self.inverse(a), self.inverse(b)) {
             (Some(inverse), _) => self.op(host::AND_NOT, &[inverse, b]),

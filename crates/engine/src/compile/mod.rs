@@ -8,6 +8,7 @@
 mod access;
 mod approximate;
 mod convert;
+mod copies;
 mod diverge;
 mod emit;
 mod exit;
@@ -31,6 +32,7 @@ mod x86;
 use std::ops::Range;
 use std::rc::Rc;
 
+use copies::Copies;
 use lanesmith_lanes::{Level, ROW, Row};
 pub use link::Link;
 use load::Guest;
@@ -169,6 +171,7 @@ struct Compiler {
     epilogue: Label,
     /// The scalar slot whose contents are also in `eax`, and the length of the code when that was last so.
     in_accumulator: Option<(Source, usize)>,
+    copies: Copies,
 }
 
 impl Compiler {
@@ -193,6 +196,7 @@ impl Compiler {
             alone: graph.map.alone,
             detours: Vec::new(),
             in_accumulator: None,
+            copies: Copies::default(),
         }
     }
 
@@ -208,6 +212,7 @@ impl Compiler {
 
     fn finish(mut self, (body, pool_field): (usize, usize)) -> Image {
         while let Some(detour) = self.detours.pop() {
+            self.copies.clear();
             detour(&mut self);
         }
         self.asm.bind(self.epilogue);
@@ -301,6 +306,7 @@ impl Compiler {
     fn finish_replay(&mut self, end: usize) {
         let Some(Replay { label, first_step, first_window }) = self.replay.take() else { return };
         let done = self.asm.here();
+        self.copies.clear();
         self.detours.push(Box::new(move |compiler| {
             compiler.asm.bind(label);
             compiler.call_steps(first_step..end, Some(first_window));
@@ -312,22 +318,30 @@ impl Compiler {
     fn step(&mut self, index: usize, step: &Step) {
         match step {
             Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs) => {}
-            Step::Vector(step) if self.usual_case(index, step).is_some() => {}
             &Step::SetScalar { to, from } => self.set_scalar(to, from),
             &Step::Reached { to, address } => self.reached(to, address),
-            &Step::Shuffle { to, values, lanes } => self.shuffle(to, values, lanes),
             &Step::PickLane { to, values, lane } => self.pick_lane(to, values, lane),
             Step::Memory { site, lanes, active } => self.access(index, site, *lanes, *active),
             &Step::Require { failing, .. } => {
                 let fail = self.detour(move |compiler| compiler.call_step(index));
                 self.jump_unless_zero(failing, fail);
             }
-            Step::Exit(exit) if matches!(exit.lanes, [Source::Const(1..), _]) => self.leave(exit),
-            Step::Exit(exit) => {
+            Step::Exit(exit) if !matches!(exit.lanes, [Source::Const(1..), _]) => {
                 let (lanes, exit) = (exit.lanes, exit.clone());
                 let leave = self.detour(move |compiler| compiler.leave(&exit));
                 self.jump_unless_zero(lanes, leave);
             }
+            _ => self.large_step(index, step),
+        }
+    }
+
+    /// Compiles a step that may use any register.
+    fn large_step(&mut self, index: usize, step: &Step) {
+        self.copies.clear();
+        match step {
+            Step::Vector(step) if self.usual_case(index, step).is_some() => {}
+            &Step::Shuffle { to, values, lanes } => self.shuffle(to, values, lanes),
+            Step::Exit(exit) => self.leave(exit),
             _ => self.call_step(index),
         }
     }

@@ -146,8 +146,8 @@ pub const BLEND_WORDS: Opcode = op(1, 3, 0x02);
 pub const STORE_LOW_PAIR: Opcode = op(0, 1, 0x13);
 pub const STORE_HIGH_PAIR: Opcode = op(0, 1, 0x17);
 pub const EXTRACT_128: Opcode = op(1, 3, 0x39);
-pub const INSERT_BYTE: Opcode = op(1, 3, 0x20);
-pub const INSERT_HALF: Opcode = op(1, 1, 0xc4);
+/// For elements of 8, 16 and 32 bits.
+pub const INSERT: [Opcode; 3] = [op(1, 3, 0x20), op(1, 1, 0xc4), op(1, 3, 0x22)];
 pub const INSERT_128: Opcode = op(1, 3, 0x38);
 
 // AVX-512 only.

@@ -4,7 +4,7 @@ use lanesmith_ir::{BitOp, Int, IntOp, Op, Relation};
 
 use super::Compiler;
 use super::run::Run;
-use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
+use super::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
 use crate::frame::Source;
 
 const RESULT: Gpr = Gpr::RAX;
@@ -15,14 +15,14 @@ impl Compiler {
     /// The word of a uniform operand, or of a row's lane 0, with the rest of the register clear.
     pub(super) fn load_word(&mut self, to: Gpr, from: Source) {
         let position = self.asm.position();
-        match self.memory_of(from) {
+        match self.operand(from) {
             Err(word) => self.asm.load_immediate(to, word.into()),
             Ok(_) if self.in_accumulator == Some((from, position)) && self.asm.last_label != position => {
                 if to != RESULT {
                     self.asm.load(Size::Word, to, RESULT);
                 }
             }
-            Ok(memory) => self.asm.load(Size::Word, to, memory),
+            Ok(place) => self.asm.load(Size::Word, to, place),
         }
     }
 
@@ -35,21 +35,29 @@ impl Compiler {
         }
     }
 
+    /// As [`memory_of`](Self::memory_of), or a register that has a copy.
+    fn operand(&mut self, source: Source) -> Result<Rm, u32> {
+        let copy = if let Source::Scalar(slot) = source { self.copies.find(slot) } else { None };
+        copy.map_or_else(|| self.memory_of(source).map(Rm::from), |register| Ok(register.into()))
+    }
+
     fn combine(&mut self, op: Alu, with: Source) {
-        match self.memory_of(with) {
+        match self.operand(with) {
             Err(word) => self.asm.alu_immediate(Size::Word, op, RESULT, word as i32),
-            Ok(memory) => self.asm.alu(Size::Word, op, RESULT, memory),
+            Ok(place) => self.asm.alu(Size::Word, op, RESULT, place),
         }
     }
 
     fn store_result(&mut self, slot: u32) {
         let to = self.scalar(slot);
         self.asm.store(to, RESULT);
+        self.asm.load(Size::Word, self.copies.register_for(slot), RESULT);
         self.in_accumulator = Some((Source::Scalar(slot), self.asm.position()));
     }
 
     pub(super) fn set_scalar(&mut self, to: u32, from: Source) {
         if let Source::Const(word) = from {
+            self.copies.forget(to);
             let to = self.scalar(to);
             return self.asm.store_immediate(to, word);
         }

@@ -10,11 +10,11 @@ use crate::frame::Frame;
 /// The most that a vector of the host holds, and so the most that one reads beyond what a lane asked for.
 pub const OVERSHOOT: usize = 64;
 
-/// A lane's *offset* is the low word of its base address less [`low`](Self::low). It is aligned if the access is.
+/// A lane's *offset* is the low word of its base address plus [`bias`](Self::bias). It is aligned if the access is.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Window {
-    pub low: u32,
+    pub bias: u32,
     /// The high word of the base address, where the space has one.
     pub high: u32,
     /// A lane may make its access at any offset below this, which fits in a word.
@@ -76,7 +76,7 @@ impl Site {
             (last.min(page + i128::from(u32::MAX)) - span as i128 + 1 - first).clamp(0, u32::MAX.into()) as u32
         };
         Window {
-            low: first as u32,
+            bias: (first as u32).wrapping_neg(),
             high,
             count: below(last, 0).into(),
             roomy: below(last + slack as i128, OVERSHOOT).into(),

@@ -262,7 +262,7 @@ impl<'d> Allocator<'d> {
         let boolean_inputs = args.iter().rev().fold(0, |bits, &arg| bits << 1 | u8::from(self.dag.facts(arg).boolean));
         let nan_matters = self.lives[at].nan_matters || outputs.len() > 1;
         Step::Vector(Box::new(VectorStep {
-            kernel: Kernel::new(op, self.level),
+            kernel: Kernel::new(self.dag.narrowed(op, args), self.level),
             inputs,
             operands,
             boolean_inputs,

@@ -7,7 +7,7 @@ use super::facts::Facts;
 use super::simplify::{ADD, AND, OR, XOR};
 
 /// How many bitwise operations deep a mask's origin is looked for.
-const DEPTH: u32 = 4;
+const DEPTH: u32 = 5;
 
 impl Dag {
     /// The top bits of all lanes.
@@ -83,11 +83,18 @@ impl Dag {
 
     /// Whether `inner` is sure to have no lane that `outer` lacks.
     pub fn is_within(&self, inner: Wide, outer: Wide) -> bool {
-        self.has_only_bits_of(inner.lo, outer.lo, DEPTH) && self.has_only_bits_of(inner.hi, outer.hi, DEPTH)
+        [(inner.lo, outer.lo), (inner.hi, outer.hi)]
+            .into_iter()
+            .all(|(inner, outer)| self.has_only_bits_of(inner, outer, DEPTH))
     }
 
     fn has_only_bits_of(&self, inner: Value, outer: Value, depth: u32) -> bool {
-        let factors = self.operands(inner, AND).filter(|_| depth > 0).unwrap_or_default();
-        inner == outer || factors.iter().any(|&factor| self.has_only_bits_of(factor, outer, depth - 1))
+        let is_within = |&operand: &Value| self.has_only_bits_of(operand, outer, depth - 1);
+        match self.pure(inner) {
+            _ if inner == outer => true,
+            Some(Pure::Op(AND, args)) if depth > 0 => args.iter().any(is_within),
+            Some(Pure::Op(OR | XOR, args)) if depth > 0 => args.iter().all(is_within),
+            _ => false,
+        }
     }
 }

@@ -76,6 +76,12 @@ impl Dag {
         self.intern(Pure::Shuffle { value, lane }, facts)
     }
 
+    /// An operation that gives the same results for these operands, and that the host does sooner.
+    pub fn narrowed(&self, op: Op, args: &[Value]) -> Op {
+        let most = |which: usize| u64::from(self.facts(args[which]).max);
+        if op == MUL && most(0) * most(1) <= u16::MAX.into() { Op::Int(IntOp::Mul, Int::U16x2) } else { op }
+    }
+
     /// Word shifts give zero for the counts that are out of range here, so one formula serves all counts.
     fn shift_wide(&mut self, kind: IntOp, signed: bool, a: Wide, count: Value) -> Args {
         let (rest, excess) = (self.binary(SUB, 32.into(), count), self.binary(SUB, count, 32));
@@ -210,11 +216,29 @@ impl Dag {
             self.operands(value, SELECT).filter(|args| args[0] == condition).map(|args| args[which])
         };
         match (arm(a, 1), arm(b, 2).filter(|_| !self.stored.contains(&b))) {
-            (None, None) if facts.boolean && b == Value::FALSE => Some(self.binary(AND, condition, a)),
-            (None, None) if facts.boolean && a == Value::TRUE => Some(self.binary(OR, condition, b)),
-            (None, None) => None,
+            (None, None) => facts.boolean.then(|| self.select_as_logic(condition, a, b))?,
             (inner_a, inner_b) => Some(self.select(condition, inner_a.unwrap_or(a), inner_b.unwrap_or(b))),
         }
+    }
+
+    /// For a truth value as the condition, where an arm is all ones or zero whenever it is chosen.
+    fn select_as_logic(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        match () {
+            () if b == Value::FALSE || b == condition => Some(self.binary(AND, condition, a)),
+            () if a == Value::TRUE || a == condition => Some(self.binary(OR, condition, b)),
+            () => self.are_opposite(condition, b).then(|| self.binary(OR, a, b)),
+        }
+    }
+
+    /// Whether one says that two words are equal, and the other that they differ.
+    fn are_opposite(&self, a: Value, b: Value) -> bool {
+        let equality = |value: Value| match self.pure(value)? {
+            Pure::Op(Op::Compare(relation @ (Relation::EQ | Relation::NE), Int::U32 | Int::S32), args) => {
+                Some((relation, args))
+            }
+            _ => None,
+        };
+        equality(a).zip(equality(b)).is_some_and(|(a, b)| a.0 != b.0 && a.1 == b.1)
     }
 
     /// Spells the shift out where one half then vanishes or stays a ramp.

@@ -71,14 +71,18 @@ impl Compiler {
 
     fn find_offsets(&mut self, job: &Job, tries_close: bool) {
         // The offsets are a row plus a word, or else a word plus a table.
-        self.load_word(POINTER, if matches!(job.site.lo, Source::Row(_)) { Source::Const(0) } else { job.site.lo });
-        self.asm.alu(Size::Word, Alu::Sub, POINTER, job.field(offset_of!(Window, low)));
-        self.broadcast(BIAS, POINTER);
-        let varying = match job.site.lo {
-            Source::Row(row) => self.row(row),
-            _ => self.constants((0..self.lanes).map(|lane| job.site.stride.of(lane)).collect()),
+        let bias = job.field(offset_of!(Window, bias));
+        let varying = if let Source::Row(row) = job.site.lo {
+            self.asm.vector(host::BROADCAST, BIAS, 0, bias);
+            self.row(row)
+        } else {
+            self.load_word(POINTER, job.site.lo);
+            self.asm.alu(Size::Word, Alu::Add, POINTER, bias);
+            self.broadcast(BIAS, POINTER);
+            self.constants((0..self.lanes).map(|lane| job.site.stride.of(lane)).collect())
         };
-        [HIGHEST, OFFSET_BITS, DISTANCE_BITS].into_iter().for_each(|register| self.clear(register));
+        let sums = [HIGHEST, OFFSET_BITS].into_iter().chain(tries_close.then_some(DISTANCE_BITS));
+        sums.for_each(|register| self.clear(register));
         self.for_each_chunk(if tries_close { 20 } else { 10 }, |compiler, chunk| {
             compiler.asm.vector(host::ADD[2], OFFSETS, BIAS, chunk.of(varying));
             compiler.keep_active(job, OFFSETS, chunk);

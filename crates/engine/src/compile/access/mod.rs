@@ -110,6 +110,7 @@ impl Compiler {
             self.call_step(index);
         }
         self.asm.bind(job.done);
+        self.copies.clear();
     }
 
     /// Checks a load that the whole wave makes, and leaves the loading to the run, if it can.
@@ -127,6 +128,7 @@ impl Compiler {
                 let (layout, pointer) = (self.layout(&job, pattern)?, run.take_pointer()?);
                 self.check_high_word(&job);
                 self.load_word(POINTER, site.lo);
+                self.copies.give_up(pointer);
                 let guest = self.point_into(&job, pattern, pointer, job.slow);
                 self.promise(&job, guest, layout, run);
             }
@@ -254,6 +256,7 @@ impl Compiler {
     /// From the address in [`WORD`].
     fn load_scalars(&mut self, job: &Job) {
         for (distance, slot) in job.words(self.lanes) {
+            self.copies.forget(slot);
             let to = self.scalar(slot);
             self.asm.load_element(job.site.access.bytes, POINTER, Mem::new(WORD, distance));
             self.asm.store(to, POINTER);

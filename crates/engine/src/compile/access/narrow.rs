@@ -2,9 +2,10 @@
 
 use super::scattered::Eight;
 use super::{DATA, Job, SCRATCH};
-use crate::compile::Compiler;
+use crate::compile::load::Guest;
 use crate::compile::opcodes as host;
 use crate::compile::x86::{Mem, Rm};
+use crate::compile::{Chunk, Compiler};
 
 /// In a byte shuffle, it gives zero.
 const NO_BYTE: u8 = 0x80;
@@ -16,9 +17,9 @@ impl Compiler {
     }
 
     /// Each half of the vector gets the bytes that `pick` chooses from that half, by their places.
-    fn shuffle_bytes(&mut self, pick: impl Fn(usize) -> u8) {
+    fn shuffle_bytes(&mut self, register: u8, pick: impl Fn(usize) -> u8) {
         let picks = self.eight_words(|lane| u32::from_le_bytes(std::array::from_fn(|byte| pick(lane % 4 * 4 + byte))));
-        self.asm.vex(host::SHUFFLE_BYTES, DATA, DATA, picks.into(), true);
+        self.asm.vex(host::SHUFFLE_BYTES, register, register, picks.into(), true);
     }
 
     /// Reads 16 bytes for each four lanes.
@@ -28,21 +29,32 @@ impl Compiler {
         for (offset, row) in job.words(self.lanes) {
             self.asm.vex(host::LOAD, DATA, 0, places[0].plus(offset).into(), false);
             self.with_immediate(host::INSERT_128, DATA, DATA, places[4].plus(offset).into(), true, 1);
-            self.shuffle_bytes(|at| if at % 4 < bytes { (distance(at / 4) + at % 4) as u8 } else { NO_BYTE });
+            self.shuffle_bytes(DATA, |at| if at % 4 < bytes { (distance(at / 4) + at % 4) as u8 } else { NO_BYTE });
             let to = chunk.of(self.row(row));
             self.asm.vex(host::STORE, DATA, 0, to.into(), true);
         }
     }
 
-    /// Stores the lanes' elements side by side.
-    pub(super) fn store_packed(&mut self, job: &Job, Eight { chunk, places }: Eight) {
+    /// Stores the elements of so many `lanes` side by side: eight, or as many as fill 32 bytes.
+    pub(super) fn store_packed(&mut self, job: &Job, guest: Guest, first: u32, lanes: u32) {
         let (bytes, (_, row)) = (usize::from(job.site.access.bytes), job.site.words()[0]);
-        let from = chunk.of(self.row(row));
-        self.asm.vex(host::LOAD, DATA, 0, from.into(), true);
-        self.shuffle_bytes(|at| (at / bytes % 4 * 4 + at % bytes) as u8);
-        let order = self.eight_words(|word| (word / bytes % 2 * 4 + word % bytes) as u32);
+        let chunk = Chunk::At(4 * first as i32);
+        // In each half of the vector, each eight's four elements follow those of the eight before.
+        for eight in 0..lanes as usize / 8 {
+            let (register, from) = (if eight == 0 { DATA } else { SCRATCH }, chunk.after(8 * eight).of(self.row(row)));
+            let pick =
+                |at: usize| if at / bytes / 4 == eight { (at / bytes % 4 * 4 + at % bytes) as u8 } else { NO_BYTE };
+            self.asm.vex(host::LOAD, register, 0, from.into(), true);
+            self.shuffle_bytes(register, pick);
+            if eight > 0 {
+                self.asm.vex(host::OR, DATA, DATA, Rm::Register(SCRATCH), true);
+            }
+        }
+        let order = self.eight_words(|word| (word / bytes % 2 * 4 + word / bytes / 2 * bytes + word % bytes) as u32);
         self.asm.vex(host::LOAD, SCRATCH, 0, order.into(), true);
         self.asm.vex(host::PERMUTE_WORDS, DATA, SCRATCH, Rm::Register(DATA), true);
-        self.asm.vex(if bytes == 1 { host::STORE_LOW_PAIR } else { host::STORE }, DATA, 0, places[0].into(), false);
+        let length = lanes as usize * bytes;
+        let store = if length == 8 { host::STORE_LOW_PAIR } else { host::STORE };
+        self.asm.vex(store, DATA, 0, chunk.of_guest(guest).into(), length == 32);
     }
 }

@@ -31,6 +31,7 @@ fn guest(offset: Gpr, distance: i32) -> Mem {
 
 impl Compiler {
     pub(super) fn access_scattered(&mut self, job: &Job) {
+        self.copies.clear();
         let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
         match &job.site.kind {
             SiteKind::Store if job.active.is_some() || !matches!(bytes, 8 | 16) || job.is_interleaved() => {
@@ -45,12 +46,19 @@ impl Compiler {
             }),
             _ => self.repeat(EIGHT_BYTES, |compiler| {
                 let chunk = Chunk::Looped(0);
-                for (lane, register) in (0..).zip(EIGHT) {
-                    let offset = chunk.after(lane).of(compiler.offsets_row());
-                    compiler.asm.load(Size::Word, register, offset);
-                }
+                compiler.load_offsets(chunk);
                 compiler.move_eight(job, Eight { chunk, places: EIGHT.map(|offset| guest(offset, 0)) });
             }),
+        }
+    }
+
+    /// Two at a time, since it is the number of loads that limits a gather.
+    fn load_offsets(&mut self, chunk: Chunk) {
+        for (pair, &[even, odd]) in EIGHT.as_chunks().0.iter().enumerate() {
+            let offsets = chunk.after(2 * pair).of(self.offsets_row());
+            self.asm.load(Size::Quad, odd, offsets);
+            self.asm.load(Size::Word, even, odd);
+            self.asm.shift(Size::Quad, Shift::Right, odd, 32);
         }
     }
 
@@ -126,8 +134,7 @@ impl Compiler {
             let adjacent = (0..).zip(words).take_while(|&(place, word)| word.0 == distance + 4 * place).count();
             let places = places.map(|place| place.plus(distance));
             let results: &[u8] = match adjacent {
-                _ if bytes < 4 => self.gather_narrow(places, bytes),
-                1 => self.gather_words(places),
+                _ if bytes < 4 || adjacent == 1 => self.gather_elements(places, bytes.min(4)),
                 2 | 3 => self.gather_pairs(places),
                 _ => self.gather_quads(places),
             };
@@ -146,25 +153,18 @@ impl Compiler {
 
     // Each of these gives the registers that hold its results.
 
-    fn gather_narrow(&mut self, places: Places, bytes: u8) -> &'static [u8] {
-        let insert = if bytes == 1 { host::INSERT_BYTE } else { host::INSERT_HALF };
+    fn gather_elements(&mut self, places: Places, bytes: u8) -> &'static [u8] {
+        let insert = host::INSERT[bytes.ilog2() as usize];
         for (half, places) in (0..).zip(places.chunks(4)) {
-            self.asm.vex(host::XOR, half, half, Rm::Register(half), false);
-            for (lane, &from) in (0..).zip(places) {
+            match bytes {
+                4 => self.asm.vex(host::FROM_INTEGER, half, 0, places[0].into(), false),
+                _ => self.asm.vex(host::XOR, half, half, Rm::Register(half), false),
+            }
+            for (lane, &from) in (0..).zip(places).skip(usize::from(bytes == 4)) {
                 self.with_immediate(insert, half, half, from.into(), false, lane * 4 / bytes);
             }
         }
         self.with_immediate(host::INSERT_128, 0, 0, Rm::Register(1), true, 1);
-        &[0]
-    }
-
-    fn gather_words(&mut self, places: Places) -> &'static [u8] {
-        for (lane, from) in (0..).zip(places) {
-            self.asm.vex(host::BROADCAST, lane.min(1), 0, from.into(), true);
-            if lane > 0 {
-                self.with_immediate(host::BLEND_WORDS, 0, 0, Rm::Register(1), true, 1 << lane);
-            }
-        }
         &[0]
     }
 

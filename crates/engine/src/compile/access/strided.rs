@@ -84,7 +84,7 @@ impl Compiler {
 
     /// Given lane 0's address in [`POINTER`], goes to `otherwise` unless every lane's is aligned and in the window.
     pub(super) fn point_into(&mut self, job: &Job, pattern: Pattern, pointer: Gpr, otherwise: Label) -> Guest {
-        self.asm.alu(Size::Word, Alu::Sub, POINTER, job.field(offset_of!(Window, low)));
+        self.asm.alu(Size::Word, Alu::Add, POINTER, job.field(offset_of!(Window, bias)));
         if pattern.least != 0 {
             self.asm.alu_immediate(Size::Word, Alu::Add, POINTER, pattern.least);
         }
@@ -142,14 +142,22 @@ impl Compiler {
 
     fn move_by_eights(&mut self, job: &Job, pattern: Pattern, guest: Guest) {
         let (bytes, words) = (job.site.access.bytes, job.site.words().len());
-        let is_packed = job.is_store() && bytes < 4 && guest.stride.step_within(8) == Some(bytes.into());
-        let length = if pattern.is_dense || is_packed { 5 * words } else { 16 * words };
+        let is_packed = |&lanes: &u32| guest.stride.step_within(lanes) == Some(bytes.into());
+        if job.is_store()
+            && bytes < 4
+            && let Some(lanes) = [32 / u32::from(bytes), 8].into_iter().find(is_packed)
+        {
+            return (0..self.lanes)
+                .step_by(lanes as usize)
+                .for_each(|first| self.store_packed(job, guest, first, lanes));
+        }
+        let length = if pattern.is_dense { 5 * words } else { 16 * words };
         self.for_each_part(EIGHT_BYTES, length, |compiler, chunk| {
             let eight = Eight { chunk, places: std::array::from_fn(|lane| chunk.after(lane).of_guest(guest)) };
-            match () {
-                () if pattern.is_dense => compiler.load_dense(job, eight),
-                () if is_packed => compiler.store_packed(job, eight),
-                () => compiler.move_eight(job, eight),
+            if pattern.is_dense {
+                compiler.load_dense(job, eight)
+            } else {
+                compiler.move_eight(job, eight)
             }
             compiler.advance(guest, chunk, 8);
         });

@@ -74,7 +74,8 @@ impl Builder<'_, '_> {
     /// A trace for a partial mask is right for any, so it goes on, unless a trace for a full one can take over.
     fn set_partial_mask(&mut self, new: Wide, next: NodeId) -> Option<NodeId> {
         self.mask = NextMask::From(fixed::MASK);
-        if self.trace.set_mask(new) || self.graph[next].is_loop_head {
+        let stays_partial = self.trace.set_mask(new) || self.trace.dag.is_within(new, self.first_mask);
+        if stays_partial || self.graph[next].is_loop_head {
             return Some(next);
         }
         let dag = &mut self.trace.dag;

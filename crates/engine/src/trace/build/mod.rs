@@ -26,7 +26,7 @@ const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };
 
 pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
     let (trace, head) = (Translator::new(graph.shape, entry, assumed.clone()), entry.head);
-    let mut builder = Builder { trace, graph, entry, mask: NextMask::Same(entry.kind) };
+    let mut builder = Builder { first_mask: trace.mask, trace, graph, entry, mask: NextMask::Same(entry.kind) };
     builder.trace.dag.reserve(VALUES_PER_INSTRUCTION * builder.graph.block_length(head));
     if head == NodeId::PROLOGUE {
         builder.trace.clear(&builder.graph.cleared);
@@ -50,6 +50,7 @@ struct Builder<'g, 'a> {
     graph: &'g mut Graph<'a>,
     trace: Translator,
     entry: Entry,
+    first_mask: Wide,
     /// What is known about the present mask.
     mask: NextMask,
 }

@@ -1,0 +1,90 @@
+//! Seeded loops that are dense in scalar work, masks and the accesses that depend on them.
+
+use fastrand::Rng;
+use lanesmith_ir::*;
+
+use crate::harness::*;
+use crate::random::pick;
+use crate::tiers::seeds;
+
+const LENGTH: u64 = 24;
+const ROUNDS: u32 = 6;
+/// The scalars before this one are mixed.
+const ROUND: u32 = 6;
+const SUM: Reg = Reg::Vector(0);
+const LAST: Reg = Reg::Vector(1);
+
+fn scalar(rng: &mut Rng) -> Reg {
+    Reg::Scalar(rng.u32(..ROUND))
+}
+
+fn combine(rng: &mut Rng, b: &Builder, x: Wide, y: Wide) -> Wide {
+    let op = Op::Bit(pick(rng, &[BitOp::And, BitOp::Or, BitOp::Xor]));
+    Wide { lo: b.op(op, &[x.lo, y.lo]), hi: b.op(op, &[x.hi, y.hi]) }
+}
+
+fn mask(rng: &mut Rng, b: &Builder, depth: u32) -> Wide {
+    match rng.u8(..if depth == 0 { 4 } else { 9 }) {
+        0 => b.active_mask(),
+        1 => b.read_wide(Reg::Scalar(rng.u32(..ROUND - 1))),
+        2 | 3 => b.ballot(b.below(b.mul(b.read(SUM), rng.u32(..) | 1), 0xc000_0000)),
+        _ => {
+            let [x, y] = [(); 2].map(|()| mask(rng, b, depth - 1));
+            combine(rng, b, x, y)
+        }
+    }
+}
+
+/// Now and then it is in the other buffer, so that an access leaves its window.
+fn address(rng: &mut Rng, b: &Builder, step: Value) -> Wide {
+    let (word, reach) = (b.read(scalar(rng)), pick(rng, &[0, 0, 1]));
+    Wide { lo: b.mul(b.add(b.and(word, 63), step), 4), hi: b.add(b.and(word, reach), 1) }
+}
+
+fn instruction(rng: &mut Rng, b: &Builder, lanes: u32) {
+    let (to, x, y) = (scalar(rng), b.read(scalar(rng)), b.read(scalar(rng)));
+    let mix = |value: Value| {
+        b.write(SUM, b.add(b.mul(b.read(SUM), 0x0101_0123), b.add(value, b.read(LAST))));
+        b.write(LAST, b.add(y, item(b)));
+    };
+    match rng.u8(..12) {
+        0 => b.write(to, rng.u32(..)),
+        1 => b.write(to, x),
+        2..5 => b.write(to, b.add(b.mul(x, 0x9e37_79b1), y)),
+        5 => b.write(to, b.load(Access { for_wave: true, ..word(Space::Global) }, address(rng, b, Value::ZERO))[0]),
+        6 | 7 => mix(b.load(word(Space::Global), address(rng, b, item(b)))[0]),
+        8 => mix(b.load(word(Space::Global), address(rng, b, b.shr(b.read(SUM), 26)))[0]),
+        9 => b.write_wide(Reg::Scalar(rng.u32(..ROUND - 1)), mask(rng, b, 3)),
+        10 => {
+            let Wide { lo, hi } = mask(rng, b, 2);
+            b.flow(Flow::SetMask(Wide { lo, hi: if lanes == 64 { hi } else { Value::ZERO } }));
+        }
+        _ => mix(x),
+    }
+}
+
+#[test]
+fn scalar_work_gives_the_same_results_on_every_tier() {
+    for seed in seeds(100) {
+        let rng = &mut Rng::with_seed(seed);
+        let (lanes, input) = (pick(rng, &[32, 64]), (0..128).map(|_| rng.u32(..)).collect());
+        let setup = Setup { lanes, divergence: Divergence::Mask, input, output_words: 128, ..Setup::group_of(lanes) };
+        let (first_mask, all) = (pick(rng, &[!0, !4]), !0 >> (64 - lanes));
+        let output = setup.agreed(&format!("seed {seed}"), &|at, b| match at.checked_sub(LENGTH) {
+            None if at == 0 => b.write(SUM, b.load(word(Space::Global), element(b, INPUT, item(b)))[0]),
+            None => instruction(&mut Rng::with_seed(seed << 8 | at), b, lanes),
+            Some(0) => b.flow(Flow::SetMask((first_mask & all).into())),
+            Some(1) => {
+                let round = b.add(b.read(Reg::Scalar(ROUND)), 1);
+                b.write(Reg::Scalar(ROUND), round);
+                b.guard(b.below(round, ROUNDS));
+                b.jump(1);
+            }
+            Some(_) => {
+                let sum = (0..ROUND).fold(b.read(SUM), |sum, at| b.add(b.mul(sum, 31), b.read(Reg::Scalar(at))));
+                finish(b, sum);
+            }
+        });
+        assert!(output.unwrap().iter().any(|&word| word != 0), "seed {seed} stored nothing");
+    }
+}

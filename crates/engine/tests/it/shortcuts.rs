@@ -1,0 +1,63 @@
+//! Operations that take a shorter way for some operands, on both sides of each limit.
+
+use lanesmith_ir::*;
+
+use crate::harness::*;
+
+/// Checks `lifted` against `expected`, on pairs of words that are often equal, small or all ones.
+fn check(name: &str, lifted: impl Fn(&Builder, Value, Value) -> Value + Sync, expected: impl Fn(u32, u32) -> u32) {
+    const WORDS: [u32; 8] = [0, 1, 0xff, 0x101, 0x8000_0080, 0x1234_5678, 0xffff, !0];
+    let pairs: Vec<_> = WORDS.into_iter().flat_map(|x| WORDS.map(|y| [x, y])).collect();
+    let setup = Setup { input: pairs.concat(), ..Setup::group_of(64) };
+    let lifted = &lifted;
+    let output = setup.agreed(name, &move |_, b| {
+        let pair = b.load(Access::new(Space::Global, 8, 8), element(b, INPUT, b.mul(item(b), 2)));
+        finish(b, lifted(b, pair[0], pair[1]));
+    });
+    assert_eq!(output.unwrap(), pairs.into_iter().map(|[x, y]| expected(x, y)).collect::<Vec<_>>(), "{name}");
+}
+
+#[test]
+fn products_with_constants() {
+    for factor in [3, 5, 6, 7, 255, 257, 258, 0x7fff_ffff, 0x8000_0001, 0xffff_fffe, !0] {
+        for mask in [1, 0xff, !0] {
+            let name = format!("(x & {mask:#x}) * {factor:#x}");
+            check(&name, |b, x, _| b.mul(b.and(x, mask), factor), |x, _| (x & mask).wrapping_mul(factor));
+        }
+    }
+}
+
+#[test]
+fn products_of_small_numbers() {
+    for most in [0x101, 0x102, 0xffff] {
+        let lifted = |b: &Builder, x, y| b.mul(b.and(x, 0xff), b.op(Op::Int(IntOp::Min, Int::U32), &[y, most.into()]));
+        check(&format!("a byte by at most {most:#x}"), lifted, |x, y| (x & 0xff) * y.min(most));
+    }
+}
+
+#[test]
+fn products_of_picked_bytes() {
+    let permute = Op::Bit(BitOp::Permute);
+    for selectors in [0x1010_1000, 0x1010_1004, 0x1010_0400, 0x1010_0800, 0x1010_1009, 0x0c10_1000] {
+        check(
+            &format!("bytes {selectors:#x}"),
+            |b, x, y| b.mul(b.op(permute, &[b.and(x, 0x81), y, selectors.into()]), 200),
+            |x, y| permute.eval(&[x & 0x81, y, selectors])[0].wrapping_mul(200),
+        );
+    }
+}
+
+#[test]
+fn choices_between_truth_values() {
+    let lifted =
+        |b: &Builder, x, y| [b.eq(x, y), b.ne(x, y), b.ne(x, 1), b.not(b.eq(y, 0xff)), b.not(b.below(x, y)), x];
+    let truth = |holds: bool| u32::from(holds).wrapping_neg();
+    let words = |x: u32, y: u32| [truth(x == y), truth(x != y), truth(x != 1), truth(y != 0xff), truth(x >= y), x];
+    for picks @ [condition, if_true, if_false] in (0..216).map(|case| [case / 36, case / 6 % 6, case % 6]) {
+        check(
+            &format!("select {picks:?}"),
+            |b, x, y| b.op(Op::Bit(BitOp::Select), &picks.map(|pick| lifted(b, x, y)[pick])),
+            |x, y| words(x, y)[if words(x, y)[condition] >> 31 == 1 { if_true } else { if_false }],
+        );
+    }
+}
