@@ -47,7 +47,7 @@ fn instruction(rng: &mut Rng, b: &Builder, lanes: u32) {
         b.write(SUM, b.add(b.mul(b.read(SUM), 0x0101_0123), b.add(value, b.read(LAST))));
         b.write(LAST, b.add(y, item(b)));
     };
-    match rng.u8(..12) {
+    match rng.u8(..15) {
         0 => b.write(to, rng.u32(..)),
         1 => b.write(to, x),
         2..5 => b.write(to, b.add(b.mul(x, 0x9e37_79b1), y)),
@@ -58,6 +58,22 @@ fn instruction(rng: &mut Rng, b: &Builder, lanes: u32) {
         10 => {
             let Wide { lo, hi } = mask(rng, b, 2);
             b.flow(Flow::SetMask(Wide { lo, hi: if lanes == 64 { hi } else { Value::ZERO } }));
+        }
+        11 => mix((0..4).fold(x, |sum, _| b.add(sum, b.load(word(Space::Global), address(rng, b, item(b)))[0]))),
+        12 => {
+            let [first, second] = [x, y].map(|index| element(b, INPUT, b.add(b.and(index, 63), item(b))));
+            let first = b.load(word(Space::Global), first)[0];
+            let offset = b.load(
+                Access { for_wave: true, ..Access::new(Space::Global, 1, 1) },
+                Wide { lo: b.and(x, 255), hi: 1.into() },
+            )[0];
+            let chased = b.load(Access::new(Space::Global, 1, 1), Wide { lo: b.add(offset, item(b)), hi: 1.into() })[0];
+            mix(b.add(b.add(first, chased), b.load(word(Space::Global), second)[0]));
+        }
+        13 => {
+            let (chosen, place) =
+                (b.lane_bit(mask(rng, b, 2)), element(b, OUTPUT, b.add(b.and(b.mul(item(b), 37), 63), 64)));
+            b.when(chosen, || b.store(word(Space::Global), place, &[b.read(SUM)]));
         }
         _ => mix(x),
     }

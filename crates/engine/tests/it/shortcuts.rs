@@ -41,8 +41,8 @@ fn products_of_picked_bytes() {
     for selectors in [0x1010_1000, 0x1010_1004, 0x1010_0400, 0x1010_0800, 0x1010_1009, 0x0c10_1000] {
         check(
             &format!("bytes {selectors:#x}"),
-            |b, x, y| b.mul(b.op(permute, &[b.and(x, 0x81), y, selectors.into()]), 200),
-            |x, y| permute.eval(&[x & 0x81, y, selectors])[0].wrapping_mul(200),
+            |b, x, y| b.mul(b.op(permute, &[b.and(x, 0x81), y, selectors.into()]), 400),
+            |x, y| permute.eval(&[x & 0x81, y, selectors])[0].wrapping_mul(400),
         );
     }
 }
