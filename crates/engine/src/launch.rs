@@ -1,5 +1,6 @@
 //! Spreads a launch's work-groups over threads.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanesmith_ir::{Arg, Launch, Prepared};
@@ -62,14 +63,8 @@ fn dispatch(
     let buffers: Vec<_> = arguments.map(|(index, _)| index).zip(buffers.iter().copied()).collect();
     let mut copies = AddressMap::writable_copies(&prepared.layout);
     let map = AddressMap::new(&prepared.layout, &mut copies, &buffers, threads == 1);
-    let queue = Queue {
-        launch,
-        options,
-        groups,
-        batch: (groups / (64 * threads)).clamp(1, LARGEST_BATCH),
-        next: AtomicU64::new(0),
-        first_fault: AtomicU64::new(u64::MAX),
-    };
+    let queue =
+        Queue { launch, options, groups, threads, next: AtomicU64::new(0), first_fault: AtomicU64::new(u64::MAX) };
     let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
     let graph = || {
         make_room();
@@ -109,22 +104,24 @@ struct Queue<'a> {
     launch: &'a Launch,
     options: &'a Options,
     groups: u64,
-    batch: u64,
+    threads: u64,
     next: AtomicU64,
     /// Later groups are abandoned. Earlier ones go on, in case one of them has a fault too.
     first_fault: AtomicU64,
 }
 
 impl Queue<'_> {
+    /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that threads end together.
+    fn next_batch(&self) -> Option<Range<u64>> {
+        let end = |first: u64| first + ((self.groups - first) / (8 * self.threads)).clamp(1, LARGEST_BATCH);
+        let first = self.next.fetch_update(Relaxed, Relaxed, |first| (first < self.groups).then(|| end(first))).ok()?;
+        Some(first..end(first))
+    }
+
     fn drain(&self, mut worker: Worker) -> Result<(), Box<Fault>> {
         let control = &*self.options.control;
         let [width, height, _] = self.launch.grid.map(u64::from);
-        loop {
-            let first = self.next.fetch_add(self.batch, Relaxed);
-            if first >= self.groups {
-                return Ok(());
-            }
-            let batch = first..self.groups.min(first + self.batch);
+        while let Some(batch) = self.next_batch() {
             let mut index = batch.start;
             while index < batch.end {
                 let group = [index % width, index / width % height, index / width / height];
@@ -135,5 +132,6 @@ impl Queue<'_> {
             }
             control.count_done(batch.end - batch.start);
         }
+        Ok(())
     }
 }
