@@ -74,6 +74,7 @@ fn dispatch(
     cores.claim();
     let faults = std::thread::scope(|scope| {
         let work = || {
+            let _held = parents_blocks();
             cores.claim();
             with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, None)))
         };
@@ -97,6 +98,12 @@ fn dispatch(
 fn make_room() {
     // glibc maps the first block of this size by itself, and keeps later ones in the thread's heap.
     (0..2).for_each(|_| drop(std::hint::black_box(Vec::<u8>::with_capacity(ROOM_BYTES))));
+}
+
+/// A new thread frees a few small blocks for its parent, and glibc hands those out again first. To grow one takes the
+/// lock of the parent's heap and gives another such block, so they are best held idle.
+fn parents_blocks() -> [Vec<u8>; 64] {
+    std::hint::black_box(std::array::from_fn(|at| Vec::with_capacity(16 * (1 + at / 4))))
 }
 
 /// Hands out work-groups in rising order, so that one which waits for an earlier one is sure to see it run.

@@ -22,6 +22,8 @@ mod logic;
 mod native;
 mod opcodes;
 mod packing;
+#[allow(unsafe_code)]
+mod pages;
 mod pair;
 mod rounding;
 mod run;

@@ -1,12 +1,12 @@
-//! Runs compiled code. Its pages are writable while they are filled and executable afterwards, never both.
+//! Runs compiled code.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use lanesmith_lanes::{Level, Row};
-use memmap2::{Mmap, MmapMut};
 
 use super::Link;
+use super::pages::{Executable, Pages};
 use crate::fault::{Outcome, Trap};
 use crate::frame::Frame;
 use crate::interpret::run_step;
@@ -28,14 +28,13 @@ pub struct Host {
     needs: Cell<[usize; 3]>,
     /// It rises whenever the needs do.
     generation: Cell<u32>,
-    /// Where in its first page the next one starts. If all started alike, they would fight for the same cache sets.
-    page_offset: Cell<usize>,
+    pages: RefCell<Pages>,
 }
 
 impl Host {
     pub fn new(level: Level) -> Self {
         let links = Rc::new(RefCell::new(vec![0; Link::NOWHERE.index() + 1]));
-        Self { level, links, needs: Cell::default(), generation: Cell::new(1), page_offset: Cell::new(0) }
+        Self { level, links, needs: Cell::default(), generation: Cell::new(1), pages: RefCell::default() }
     }
 
     fn need(&self, more: [usize; 3]) {
@@ -143,8 +142,7 @@ impl Steps {
 
 /// A plan as host code.
 pub struct Compiled {
-    pages: Mmap,
-    start: usize,
+    code: Executable,
     body: usize,
     links: Links,
     /// The links that lead here. They are cut before the code goes.
@@ -173,19 +171,16 @@ impl Compiled {
     pub(super) fn new(mut image: Image, steps: Rc<Steps>, host: &Host) -> Option<Self> {
         let pool = image.pool.as_ptr().expose_provenance() as u64;
         image.code[image.pool_field..][..8].copy_from_slice(&pool.to_le_bytes());
-        let start = host.page_offset.get();
-        let mut pages = MmapMut::map_anon(start + image.code.len()).ok()?;
-        pages[start..].copy_from_slice(&image.code);
-        host.page_offset.set(pages.len().next_multiple_of(64) % 4096);
+        let code = host.pages.borrow_mut().fill(&image.code)?;
         host.need([image.rows as usize, image.scalars as usize, 0]);
         grow(&mut host.links.borrow_mut(), image.links);
-        let (pages, body, links) = (pages.make_exec().ok()?, start + image.body, host.links.clone());
-        Some(Self { pages, start, body, links, incoming: RefCell::default(), _data: (image.pool, steps) })
+        let (body, links) = (image.body, host.links.clone());
+        Some(Self { code, body, links, incoming: RefCell::default(), _data: (image.pool, steps) })
     }
 
     /// Makes the link lead here.
     pub fn receive(&self, link: Link) {
-        let (body, links) = (self.pages[self.body..].as_ptr().expose_provenance() as u64, &mut self.links.borrow_mut());
+        let (body, links) = ((self.code.start().expose_provenance() + self.body) as u64, &mut self.links.borrow_mut());
         grow(links, link.index() + 1);
         if std::mem::replace(&mut links[link.index()], body) != body {
             self.incoming.borrow_mut().push(link);
@@ -213,7 +208,7 @@ impl Compiled {
             trap: None,
         };
         // SAFETY: the pages hold a whole function of this type, in instructions that the host has.
-        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.pages.as_ptr().wrapping_add(self.start)) };
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.code.start()) };
         // SAFETY: a link leads only to living code of the same host. That runs only waves of the slice whose frames
         // were fitted in this generation, and no step reallocates their rows or scalars. It touches those; its own
         // data; and what its windows cover. Those show the wave's private memory, or else the launch's buffers and
