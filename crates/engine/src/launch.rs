@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use lanesmith_ir::{Arg, Launch, Prepared};
 use lanesmith_lanes::with_ieee_mode;
 
-use crate::cores::Cores;
 use crate::frame::Shape;
 use crate::graph::Graph;
 use crate::memory::AddressMap;
 use crate::schedule::Worker;
+use crate::threads::in_parallel;
 use crate::{Buffer, Fault, FaultKind, Observer, Options};
 
 /// The most work-items in a work-group.
@@ -18,9 +18,6 @@ pub const MAX_GROUP_SIZE: u32 = 4096;
 
 /// A thread takes at most this many work-groups at a time.
 const LARGEST_BATCH: u64 = 256;
-
-/// About what translating a large kernel takes.
-const ROOM_BYTES: usize = 8 << 20;
 
 /// Runs a kernel. `buffers` are those of the launch's [`Arg::Buffer`]s, in order.
 ///
@@ -66,44 +63,13 @@ fn dispatch(
     let queue =
         Queue { launch, options, groups, threads, next: AtomicU64::new(0), first_fault: AtomicU64::new(u64::MAX) };
     let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
-    let graph = || {
-        make_room();
-        Graph::new(&*prepared.program, shape, &map, false)
+    let work = |observer: Option<&mut dyn Observer>| {
+        let graph = Graph::new(&*prepared.program, shape, &map, false);
+        queue.drain(Worker::new(graph, &mut Vec::new(), options, observer))
     };
-    let cores = Cores::default();
-    cores.claim();
-    let faults = std::thread::scope(|scope| {
-        let work = || {
-            let _held = parents_blocks();
-            cores.claim();
-            with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, None)))
-        };
-        // A thread that the system refuses only leaves more for the others.
-        let others: Vec<_> =
-            (1..threads).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        if !others.is_empty() {
-            // One that has started on this core must run before it can leave.
-            std::thread::yield_now();
-        }
-        let mine = with_ieee_mode(|| queue.drain(Worker::new(graph(), &mut Vec::new(), options, observer)));
-        let theirs =
-            others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        theirs.chain([mine]).filter_map(Result::err).collect::<Vec<_>>()
-    });
+    let outcomes = in_parallel(|| with_ieee_mode(|| work(observer)), threads - 1, || with_ieee_mode(|| work(None)));
     let order = |fault: &Fault| (fault.kind == FaultKind::Stopped, fault.group[2], fault.group[1], fault.group[0]);
-    faults.into_iter().min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
-}
-
-/// Has the allocator claim room for a thread's translations at once, and not with a system call for each page.
-fn make_room() {
-    // glibc maps the first block of this size by itself, and keeps later ones in the thread's heap.
-    (0..2).for_each(|_| drop(std::hint::black_box(Vec::<u8>::with_capacity(ROOM_BYTES))));
-}
-
-/// A new thread frees a few small blocks for its parent, and glibc hands those out again first. To grow one takes the
-/// lock of the parent's heap and gives another such block, so they are best held idle.
-fn parents_blocks() -> [Vec<u8>; 64] {
-    std::hint::black_box(std::array::from_fn(|at| Vec::with_capacity(16 * (1 + at / 4))))
+    outcomes.into_iter().filter_map(Result::err).min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
 }
 
 /// Hands out work-groups in rising order, so that one which waits for an earlier one is sure to see it run.
@@ -118,7 +84,7 @@ struct Queue<'a> {
 }
 
 impl Queue<'_> {
-    /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that threads end together.
+    /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that all end together.
     fn next_batch(&self) -> Option<Range<u64>> {
         let end = |first: u64| first + ((self.groups - first) / (8 * self.threads)).clamp(1, LARGEST_BATCH);
         let first = self.next.fetch_update(Relaxed, Relaxed, |first| (first < self.groups).then(|| end(first))).ok()?;

@@ -7,7 +7,6 @@
 
 mod across;
 mod compile;
-mod cores;
 mod evaluate;
 mod execute;
 mod fault;
@@ -22,6 +21,7 @@ mod options;
 mod schedule;
 mod step;
 mod stride;
+mod threads;
 mod trace;
 
 pub use evaluate::{Evaluator, Registers};
