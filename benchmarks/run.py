@@ -10,6 +10,8 @@ import os
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +21,11 @@ import suite
 from suite import Array, Benchmark, print_row
 
 Timing = tuple[float, list[Array]]
-"""The best time in seconds, and the outputs."""
+"""A launch's time in seconds, and its outputs."""
+Runner = Callable[[], Timing]
 
 
-def on_pocl(benchmark: Benchmark, source: str, repeat: int) -> Timing:
+def on_pocl(benchmark: Benchmark, source: str) -> Runner:
     import pyopencl as cl  # PoCL reads its number of threads as it loads.
 
     context = cl.Context(next(p for p in cl.get_platforms() if "Portable" in p.name).get_devices())
@@ -38,38 +41,51 @@ def on_pocl(benchmark: Benchmark, source: str, repeat: int) -> Timing:
         args.append(cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array))
         outputs += [(array, args[-1])] if kind == "out" else []
     items = tuple(groups * size for groups, size in zip(benchmark.grid, benchmark.block, strict=True))
-    # The first launch compiles.
-    events = [kernel(queue, items, tuple(benchmark.block), *args) for _ in range(repeat + 1)]
-    for array, buffer in outputs:
-        cl.enqueue_copy(queue, array, buffer)
-    return min(event.profile.end - event.profile.start for event in events) / 1e9, [array for array, _ in outputs]
+
+    def launch() -> Timing:
+        # The launch that is timed finds the kernel compiled, and the caches as it leaves them.
+        _, event = [kernel(queue, items, tuple(benchmark.block), *args) for _ in range(2)]
+        for array, buffer in outputs:
+            cl.enqueue_copy(queue, array, buffer)
+        return (event.profile.end - event.profile.start) / 1e9, [array for array, _ in outputs]
+
+    return launch
 
 
 def on_lanesmith(benchmark: Benchmark, program: Path, options: argparse.Namespace) -> Timing:
     command = benchmark.command(options.lanesmith, program, options.threads) + options.flags.split()
-    replies = [subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout for _ in range(options.repeat)]
-    outputs = [np.load(path) for path in benchmark.output_files.values()]
-    return min(json.loads(reply)["kernel_seconds"] for reply in replies), outputs
+    reply = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return reply["kernel_seconds"], [np.load(path) for path in benchmark.output_files.values()]
+
+
+def runners(benchmark: Benchmark, options: argparse.Namespace) -> dict[str, Runner]:
+    """PoCL's comes first, if the benchmark has a version for it."""
+    found = {"PoCL": on_pocl(benchmark, source)} if (source := benchmark.portable_source) else {}
+    for target in options.targets:
+        if program := benchmark.program(target, options.clang, options.nvcc):
+            found[target] = partial(on_lanesmith, benchmark, program, options)
+    return found
 
 
 def measure(benchmark: Benchmark, options: argparse.Namespace) -> dict[str, float]:
-    """The seconds that PoCL and each target take."""
-    seconds, expected = {}, None
-    if source := benchmark.portable_source:
-        seconds["PoCL"], expected = on_pocl(benchmark, source, options.repeat)
-    for target in options.targets:
-        if program := benchmark.program(target, options.clang, options.nvcc):
-            seconds[target], outputs = on_lanesmith(benchmark, program, options)
-            if expected and [array.tobytes() for array in outputs] != [array.tobytes() for array in expected]:
-                sys.exit(f"{benchmark.name} for {target} gives other outputs than PoCL")
-    return seconds
+    """The best times of PoCL and of each target. They take turns, so that a busy spell slows them all alike."""
+    best: dict[str, float] = {}
+    expected = None
+    for who, run in list(runners(benchmark, options).items()) * options.repeat:
+        seconds, outputs = run()
+        best[who] = min(seconds, best.get(who, seconds))
+        contents = [array.tobytes() for array in outputs]
+        expected = expected or contents
+        if contents != expected:
+            sys.exit(f"{benchmark.name} for {who} gives other outputs than for {next(iter(best))}")
+    return best
 
 
 def main() -> None:
     parser = suite.parser(__doc__)
     parser.add_argument("--flags", default="", help="more flags for `lanesmith run`")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--repeat", type=int, default=5, help="keep the best of this many runs")
+    parser.add_argument("--repeat", type=int, default=9, help="keep the best of this many runs")
     parser.add_argument("--chart", type=Path, help="draw the ratios in this SVG file")
     options = parser.parse_args()
     os.environ["POCL_MAX_PTHREAD_COUNT"] = os.environ["POCL_CPU_MAX_CU_COUNT"] = str(options.threads)

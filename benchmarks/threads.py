@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints how much faster two threads run each benchmark than one, beside how much faster the machine can be.
 
-The machine's own gain is that of two separate one-thread launches at once, which share no work. Times are medians of
+The machine's own gain is that of two separate one-thread launches at once, which share no work. Times are the best of
 runs that take turns. Needs clang and lld with the AMDGPU target, NVIDIA's nvcc and nvdisasm, and numpy.
 """
 
@@ -25,12 +25,12 @@ def measure(benchmark: Benchmark, program: Path, options: argparse.Namespace) ->
     """The times of one thread, of two, and of each of two launches."""
     one, two = (benchmark.command(options.lanesmith, program, threads) for threads in (1, 2))
     rounds = [(seconds(one), seconds(two), seconds(one, one)) for _ in range(options.repeat)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
     parser = suite.parser(__doc__)
-    parser.add_argument("--repeat", type=int, default=21, help="take the median of this many runs")
+    parser.add_argument("--repeat", type=int, default=21, help="keep the best of this many runs")
     options = parser.parse_args()
 
     print_row("", "Target", "1 thread, ms", "2 threads", "Gain", "Machine's")
