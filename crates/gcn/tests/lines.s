@@ -383,6 +383,10 @@ v_movrels_b32_e64 v0, 0x1234
 #= error gfx1010: <v_movrels_b32_e64 v0, 0x1234> this instruction reads a vector register, not a literal
 v_writelane_b32 v0, 0x1234, s1
 #= error tahiti: <s1> on GCN1.0, `v_writelane_b32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
+v_writelane_b32 v0, 0x1234, 0x1234
+#= error tahiti: <0x1234> an instruction has room for only one literal (integers from -16 to 64, and ±0.5, ±1.0, ±2.0 and ±4.0, need no literal if they are known by now)
+v_readlane_b32 s0, 0x1234, m0
+#= error tahiti: <m0> on GCN1.0, `v_readlane_b32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
 v_writelane_b32 v0, m0, 0x1234
 #= error tahiti: <0x1234> on GCN1.0, `v_writelane_b32` can read only one scalar value (copy one of them into a vector register with `v_mov_b32`)
 v_addc_u32 v0, vcc, s2, v1, exec

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::io;
 
-use lanesmith_gcn::{Modifier as M, Slot, Target, assemble_line};
+use lanesmith_gcn::{Form, Modifier as M, Slot, Target, assemble_line};
 
 use crate::oracles::{Code, Oracles};
 use crate::sample::{Part, Sample};
@@ -45,7 +45,13 @@ impl Analysis {
         let (mut steps, mut core, mut text) = (Vec::new(), sample, sample.text(target));
         // Plainer lines must name the form that this one may only imply. The first step takes in any change from that.
         core.is_unmarked = false;
-        core.inst.form = assemble_line(&text, target).map_or(core.inst.form, |(parsed, _)| parsed.inst.form);
+        if let Ok((parsed, _)) = assemble_line(&text, target) {
+            core.inst.form = parsed.inst.form;
+            // A drawn modifier that the text does not show would hide the `vop3` of those lines.
+            if parsed.inst.form == Form::Vop3 {
+                core.inst.modifiers = parsed.inst.modifiers;
+            }
+        }
         for part in Part::all() {
             let from = core;
             core = from.without(part, target);

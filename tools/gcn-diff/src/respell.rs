@@ -23,9 +23,11 @@ const MESSAGES: [(&str, u8); 11] = [
 /// The line for llvm-mc, and the literal that then replaces the placeholder in its bytes.
 pub fn for_llvm(sample: &Sample, target: Target) -> (String, Option<u32>) {
     let (inst, mut text, mut literal) = (&sample.inst, sample.text(target), None);
-    if let written = format!("lit({})", inst.literal.cast_signed())
-        && text.contains(&written)
-    {
+    // Unlike CLRX, LLVM also inlines the bits of a small negative number of 16 bits.
+    let is_negative_half = (0xfff0..=0xffff).contains(&inst.literal) && inst.row.encoding.is_valu();
+    let written =
+        if is_negative_half { format!("{:#x}", inst.literal) } else { format!("lit({})", inst.literal.cast_signed()) };
+    if text.contains(&written) {
         (text, literal) = (text.replace(&written, &PLACEHOLDER.to_string()), Some(inst.literal));
     }
     if let Some((float, plainer)) =

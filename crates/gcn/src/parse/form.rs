@@ -202,8 +202,8 @@ impl Statement<'_> {
         let (inst, mask) = (&self.out.inst, self.target.mask_width());
         let on_bus = |slot: &Slot| match inst[*slot] {
             Operand::Scalar(regs) => {
-                let is_lane = *slot == Slot::Src1 && inst.row.ty(*slot) == Type::Uniform;
-                regs.first != sreg::NULL && (regs.first != sreg::M0 || !is_lane)
+                let is_written_lane = *slot == Slot::Src1 && inst.row.ty(Slot::Src0) == Type::Uniform;
+                regs.first != sreg::NULL && (regs.first != sreg::M0 || !is_written_lane)
             }
             Operand::Special(special) => special != Special::LdsDirect,
             operand => operand == Operand::Literal,

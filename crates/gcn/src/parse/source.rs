@@ -4,7 +4,9 @@ use super::digits::DIGIT_VALUES;
 use super::{Literal, Result, Statement};
 use crate::fixup::Sign;
 use crate::float::{self, Precision};
-use crate::{Fixup, Generation, InlineFloat, Modifier as M, Need, Operand, Register, Slot, Special, Type, Value};
+use crate::{
+    Encoding, Fixup, Generation, InlineFloat, Modifier as M, Need, Operand, Register, Slot, Special, Type, Value,
+};
 
 /// A constant as it was written.
 enum Constant {
@@ -227,7 +229,10 @@ impl Statement<'_> {
             }
             Constant::Integer(deferred) => deferred,
         };
-        if self.literal.is_some_and(|earlier| earlier.value != value) && self.inline_literal().is_err() {
+        // Operands may share a literal, but no assembler lets the lane of a short `v_writelane_b32` do so.
+        let row = self.out.inst.row;
+        let may_share = row.encoding != Encoding::Vop2 || row.ty(slot) != Type::Uniform;
+        if self.literal.is_some_and(|earlier| earlier.value != value || !may_share) && self.inline_literal().is_err() {
             if let Some(operand) = self.inline_equal(Literal { value, forced }, self.out.inst.row.ty(slot)) {
                 self.out.inst[slot] = operand;
                 return Ok(());
