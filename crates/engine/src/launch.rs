@@ -64,10 +64,12 @@ fn dispatch(
         Queue { launch, options, groups, threads, next: AtomicU64::new(0), first_fault: AtomicU64::new(u64::MAX) };
     let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
     let work = |observer: Option<&mut dyn Observer>| {
-        let graph = Graph::new(&*prepared.program, shape, &map, false);
-        queue.drain(Worker::new(graph, &mut Vec::new(), options, observer))
+        with_ieee_mode(|| {
+            let graph = Graph::new(&*prepared.program, shape, &map, false);
+            queue.drain(Worker::new(graph, &mut Vec::new(), options, observer))
+        })
     };
-    let outcomes = in_parallel(|| with_ieee_mode(|| work(observer)), threads - 1, || with_ieee_mode(|| work(None)));
+    let outcomes = in_parallel(|| work(observer), threads - 1, || work(None));
     let order = |fault: &Fault| (fault.kind == FaultKind::Stopped, fault.group[2], fault.group[1], fault.group[0]);
     outcomes.into_iter().filter_map(Result::err).min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
 }

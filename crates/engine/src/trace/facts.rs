@@ -122,8 +122,9 @@ impl Facts {
             (BitOp::Select, &[_, a, b]) => {
                 (Self::new(a.min.min(b.min), a.max.max(b.max), a.ones | b.ones), a.boolean && b.boolean)
             }
-            (BitOp::Permute, &[low, high, selectors]) if selectors.min == selectors.max => {
-                (Self::new(0, !0, Op::Bit(op).eval(&[low.ones, high.ones, selectors.min])[0]), false)
+            (BitOp::Permute, &[low, high, selectors]) => {
+                let picked = |selectors| Op::Bit(op).eval(&[low.ones, high.ones, selectors])[0];
+                (Self::new(0, !0, selectors.as_constant().map_or(!0, picked)), false)
             }
             (BitOp::CountOnes | BitOp::LeadingZeros | BitOp::TrailingZeros, _) => (Self::up_to(32), false),
             _ => (Self::VARYING, false),

@@ -83,9 +83,7 @@ impl Dag {
 
     /// Whether `inner` is sure to have no lane that `outer` lacks.
     pub fn is_within(&self, inner: Wide, outer: Wide) -> bool {
-        [(inner.lo, outer.lo), (inner.hi, outer.hi)]
-            .into_iter()
-            .all(|(inner, outer)| self.has_only_bits_of(inner, outer, DEPTH))
+        self.has_only_bits_of(inner.lo, outer.lo, DEPTH) && self.has_only_bits_of(inner.hi, outer.hi, DEPTH)
     }
 
     fn has_only_bits_of(&self, inner: Value, outer: Value, depth: u32) -> bool {
