@@ -6,7 +6,7 @@ use super::opcodes as host;
 use super::run::{Form, Micro, Run, V};
 
 /// The truth tables of the three inputs themselves.
-const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
+pub const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
 
 impl Run {
     /// What `value` is the complement of.

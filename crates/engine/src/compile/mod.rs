@@ -263,13 +263,8 @@ impl Compiler {
     }
 
     /// Emits `body`, which is about `length` instructions, for each chunk of the wave.
-    fn for_each_chunk(&mut self, length: usize, body: impl FnMut(&mut Self, Chunk)) {
-        self.for_each_part(self.asm.vector_bytes() as i32, length, body);
-    }
-
-    /// As [`for_each_chunk`](Self::for_each_chunk), for chunks of `step` bytes.
-    fn for_each_part(&mut self, step: i32, length: usize, mut body: impl FnMut(&mut Self, Chunk)) {
-        let end = 4 * self.lanes as i32;
+    fn for_each_chunk(&mut self, length: usize, mut body: impl FnMut(&mut Self, Chunk)) {
+        let (step, end) = (self.asm.vector_bytes() as i32, 4 * self.lanes as i32);
         if length * (end / step) as usize <= UNROLLED {
             return (0..end).step_by(step as usize).for_each(|offset| body(self, Chunk::At(offset)));
         }

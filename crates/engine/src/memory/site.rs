@@ -43,6 +43,8 @@ pub struct Site {
     /// What each lane adds to `lo`.
     pub stride: Stride,
     pub transfers: SmallVec<[Transfer; 1]>,
+    /// How many low bits of `lo` are known to be zero.
+    pub zero_bits: u32,
     /// The lowest offset of any transfer.
     pub(super) first_offset: i32,
     pub(super) words: SmallVec<[(u32, u32); 4]>,
@@ -68,7 +70,14 @@ impl Site {
         let words = words.collect();
         let usual_step = if access.space == Space::Private { 0 } else { access.bytes.into() };
         let habit = Cell::new(Habit::new(Stride::linear(lanes, usual_step)));
-        Self { kind, access, lo, hi, stride, transfers, first_offset, words, hint: Cell::new(0), level, habit }
+        let (zero_bits, hint) = (0, Cell::new(0));
+        Self { kind, access, lo, hi, stride, transfers, zero_bits, first_offset, words, hint, level, habit }
+    }
+
+    /// Whether an address can be misaligned, for all that is known.
+    pub fn may_be_misaligned(&self) -> bool {
+        let added = self.stride.bits() | self.first_offset as u32;
+        self.zero_bits.min(added.trailing_zeros()) < self.access.align.ilog2()
     }
 
     /// Looks at the addresses of one of its first runs.

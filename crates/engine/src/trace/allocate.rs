@@ -300,7 +300,8 @@ impl<'d> Allocator<'d> {
         });
         let transfers = transfers.collect();
         let address = (self.source(memory.base.lo), self.source(memory.base.hi), memory.stride);
-        let site = Box::new(Site::new(kind, memory.access, address, transfers, (self.level, self.shape.lanes())));
+        let mut site = Box::new(Site::new(kind, memory.access, address, transfers, (self.level, self.shape.lanes())));
+        site.zero_bits = self.dag.facts(memory.base.lo).alignment();
         let (lanes, active) = (self.mask(memory.lanes), memory.active.map(|value| self.row(value)));
         memory
             .transfers

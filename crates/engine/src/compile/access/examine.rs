@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use super::{BASE, DATA, Job, POINTER, SCRATCH, WRONG};
 use crate::compile::opcodes as host;
-use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Size};
+use crate::compile::x86::{Alu, Gpr, Label, Mem, Rm, Size};
 use crate::compile::{Chunk, Compiler};
 use crate::frame::Source;
 use crate::memory::{SiteKind, Window};
@@ -20,6 +20,9 @@ const OFFSET_BITS: u8 = 7;
 const DISTANCE_BITS: u8 = 8;
 const SHIFTS: u8 = 9;
 
+/// A mask register.
+const OTHER_MASK: u8 = 2;
+
 impl Compiler {
     /// Holds each lane's offset on the host.
     pub(super) fn offsets_row(&mut self) -> Mem {
@@ -33,9 +36,13 @@ impl Compiler {
 
     pub(super) fn access_examined(&mut self, job: &Job) {
         let tries_close = self.may_be_close(job);
+        self.find_wrong_high_words(job);
         self.find_offsets(job, tries_close);
-        let misaligned = self.constant(u32::from(job.site.access.align) - 1);
-        self.asm.vector(host::AND, WRONG, OFFSET_BITS, misaligned);
+        if job.site.may_be_misaligned() {
+            let misaligned = self.constant(u32::from(job.site.access.align) - 1);
+            self.asm.vector(host::AND, SCRATCH, OFFSET_BITS, misaligned);
+            self.asm.vector(host::OR, WRONG, WRONG, Rm::Register(SCRATCH));
+        }
         self.require_below(job.field(offset_of!(Window, count)), job.slow);
         self.find_base(job, BASE);
         if !tries_close {
@@ -81,13 +88,16 @@ impl Compiler {
             self.broadcast(BIAS, POINTER);
             self.constants((0..self.lanes).map(|lane| job.site.stride.of(lane)).collect())
         };
-        let sums = [HIGHEST, OFFSET_BITS].into_iter().chain(tries_close.then_some(DISTANCE_BITS));
-        sums.for_each(|register| self.clear(register));
+        let tests_bits = job.site.may_be_misaligned();
+        let sums = [Some(HIGHEST), tests_bits.then_some(OFFSET_BITS), tries_close.then_some(DISTANCE_BITS)];
+        sums.into_iter().flatten().for_each(|register| self.clear(register));
         self.for_each_chunk(if tries_close { 20 } else { 10 }, |compiler, chunk| {
             compiler.asm.vector(host::ADD[2], OFFSETS, BIAS, chunk.of(varying));
             compiler.keep_active(job, OFFSETS, chunk);
             compiler.asm.vector(host::MAX_UNSIGNED[2], HIGHEST, HIGHEST, Rm::Register(OFFSETS));
-            compiler.asm.vector(host::OR, OFFSET_BITS, OFFSET_BITS, Rm::Register(OFFSETS));
+            if tests_bits {
+                compiler.asm.vector(host::OR, OFFSET_BITS, OFFSET_BITS, Rm::Register(OFFSETS));
+            }
             if job.is_interleaved() {
                 compiler.interleave(job, chunk);
             }
@@ -140,12 +150,14 @@ impl Compiler {
 
     /// Goes to `otherwise` unless [`WRONG`] is zero and every offset is below the word at `bound`.
     fn require_below(&mut self, bound: Mem, otherwise: Label) {
-        self.asm.load(Size::Word, POINTER, bound);
-        self.asm.alu_immediate(Size::Word, Alu::Sub, POINTER, 1);
-        self.asm.jump_if(Condition::Below, otherwise);
-        self.broadcast(SCRATCH, POINTER);
-        self.asm.vector(host::MIN_UNSIGNED[2], SCRATCH, SCRATCH, Rm::Register(HIGHEST));
-        self.asm.vector(host::XOR, SCRATCH, SCRATCH, Rm::Register(HIGHEST));
+        self.asm.vector(host::BROADCAST, SCRATCH, 0, bound);
+        if self.asm.wide {
+            self.asm.vector(host::COMPARE_UNSIGNED, OTHER_MASK, HIGHEST, Rm::Register(SCRATCH));
+            self.asm.byte(host::NOT_LESS);
+            return self.jump_if_any_or_mask(WRONG, OTHER_MASK, otherwise);
+        }
+        self.asm.vector(host::MAX_UNSIGNED[2], SCRATCH, SCRATCH, Rm::Register(HIGHEST));
+        self.asm.vector(host::EQUAL, SCRATCH, SCRATCH, Rm::Register(HIGHEST));
         self.asm.vector(host::OR, WRONG, WRONG, Rm::Register(SCRATCH));
         self.jump_if_any(WRONG, otherwise);
     }

@@ -16,6 +16,7 @@ use std::mem::offset_of;
 use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Space};
 
 use super::emit::MASK;
+use super::logic::INPUTS;
 use super::opcodes as host;
 use super::run::Run;
 use super::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
@@ -32,7 +33,7 @@ const WORD: Gpr = Gpr::RDX;
 // Vector registers.
 const DATA: u8 = 0;
 const SCRATCH: u8 = 1;
-const ACTIVE: u8 = 2;
+const OTHER: u8 = 2;
 const WRONG: u8 = 3;
 
 /// An access that is being compiled.
@@ -59,6 +60,15 @@ impl Job {
     /// Private memory is interleaved: a lane's words lie a row apart, and the lanes' lie side by side.
     fn is_interleaved(&self) -> bool {
         self.site.access.space == Space::Private
+    }
+
+    fn has_row_of_addresses(&self) -> bool {
+        matches!(self.site.lo, Source::Row(_)) || matches!(self.high_word(), Some(Source::Row(_)))
+    }
+
+    /// `None` in a space whose addresses are single words.
+    fn high_word(&self) -> Option<Source> {
+        (self.site.access.space.address_mask() == u64::MAX).then_some(self.site.hi)
     }
 
     /// Each word's distance on the host from the first, and its slot.
@@ -155,10 +165,7 @@ impl Compiler {
         } else {
             job.slow
         };
-        match site.lo {
-            Source::Row(row) => self.require_stride(job, row, stride, otherwise),
-            lo => self.load_word(POINTER, lo),
-        }
+        self.require_stride(job, stride, otherwise);
         if matches!(site.kind, SiteKind::UniformLoad) {
             self.point_into(job, pattern, WORD, otherwise);
             return self.load_scalars(job);
@@ -167,39 +174,47 @@ impl Compiler {
         self.move_strided(job, pattern, guest);
     }
 
-    /// Goes the slow way unless the high word of the address is the window's.
+    /// Goes the slow way unless a scalar high word is the window's. A constant one is, or else the window is empty.
     fn check_high_word(&mut self, job: &Job) {
-        if job.site.access.space.address_mask() != u64::MAX {
-            return;
+        if let Some(word @ Source::Scalar(_)) = job.high_word() {
+            self.load_word(POINTER, word);
+            self.asm.alu(Size::Word, Alu::Compare, POINTER, job.field(offset_of!(Window, high)));
+            self.asm.jump_if(Condition::NotEqual, job.slow);
         }
-        let expected = job.field(offset_of!(Window, high));
-        match self.memory_of(job.site.hi) {
-            Err(word) => self.asm.alu_immediate(Size::Word, Alu::Compare, expected, word as i32),
-            Ok(words) if matches!(job.site.hi, Source::Row(_)) => return self.check_high_row(job, words, expected),
-            Ok(word) => {
-                self.asm.load(Size::Word, POINTER, word);
-                self.asm.alu(Size::Word, Alu::Compare, POINTER, expected);
+    }
+
+    /// Starts [`WRONG`] off with the bits in which a row of high words differs from the window's.
+    fn find_wrong_high_words(&mut self, job: &Job) {
+        self.clear(WRONG);
+        if let Some(Source::Row(row)) = job.high_word() {
+            let words = self.row(row);
+            self.asm.vector(host::BROADCAST, SCRATCH, 0, job.field(offset_of!(Window, high)));
+            self.for_each_chunk(3, |compiler, chunk| compiler.note_difference(job, SCRATCH, chunk.of(words), chunk));
+        }
+    }
+
+    /// Adds to [`WRONG`] the bits in which two vectors differ, in the lanes that take part. It overwrites [`OTHER`].
+    fn note_difference(&mut self, job: &Job, register: u8, words: Mem, chunk: Chunk) {
+        if self.asm.wide && job.active.is_none() {
+            return self.logic(WRONG, register, words.into(), |wrong, a, b| wrong | a ^ b);
+        }
+        self.asm.vector(host::XOR, OTHER, register, words);
+        match job.active.filter(|_| self.asm.wide) {
+            Some(row) => {
+                let active = chunk.of(self.row(row));
+                self.logic(WRONG, OTHER, active.into(), |wrong, bits, active| wrong | bits & active);
+            }
+            None => {
+                self.keep_active(job, OTHER, chunk);
+                self.asm.vector(host::OR, WRONG, WRONG, Rm::Register(OTHER));
             }
         }
-        self.asm.jump_if(Condition::NotEqual, job.slow);
     }
 
-    fn check_high_row(&mut self, job: &Job, words: Mem, expected: Mem) {
-        self.asm.vector(host::BROADCAST, DATA, 0, expected);
-        self.require_none(job, job.slow, |compiler, chunk| {
-            compiler.asm.vector(host::XOR, SCRATCH, DATA, chunk.of(words))
-        });
-    }
-
-    /// Goes to `otherwise` if `find` leaves anything in [`SCRATCH`] for a lane that takes part.
-    fn require_none(&mut self, job: &Job, otherwise: Label, find: impl Fn(&mut Self, Chunk)) {
-        self.clear(WRONG);
-        self.for_each_chunk(4, |compiler, chunk| {
-            find(compiler, chunk);
-            compiler.keep_active(job, SCRATCH, chunk);
-            compiler.asm.vector(host::OR, WRONG, WRONG, Rm::Register(SCRATCH));
-        });
-        self.jump_if_any(WRONG, otherwise);
+    /// AVX-512's bitwise operation on three vectors, into the first.
+    fn logic(&mut self, first: u8, second: u8, third: Rm, formula: fn(u8, u8, u8) -> u8) {
+        self.asm.vector(host::LOGIC3, first, second, third);
+        self.asm.byte(formula(INPUTS[0], INPUTS[1], INPUTS[2]));
     }
 
     fn load_mask(&mut self, to: Gpr, [lo, hi]: Mask) {
@@ -234,11 +249,15 @@ impl Compiler {
 
     pub(super) fn jump_if_any(&mut self, register: u8, to: Label) {
         if self.asm.wide {
-            self.asm.vector(host::TEST_TO_MASK, MASK, register, Rm::Register(register));
-            self.asm.vex(host::MASK_TEST, MASK, 0, Rm::Register(MASK), false);
-        } else {
-            self.asm.vector(host::TEST, register, 0, Rm::Register(register));
+            return self.jump_if_any_or_mask(register, MASK, to);
         }
+        self.asm.vector(host::TEST, register, 0, Rm::Register(register));
+        self.asm.jump_if(Condition::NotEqual, to);
+    }
+
+    fn jump_if_any_or_mask(&mut self, register: u8, mask: u8, to: Label) {
+        self.asm.vector(host::TEST_TO_MASK, MASK, register, Rm::Register(register));
+        self.asm.vex(host::MASK_TEST, MASK, 0, Rm::Register(mask), false);
         self.asm.jump_if(Condition::NotEqual, to);
     }
 

@@ -1,4 +1,4 @@
-//! Moves bytes and halves that lie close together, eight lanes at a time.
+//! Moves bytes and halves that lie close together.
 
 use super::scattered::Eight;
 use super::{DATA, Job, SCRATCH};
@@ -23,20 +23,36 @@ impl Compiler {
     }
 
     /// Reads 16 bytes for each four lanes.
-    pub(super) fn load_dense(&mut self, job: &Job, Eight { chunk, places }: Eight) {
+    pub(super) fn load_dense(&mut self, job: &Job, eight @ Eight { places, .. }: Eight) {
         let bytes = usize::from(job.site.access.bytes);
         let distance = |lane: usize| (places[lane].displacement - places[0].displacement) as usize;
-        for (offset, row) in job.words(self.lanes) {
+        for (nth, (offset, row)) in job.words(self.lanes).into_iter().enumerate() {
             self.asm.vex(host::LOAD, DATA, 0, places[0].plus(offset).into(), false);
             self.with_immediate(host::INSERT_128, DATA, DATA, places[4].plus(offset).into(), true, 1);
             self.shuffle_bytes(DATA, |at| if at % 4 < bytes { (distance(at / 4) + at % 4) as u8 } else { NO_BYTE });
-            let to = chunk.of(self.row(row));
-            self.asm.vex(host::STORE, DATA, 0, to.into(), true);
+            self.put_eight(eight, nth, DATA, row);
         }
     }
 
+    /// Stores bytes or halves, if enough of them lie side by side.
+    pub(super) fn store_narrow(&mut self, job: &Job, guest: Guest) -> Option<()> {
+        let (bytes, (_, row)) = (job.site.access.bytes, job.site.words()[0]);
+        let is_packed = |&lanes: &u32| guest.stride.step_within(lanes) == Some(bytes.into());
+        if self.asm.wide && is_packed(&16) {
+            for chunk in (0..self.lanes as usize).step_by(16).map(|first| Chunk::At(0).after(first)) {
+                let from = chunk.of(self.row(row));
+                self.asm.vector(host::LOAD, DATA, 0, from);
+                self.asm.vector(host::TRUNCATE[bytes.ilog2() as usize], DATA, 0, chunk.of_guest(guest));
+            }
+        } else {
+            let lanes = [32 / u32::from(bytes), 8].into_iter().find(is_packed)?;
+            (0..self.lanes).step_by(lanes as usize).for_each(|first| self.store_packed(job, guest, first, lanes));
+        }
+        Some(())
+    }
+
     /// Stores the elements of so many `lanes` side by side: eight, or as many as fill 32 bytes.
-    pub(super) fn store_packed(&mut self, job: &Job, guest: Guest, first: u32, lanes: u32) {
+    fn store_packed(&mut self, job: &Job, guest: Guest, first: u32, lanes: u32) {
         let (bytes, (_, row)) = (usize::from(job.site.access.bytes), job.site.words()[0]);
         let chunk = Chunk::At(4 * first as i32);
         // In each half of the vector, each eight's four elements follow those of the eight before.

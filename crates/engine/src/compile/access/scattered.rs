@@ -14,12 +14,15 @@ const EIGHT: [Gpr; 8] = [Gpr::RAX, Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R
 /// The lanes that are still to do.
 const LANES: Gpr = Gpr::RSI;
 
-pub(super) const EIGHT_BYTES: i32 = 8 * 4;
+/// From this vector register on, AVX-512 holds what a chunk's first eight lanes have loaded.
+const HELD: usize = 16;
 
 /// Eight lanes, and where the memory of each lies.
 #[derive(Clone, Copy)]
 pub(super) struct Eight {
     pub chunk: Chunk,
+    /// Whether they are the second eight of a host's vector.
+    pub is_upper: bool,
     pub places: Places,
 }
 
@@ -44,11 +47,32 @@ impl Compiler {
                 compiler.asm.alu(Size::Word, Alu::Add, WORD, addend);
                 compiler.asm.store(guest(POINTER, 0), WORD);
             }),
-            _ => self.repeat(EIGHT_BYTES, |compiler| {
-                let chunk = Chunk::Looped(0);
-                compiler.load_offsets(chunk);
-                compiler.move_eight(job, Eight { chunk, places: EIGHT.map(|offset| guest(offset, 0)) });
+            _ => self.repeat(self.asm.vector_bytes() as i32, |compiler| {
+                for (chunk, is_upper) in compiler.eights(Chunk::Looped(0)) {
+                    compiler.load_offsets(chunk);
+                    compiler.move_eight(job, Eight { chunk, is_upper, places: EIGHT.map(|offset| guest(offset, 0)) });
+                }
             }),
+        }
+    }
+
+    /// The chunk by eights, and whether each is the upper one.
+    pub(super) fn eights(&self, chunk: Chunk) -> impl Iterator<Item = (Chunk, bool)> + use<> {
+        [(chunk, false), (chunk.after(8), true)].into_iter().take(self.chunk_lanes() as usize / 8)
+    }
+
+    /// Stores the `nth` word that eight lanes have loaded. A host is slow to read as one what it has just written as
+    /// two, so the halves of a vector are joined first.
+    pub(super) fn put_eight(&mut self, eight: Eight, nth: usize, register: u8, row: u32) {
+        let (to, held) = (eight.chunk.of(self.row(row)), HELD + nth);
+        if held >= self.asm.vector_registers() {
+            self.asm.vex(host::STORE, register, 0, to.into(), true);
+        } else if eight.is_upper {
+            self.asm.vector(host::INSERT_HALF_VECTOR[1], held as u8, held as u8, Rm::Register(register));
+            self.asm.byte(1);
+            self.asm.vector(host::STORE, held as u8, 0, to.plus(-32));
+        } else {
+            self.asm.vector(host::LOAD, held as u8, 0, Rm::Register(register));
         }
     }
 
@@ -90,10 +114,10 @@ impl Compiler {
     }
 
     /// Loads or stores for all of the eight lanes.
-    pub(super) fn move_eight(&mut self, job: &Job, eight @ Eight { chunk, places }: Eight) {
+    pub(super) fn move_eight(&mut self, job: &Job, eight @ Eight { chunk, places, .. }: Eight) {
         let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
         if !job.is_store() {
-            return self.gather(eight, &words, bytes);
+            return self.gather(eight, words, bytes);
         }
         if !matches!(bytes, 8 | 16) {
             return (0..).zip(places).for_each(|(lane, to)| self.store_lane(job, chunk.after(lane), to));
@@ -129,20 +153,21 @@ impl Compiler {
     }
 
     /// Words that are adjacent in memory are read together.
-    fn gather(&mut self, Eight { chunk, places }: Eight, mut words: &[(i32, u32)], bytes: u8) {
-        while let [(distance, _), ..] = *words {
-            let adjacent = (0..).zip(words).take_while(|&(place, word)| word.0 == distance + 4 * place).count();
-            let places = places.map(|place| place.plus(distance));
+    fn gather(&mut self, eight: Eight, mut words: Vec<(i32, u32)>, bytes: u8) {
+        words.sort_unstable();
+        let mut done = 0;
+        while let rest @ &[(distance, _), ..] = &words[done..] {
+            let adjacent = (0..).zip(rest).take_while(|&(place, word)| word.0 == distance + 4 * place).count();
+            let places = eight.places.map(|place| place.plus(distance));
             let results: &[u8] = match adjacent {
                 _ if bytes < 4 || adjacent == 1 => self.gather_elements(places, bytes.min(4)),
                 2 | 3 => self.gather_pairs(places),
                 _ => self.gather_quads(places),
             };
-            for (&register, &(_, row)) in results.iter().zip(words) {
-                let to = chunk.of(self.row(row));
-                self.asm.vex(host::STORE, register, 0, to.into(), true);
+            for (&register, &(_, row)) in results.iter().zip(rest) {
+                self.put_eight(eight, done, register, row);
+                done += 1;
             }
-            words = &words[results.len()..];
         }
     }
 

@@ -4,14 +4,15 @@ use std::mem::offset_of;
 
 use lanesmith_ir::Space;
 
-use super::scattered::{EIGHT_BYTES, Eight};
-use super::{ACTIVE, DATA, Job, POINTER, SCRATCH, WORD};
+use super::scattered::Eight;
+use super::{DATA, Job, POINTER, SCRATCH, WORD, WRONG};
 use crate::compile::emit::MASK;
 use crate::compile::load::{Guest, Layout, Promise, shuffle};
 use crate::compile::opcodes as host;
 use crate::compile::run::Run;
 use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
 use crate::compile::{Chunk, Compiler};
+use crate::frame::Source;
 use crate::memory::{SiteKind, Window};
 use crate::stride::Stride;
 
@@ -20,8 +21,9 @@ const CACHE_LINE: u32 = 64;
 const AHEAD: i32 = 4 * CACHE_LINE as i32;
 const MOST_PREFETCHES: usize = 16;
 
-/// A vector register.
+// Vector registers.
 const ORDER: u8 = 4;
+const ACTIVE: u8 = 5;
 
 /// A stride that there is code for.
 #[derive(Clone, Copy)]
@@ -63,8 +65,22 @@ impl Compiler {
         Layout::of(&pattern.stride, job.site.access.bytes, self.chunk_lanes())
     }
 
-    /// Leaves lane 0's address in [`POINTER`] if the addresses in `row` have this stride, as far as they take part.
-    pub(super) fn require_stride(&mut self, job: &Job, row: u32, stride: Stride, otherwise: Label) {
+    /// Leaves lane 0's address in [`POINTER`] if the lanes that take part have this stride, and the window's high word.
+    pub(super) fn require_stride(&mut self, job: &Job, stride: Stride, otherwise: Label) {
+        let has_row = job.has_row_of_addresses();
+        if has_row {
+            self.find_wrong_high_words(job);
+        }
+        match job.site.lo {
+            Source::Row(row) => self.find_wrong_low_words(job, row, stride),
+            lo => self.load_word(POINTER, lo),
+        }
+        if has_row {
+            self.jump_if_any(WRONG, otherwise);
+        }
+    }
+
+    fn find_wrong_low_words(&mut self, job: &Job, row: u32, stride: Stride) {
         let (addresses, added) = (self.row(row), self.constants((0..self.lanes).map(|lane| stride.of(lane)).collect()));
         if job.active.is_some() {
             self.load_mask(POINTER, job.lanes);
@@ -76,9 +92,9 @@ impl Compiler {
             self.asm.load(Size::Word, POINTER, addresses);
         }
         self.broadcast(DATA, POINTER);
-        self.require_none(job, otherwise, |compiler, chunk| {
+        self.for_each_chunk(4, |compiler, chunk| {
             compiler.asm.vector(host::ADD[2], SCRATCH, DATA, chunk.of(added));
-            compiler.asm.vector(host::XOR, SCRATCH, SCRATCH, chunk.of(addresses));
+            compiler.note_difference(job, SCRATCH, chunk.of(addresses), chunk);
         });
     }
 
@@ -92,7 +108,7 @@ impl Compiler {
         let bound = if pattern.is_dense { offset_of!(Window, roomy) } else { offset_of!(Window, count) };
         self.asm.alu(Size::Quad, Alu::Compare, WORD, job.field(bound));
         self.asm.jump_if(Condition::AboveOrEqual, otherwise);
-        if job.site.access.align > 1 {
+        if job.site.may_be_misaligned() {
             self.asm.test_immediate(POINTER, u32::from(job.site.access.align) - 1);
             self.asm.jump_if(Condition::NotEqual, otherwise);
         }
@@ -135,31 +151,21 @@ impl Compiler {
                 compiler.store_vector(job, chunk.of_guest(guest).plus(start), chunk, order);
                 compiler.advance(guest, chunk, compiler.chunk_lanes());
             });
-        } else {
+        } else if !job.is_store() || job.site.access.bytes >= 4 || self.store_narrow(job, guest).is_none() {
             self.move_by_eights(job, pattern, guest);
         }
     }
 
     fn move_by_eights(&mut self, job: &Job, pattern: Pattern, guest: Guest) {
-        let (bytes, words) = (job.site.access.bytes, job.site.words().len());
-        let is_packed = |&lanes: &u32| guest.stride.step_within(lanes) == Some(bytes.into());
-        if job.is_store()
-            && bytes < 4
-            && let Some(lanes) = [32 / u32::from(bytes), 8].into_iter().find(is_packed)
-        {
-            return (0..self.lanes)
-                .step_by(lanes as usize)
-                .for_each(|first| self.store_packed(job, guest, first, lanes));
-        }
+        let (lanes, words) = (self.chunk_lanes(), job.site.words().len());
         let length = if pattern.is_dense { 5 * words } else { 16 * words };
-        self.for_each_part(EIGHT_BYTES, length, |compiler, chunk| {
-            let eight = Eight { chunk, places: std::array::from_fn(|lane| chunk.after(lane).of_guest(guest)) };
-            if pattern.is_dense {
-                compiler.load_dense(job, eight)
-            } else {
-                compiler.move_eight(job, eight)
+        self.for_each_chunk(length * lanes as usize / 8, |compiler, whole| {
+            for (chunk, is_upper) in compiler.eights(whole) {
+                let places = std::array::from_fn(|lane| chunk.after(lane).of_guest(guest));
+                let go = if pattern.is_dense { Self::load_dense } else { Self::move_eight };
+                go(compiler, job, Eight { chunk, is_upper, places });
             }
-            compiler.advance(guest, chunk, 8);
+            compiler.advance(guest, whole, lanes);
         });
     }
 
