@@ -22,9 +22,8 @@ impl Compiler {
         Emitter::new(self, &[Chunk::At(0)], &run.take(|_| true)).emit();
     }
 
-    /// Emits the run and empties it. `live` says which rows matter afterwards.
-    pub(super) fn finish_run(&mut self, run: &mut Run, live: impl Fn(u32) -> bool) {
-        let code = run.take(live);
+    /// Emits the instructions that have been taken out of a run.
+    pub(super) fn emit_run(&mut self, code: &[Micro]) {
         let length = code.iter().filter(|micro| !micro.args().is_empty()).count();
         if length == 0 {
             return;
@@ -36,7 +35,7 @@ impl Compiler {
         // The copies of any more would overwrite those still to be stored.
         let has_few_ballots = ballots.len() <= 2;
         ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
-        self.emit_chunks(&code, length);
+        self.emit_chunks(code, length);
         for (slots, bits) in ballots {
             // The chunks' bits were rotated in from the top.
             for (half, &slot) in slots.iter().enumerate() {
@@ -46,7 +45,7 @@ impl Compiler {
                 let to = self.scalar(slot);
                 self.asm.store(to, bits);
                 if has_few_ballots {
-                    self.asm.load(Size::Word, self.copies.register_for(slot), bits);
+                    self.copy_stored(slot, bits);
                 }
             }
         }

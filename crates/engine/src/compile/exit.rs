@@ -27,6 +27,18 @@ macro_rules! berth {
 }
 
 impl Compiler {
+    /// An exit that is taken unless its lanes are none.
+    pub(super) fn side_exit(&mut self, exit: &Rc<Exit>) {
+        let (own, state) = (exit.clone(), (self.copies, self.step));
+        let leave = self.detour(move |compiler| {
+            (compiler.copies, compiler.step) = state;
+            compiler.store_operands(&own.lanes);
+            compiler.copies.clear();
+            compiler.leave(&own);
+        });
+        self.jump_unless_zero(exit.lanes, leave);
+    }
+
     pub(super) fn leave(&mut self, exit: &Rc<Exit>) {
         if let Some(route) = exit.way.route {
             let to_scheduler = self.asm.label();

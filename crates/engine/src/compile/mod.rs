@@ -16,6 +16,7 @@ mod float;
 mod half;
 mod integer;
 mod link;
+mod live;
 mod load;
 mod logic;
 #[allow(unsafe_code)]
@@ -37,6 +38,7 @@ use std::rc::Rc;
 use copies::Copies;
 use lanesmith_lanes::{Level, ROW, Row};
 pub use link::Link;
+use live::Liveness;
 use load::Guest;
 pub use native::{Berth, Compiled, Host};
 use native::{Image, Steps};
@@ -73,34 +75,24 @@ pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> 
     let steps = Steps::new(plan);
     let mut compiler = Compiler::new(plan, &steps, graph, host.level);
     let entry = compiler.prologue(&steps);
-    let live = rows_live_after(plan, graph.shape.first_temporary_row());
     let mut run = Run::new(host.level, compiler.lanes);
     run.code.reserve(MICROS_PER_STEP * plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
-        if !compiler.join_run(index, step, &mut run) {
-            compiler.finish_run(&mut run, |row| index > 0 && live(index - 1, row));
-            compiler.finish_replay(index);
-            if !compiler.join_run(index, step, &mut run) {
-                compiler.step(index, step);
+        compiler.step = index;
+        if !compiler.join_run(step, &mut run) {
+            compiler.end_run(&mut run);
+            if !compiler.join_run(step, &mut run) {
+                compiler.lone_step(step);
             }
         }
     }
     Compiled::new(compiler.finish(entry), steps, host)
 }
 
-/// Says whether a row's contents after a step can matter. A register's always can.
-fn rows_live_after(plan: &Plan, first_temporary: u32) -> impl Fn(usize, u32) -> bool {
-    let mut uses = vec![Vec::new(); (plan.rows - first_temporary) as usize];
-    for (index, step) in (0u32..).zip(&plan.steps) {
-        let mut note =
-            |row: u32, reads| row.checked_sub(first_temporary).map(|row| uses[row as usize].push((index, reads)));
-        step.for_each_row_read(|row| _ = note(row, true));
-        step.for_each_row_written(|row| _ = note(row, false));
-    }
-    move |index, row| {
-        let Some(uses) = row.checked_sub(first_temporary).map(|row| &uses[row as usize]) else { return true };
-        uses.get(uses.partition_point(|&(at, _)| at as usize <= index)).is_some_and(|&(_, reads)| reads)
-    }
+/// Whether the step's code finds its operands in host registers too, and calls nothing that reads the frame.
+fn is_scalar(step: &Step) -> bool {
+    use Step::*;
+    matches!(step, Scalar { .. } | SetScalar { .. } | Reached { .. } | PickLane { .. } | Exit(_))
 }
 
 /// Which lanes of the wave a piece of code is for.
@@ -171,8 +163,9 @@ struct Compiler {
     alone: bool,
     detours: Vec<Detour>,
     epilogue: Label,
-    /// The scalar slot whose contents are also in `eax`, and the length of the code when that was last so.
-    in_accumulator: Option<(Source, usize)>,
+    /// The index of the step that is being compiled.
+    step: usize,
+    live: Liveness,
     copies: Copies,
 }
 
@@ -197,7 +190,8 @@ impl Compiler {
             steps_address: steps.address(),
             alone: graph.map.alone,
             detours: Vec::new(),
-            in_accumulator: None,
+            step: 0,
+            live: Liveness::of(plan, &graph.shape),
             copies: Copies::default(),
         }
     }
@@ -292,15 +286,20 @@ impl Compiler {
     }
 
     /// Adds a step to the run, or says that it cannot be part of it.
-    fn join_run(&mut self, index: usize, step: &Step, run: &mut Run) -> bool {
+    fn join_run(&mut self, step: &Step, run: &mut Run) -> bool {
+        if run.is_empty() && !is_scalar(step) {
+            self.store_copies();
+        }
         match step {
-            Step::Memory { site, lanes, active: None } => self.load_for_run(index, site, *lanes, run).is_some(),
+            Step::Memory { site, lanes, active: None } => self.load_for_run(site, *lanes, run).is_some(),
             _ => !run.must_end_before(step) && run.add(step),
         }
     }
 
-    /// `end` is the step after the run.
-    fn finish_replay(&mut self, end: usize) {
+    /// Emits the run, which ends before the present step.
+    fn end_run(&mut self, run: &mut Run) {
+        let end = self.step;
+        self.emit_run(&run.take(|row| self.live.before(end, Source::Row(row))));
         let Some(Replay { label, first_step, first_window }) = self.replay.take() else { return };
         let done = self.asm.here();
         self.copies.clear();
@@ -312,49 +311,47 @@ impl Compiler {
     }
 
     /// Compiles a step that is not part of a run.
-    fn step(&mut self, index: usize, step: &Step) {
+    fn lone_step(&mut self, step: &Step) {
+        let index = self.step;
         match step {
             Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs) => {}
             &Step::SetScalar { to, from } => self.set_scalar(to, from),
             &Step::Reached { to, address } => self.reached(to, address),
             &Step::PickLane { to, values, lane } => self.pick_lane(to, values, lane),
-            Step::Memory { site, lanes, active } => self.access(index, site, *lanes, *active),
+            Step::Memory { site, lanes, active } => self.access(site, *lanes, *active),
             &Step::Require { failing, .. } => {
                 let fail = self.detour(move |compiler| compiler.call_step(index));
                 self.jump_unless_zero(failing, fail);
             }
-            Step::Exit(exit) if !matches!(exit.lanes, [Source::Const(1..), _]) => {
-                let (lanes, exit) = (exit.lanes, exit.clone());
-                let leave = self.detour(move |compiler| compiler.leave(&exit));
-                self.jump_unless_zero(lanes, leave);
-            }
-            _ => self.large_step(index, step),
+            Step::Exit(exit) if !matches!(exit.lanes, [Source::Const(1..), _]) => self.side_exit(exit),
+            _ => self.large_step(step),
         }
     }
 
     /// Compiles a step that may use any register.
-    fn large_step(&mut self, index: usize, step: &Step) {
+    fn large_step(&mut self, step: &Step) {
+        self.store_copies();
         self.copies.clear();
         match step {
-            Step::Vector(step) if self.usual_case(index, step).is_some() => {}
+            Step::Vector(step) if self.usual_case(step).is_some() => {}
             &Step::Shuffle { to, values, lanes } => self.shuffle(to, values, lanes),
             Step::Exit(exit) => self.leave(exit),
-            _ => self.call_step(index),
+            _ => self.call_step(self.step),
         }
     }
 
     /// Compiles an operation that is nearly always a plainer one, and leaves its rare case to the interpreter.
-    fn usual_case(&mut self, index: usize, step: &VectorStep) -> Option<()> {
+    fn usual_case(&mut self, step: &VectorStep) -> Option<()> {
         let (&Source::Row(is_rare), inputs) = step.inputs.split_last()? else { return None };
         let mut run = Run::new(self.level, self.lanes);
         run.operation(step.kernel.op().usual()?, inputs, &step.operands.outputs, 0, true)?;
-        let done = self.asm.label();
+        let (done, index) = (self.asm.label(), self.step);
         let rare = self.detour(move |compiler| {
             compiler.call_step(index);
             compiler.asm.jump(done);
         });
         self.jump_if_any_in_row(is_rare, rare);
-        self.finish_run(&mut run, |_| true);
+        self.emit_run(&run.take(|_| true));
         self.asm.bind(done);
         Some(())
     }

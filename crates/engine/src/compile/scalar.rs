@@ -1,10 +1,10 @@
-//! Compiles steps on uniform values. They go from slot to slot through `eax`.
+//! Compiles steps on uniform values. The simplest work in the result's own register, and the rest in `eax`.
 
 use lanesmith_ir::{BitOp, Int, IntOp, Op, Relation};
 
 use super::Compiler;
 use super::run::Run;
-use super::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
+use super::x86::{Alu, Condition, Gpr, Label, Rm, Shift, Size};
 use crate::frame::Source;
 
 const RESULT: Gpr = Gpr::RAX;
@@ -14,45 +14,34 @@ const OTHER: Gpr = Gpr::RCX;
 impl Compiler {
     /// The word of a uniform operand, or of a row's lane 0, with the rest of the register clear.
     pub(super) fn load_word(&mut self, to: Gpr, from: Source) {
-        let position = self.asm.position();
         match self.operand(from) {
             Err(word) => self.asm.load_immediate(to, word.into()),
-            Ok(_) if self.in_accumulator == Some((from, position)) && self.asm.last_label != position => {
-                if to != RESULT {
-                    self.asm.load(Size::Word, to, RESULT);
-                }
-            }
             Ok(place) => self.asm.load(Size::Word, to, place),
         }
     }
 
     /// Where an operand lies, or else its constant word.
-    pub(super) fn memory_of(&mut self, source: Source) -> Result<Mem, u32> {
+    fn operand(&mut self, source: Source) -> Result<Rm, u32> {
         match source {
             Source::Const(word) => Err(word),
-            Source::Scalar(slot) => Ok(self.scalar(slot)),
-            Source::Row(row) => Ok(self.row(row)),
+            Source::Scalar(slot) => Ok(self.copies.find(source).map_or_else(|| self.scalar(slot).into(), Rm::from)),
+            Source::Row(row) => Ok(self.row(row).into()),
         }
     }
 
-    /// As [`memory_of`](Self::memory_of), or a register that has a copy.
-    fn operand(&mut self, source: Source) -> Result<Rm, u32> {
-        let copy = if let Source::Scalar(slot) = source { self.copies.find(slot) } else { None };
-        copy.map_or_else(|| self.memory_of(source).map(Rm::from), |register| Ok(register.into()))
+    /// A register with the operand's word, which must not be changed. It is `eax`, unless there is a copy.
+    fn in_register(&mut self, source: Source) -> Gpr {
+        self.copies.find(source).unwrap_or_else(|| {
+            self.load_word(RESULT, source);
+            RESULT
+        })
     }
 
-    fn combine(&mut self, op: Alu, with: Source) {
+    fn combine(&mut self, op: Alu, to: Gpr, with: Source) {
         match self.operand(with) {
-            Err(word) => self.asm.alu_immediate(Size::Word, op, RESULT, word as i32),
-            Ok(place) => self.asm.alu(Size::Word, op, RESULT, place),
+            Err(word) => self.asm.alu_immediate(Size::Word, op, to, word as i32),
+            Ok(place) => self.asm.alu(Size::Word, op, to, place),
         }
-    }
-
-    fn store_result(&mut self, slot: u32) {
-        let to = self.scalar(slot);
-        self.asm.store(to, RESULT);
-        self.asm.load(Size::Word, self.copies.register_for(slot), RESULT);
-        self.in_accumulator = Some((Source::Scalar(slot), self.asm.position()));
     }
 
     pub(super) fn set_scalar(&mut self, to: u32, from: Source) {
@@ -61,22 +50,33 @@ impl Compiler {
             let to = self.scalar(to);
             return self.asm.store_immediate(to, word);
         }
-        self.load_word(RESULT, from);
-        self.store_result(to);
+        self.change(to, &[from], |_, _| {});
     }
 
-    pub(super) fn pick_lane(&mut self, to: u32, values: u32, lane: Source) {
+    /// Gives the slot the first operand's word, as `work` changes it in a register.
+    fn change(&mut self, slot: u32, operands: &[Source], work: impl FnOnce(&mut Self, Gpr)) {
+        let to = self.dying_register(operands[0], slot).unwrap_or_else(|| {
+            let to = self.free_register(operands);
+            self.load_word(to, operands[0]);
+            to
+        });
+        work(self, to);
+        self.define(slot, to);
+    }
+
+    pub(super) fn pick_lane(&mut self, slot: u32, values: u32, lane: Source) {
+        let mut word = self.row(values);
         if let Source::Const(lane) = lane {
-            let word = self.row(values).plus(4 * (lane % self.lanes) as i32);
-            self.asm.load(Size::Word, RESULT, word);
-            return self.store_result(to);
+            word = word.plus(4 * (lane % self.lanes) as i32);
+        } else {
+            self.load_word(RESULT, lane);
+            self.combine(Alu::And, RESULT, Source::Const(self.lanes - 1));
+            self.asm.shift(Size::Word, Shift::Left, RESULT, 2);
+            word.index = Some(RESULT);
         }
-        self.load_word(RESULT, lane);
-        self.combine(Alu::And, Source::Const(self.lanes - 1));
-        self.asm.shift(Size::Word, Shift::Left, RESULT, 2);
-        let word = Mem { index: Some(RESULT), ..self.row(values) };
-        self.asm.load(Size::Word, RESULT, word);
-        self.store_result(to);
+        let to = self.free_register(&[]);
+        self.asm.load(Size::Word, to, word);
+        self.define(slot, to);
     }
 
     /// Sets the flags by whether a mask is zero, unless that is known.
@@ -85,12 +85,12 @@ impl Compiler {
             [Source::Const(0), Source::Const(0)] => return Some(false),
             [Source::Const(1..), _] | [_, Source::Const(1..)] => return Some(true),
             [word, Source::Const(0)] | [Source::Const(0), word] => {
-                self.load_word(RESULT, word);
-                self.asm.test(RESULT, RESULT);
+                let word = self.in_register(word);
+                self.asm.test(word, word);
             }
             [lo, hi] => {
                 self.load_word(RESULT, lo);
-                self.combine(Alu::Or, hi);
+                self.combine(Alu::Or, RESULT, hi);
             }
         }
         None
@@ -106,31 +106,59 @@ impl Compiler {
 
     /// Compiles an operation, or says that it has no code here.
     pub(super) fn scalar_op(&mut self, op: Op, inputs: &[Source], outputs: &[u32]) -> bool {
+        if self.in_own_register(op, inputs, outputs[0]).is_some() {
+            return true;
+        }
         let done = match (op, inputs) {
             (Op::Bit(op), _) => self.scalar_bits(op, inputs),
             (Op::Int(op, int @ (Int::U32 | Int::S32)), &[a, b]) => self.scalar_int(op, int == Int::S32, a, b),
-            (Op::Compare(relation, int @ (Int::U32 | Int::S32)), &[a, b]) => {
-                self.scalar_compare(relation, int == Int::S32, a, b)
-            }
             _ => None,
         };
-        done.inspect(|()| self.store_result(outputs[0]))
+        done.map(|()| self.define_from(outputs[0], RESULT))
             .or_else(|| self.scalar_as_vector(op, inputs, outputs))
             .is_some()
+    }
+
+    fn in_own_register(&mut self, op: Op, inputs: &[Source], slot: u32) -> Option<()> {
+        let &[a, b] = inputs else { return None };
+        if let Some(alu) = alu_for(op) {
+            let swaps = op.is_commutative() && self.dying_register(b, slot).is_some();
+            let [a, b] = if swaps { [b, a] } else { [a, b] };
+            self.change(slot, &[a, b], |compiler, to| compiler.combine(alu, to, b));
+            return Some(());
+        }
+        match (op, b) {
+            (Op::Int(IntOp::Mul, Int::U32 | Int::S32), Source::Const(factor)) => {
+                self.change(slot, inputs, |compiler, to| compiler.asm.multiply_immediate(to, factor));
+            }
+            (Op::Int(kind, int @ (Int::U32 | Int::S32)), Source::Const(count @ ..32)) => {
+                let shift = shift_for(kind, int == Int::S32)?;
+                self.change(slot, inputs, |compiler, to| compiler.asm.shift(Size::Word, shift, to, count as u8));
+            }
+            (Op::Compare(relation, int @ (Int::U32 | Int::S32)), _) => {
+                let condition = condition(relation, int == Int::S32)?;
+                let a = self.in_register(a);
+                self.combine(Alu::Compare, a, b);
+                self.define_truth(slot, condition);
+            }
+            _ => return None,
+        }
+        Some(())
     }
 
     /// Uses the vector code, and takes the results from lane 0.
     fn scalar_as_vector(&mut self, op: Op, inputs: &[Source], outputs: &[u32]) -> Option<()> {
         let (mut run, rows) = (Run::new(self.level, self.lanes), [self.spare_row, self.spare_row + 1]);
         run.operation(op, inputs, &rows, 0, true)?;
+        self.store_operands(inputs);
         self.finish_first_chunk(run);
-        outputs.iter().zip(rows).for_each(|(&to, row)| self.set_scalar(to, Source::Row(row)));
+        for (&slot, row) in outputs.iter().zip(rows) {
+            self.copies.forget(slot);
+            let (to, from) = (self.scalar(slot), self.row(row));
+            self.asm.load(Size::Word, RESULT, from);
+            self.asm.store(to, RESULT);
+        }
         Some(())
-    }
-
-    fn scalar_alu(&mut self, op: Alu, a: Source, b: Source) {
-        self.load_word(RESULT, a);
-        self.combine(op, b);
     }
 
     fn load_both(&mut self, result: Source, other: Source) {
@@ -140,9 +168,6 @@ impl Compiler {
 
     fn scalar_bits(&mut self, op: BitOp, inputs: &[Source]) -> Option<()> {
         match (op, inputs) {
-            (BitOp::And, &[a, b]) => self.scalar_alu(Alu::And, a, b),
-            (BitOp::Or, &[a, b]) => self.scalar_alu(Alu::Or, a, b),
-            (BitOp::Xor, &[a, b]) => self.scalar_alu(Alu::Xor, a, b),
             (BitOp::Select, &[condition, a, b]) => {
                 self.load_word(Gpr::RDX, condition);
                 self.load_both(b, a);
@@ -170,8 +195,6 @@ impl Compiler {
 
     fn scalar_int(&mut self, op: IntOp, signed: bool, a: Source, b: Source) -> Option<()> {
         match op {
-            IntOp::Add => self.scalar_alu(Alu::Add, a, b),
-            IntOp::Sub => self.scalar_alu(Alu::Sub, a, b),
             IntOp::Mul | IntOp::MulHigh => {
                 self.load_both(a, b);
                 [RESULT, OTHER].into_iter().filter(|_| signed).for_each(|register| self.extend_sign(register));
@@ -187,9 +210,7 @@ impl Compiler {
                     OTHER,
                 );
             }
-            IntOp::Shl => self.scalar_shift(Shift::Left, a, b),
-            IntOp::Shr => self.scalar_shift(if signed { Shift::RightSigned } else { Shift::Right }, a, b),
-            _ => return None,
+            _ => self.scalar_shift(shift_for(op, signed)?, a, b),
         }
         Some(())
     }
@@ -209,11 +230,7 @@ impl Compiler {
 
     /// A 64-bit shift by at most 32 moves every bit of a word out, which a 32-bit one cannot.
     fn scalar_shift(&mut self, shift: Shift, value: Source, count: Source) {
-        self.load_word(RESULT, value);
-        if let Source::Const(count @ ..32) = count {
-            return self.asm.shift(Size::Word, shift, RESULT, count as u8);
-        }
-        self.load_word(OTHER, count);
+        self.load_both(value, count);
         if matches!(shift, Shift::RightSigned) {
             self.extend_sign(RESULT);
         }
@@ -224,23 +241,37 @@ impl Compiler {
         self.keep_word(false);
     }
 
-    fn scalar_compare(&mut self, relation: Relation, signed: bool, a: Source, b: Source) -> Option<()> {
-        let condition = condition(relation, signed)?;
-        self.scalar_alu(Alu::Compare, a, b);
-        self.truth_of(condition);
-        Some(())
-    }
-
-    fn truth_of(&mut self, condition: Condition) {
-        self.asm.load_immediate(RESULT, 0);
-        self.asm.load_immediate(OTHER, u32::MAX.into());
-        self.asm.move_if(condition, RESULT, OTHER);
+    /// Gives the slot the truth value of a condition on the flags.
+    fn define_truth(&mut self, slot: u32, condition: Condition) {
+        self.copies.forget(slot);
+        let (to, ones) = (self.free_register(&[]), self.constant(!0));
+        self.asm.load_immediate(to, 0);
+        self.asm.move_if(condition, to, ones);
+        self.define(slot, to);
     }
 
     pub(super) fn reached(&mut self, to: u32, address: u64) {
         self.compare_with_horizon(address);
-        self.truth_of(Condition::AboveOrEqual);
-        self.store_result(to);
+        self.define_truth(to, Condition::AboveOrEqual);
+    }
+}
+
+fn alu_for(op: Op) -> Option<Alu> {
+    Some(match op {
+        Op::Bit(BitOp::And) => Alu::And,
+        Op::Bit(BitOp::Or) => Alu::Or,
+        Op::Bit(BitOp::Xor) => Alu::Xor,
+        Op::Int(IntOp::Add, Int::U32 | Int::S32) => Alu::Add,
+        Op::Int(IntOp::Sub, Int::U32 | Int::S32) => Alu::Sub,
+        _ => return None,
+    })
+}
+
+fn shift_for(op: IntOp, signed: bool) -> Option<Shift> {
+    match op {
+        IntOp::Shl => Some(Shift::Left),
+        IntOp::Shr => Some(if signed { Shift::RightSigned } else { Shift::Right }),
+        _ => None,
     }
 }
 

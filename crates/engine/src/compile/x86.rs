@@ -128,13 +128,11 @@ pub struct Assembler {
     labels: Vec<usize>,
     /// The end of each jump, and its target.
     jumps: Vec<(usize, Label)>,
-    /// Where the last label was bound.
-    pub last_label: usize,
 }
 
 impl Assembler {
     pub fn new(wide: bool) -> Self {
-        Self { code: Vec::new(), wide, labels: Vec::new(), jumps: Vec::new(), last_label: 0 }
+        Self { code: Vec::new(), wide, labels: Vec::new(), jumps: Vec::new() }
     }
 
     pub fn vector_bytes(&self) -> u32 {
@@ -163,8 +161,7 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, Label(label): Label) {
-        self.last_label = self.code.len();
-        self.labels[label] = self.last_label;
+        self.labels[label] = self.code.len();
     }
 
     pub fn here(&mut self) -> Label {
@@ -287,6 +284,11 @@ impl Assembler {
         self.code.extend(&value.to_le_bytes()[..if is_short { 1 } else { 4 }]);
     }
 
+    pub fn multiply_immediate(&mut self, register: Gpr, factor: u32) {
+        self.integer(Size::Word, &[0x69], register.0, register);
+        self.code.extend(factor.to_le_bytes());
+    }
+
     pub fn shift(&mut self, size: Size, shift: Shift, register: Gpr, count: u8) {
         self.integer(size, &[0xc1], shift as u8, register);
         self.code.push(count);
@@ -297,7 +299,7 @@ impl Assembler {
         self.integer(size, &[0xd3], shift as u8, register);
     }
 
-    pub fn move_if(&mut self, condition: Condition, to: Gpr, from: Gpr) {
+    pub fn move_if(&mut self, condition: Condition, to: Gpr, from: impl Into<Rm>) {
         self.integer(Size::Word, &[0x0f, 0x40 | condition as u8], to.0, from);
     }
 

@@ -113,9 +113,10 @@ impl Site {
         self.slots_if(matches!(self.kind, SiteKind::Store)).chain(operands.iter().copied())
     }
 
-    /// The rows that it loads into.
-    pub fn result_rows(&self) -> impl Iterator<Item = u32> {
-        self.slots_if(matches!(self.kind, SiteKind::Load | SiteKind::Atomic(..)))
+    /// The rows or the scalar slots that it loads into.
+    pub fn results(&self) -> impl Iterator<Item = Source> {
+        let place = if matches!(self.kind, SiteKind::UniformLoad) { Source::Scalar } else { Source::Row };
+        self.slots_if(!matches!(self.kind, SiteKind::Store)).map(place)
     }
 
     fn slots_if(&self, wanted: bool) -> impl Iterator<Item = u32> {

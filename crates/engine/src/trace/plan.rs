@@ -109,37 +109,43 @@ pub struct VectorStep {
 }
 
 impl Step {
-    /// Calls `visit` with each row that the step reads.
-    pub fn for_each_row_read(&self, mut visit: impl FnMut(u32)) {
-        let mut source = |source: &Source| {
-            if let Source::Row(row) = *source {
-                visit(row);
+    /// Calls `visit` with each operand that the step reads, apart from the scheduler's scalars.
+    pub fn for_each_read(&self, mut visit: impl FnMut(Source)) {
+        let mut all = |sources: &[Source]| sources.iter().copied().for_each(&mut visit);
+        match *self {
+            Self::Vector(ref step) => all(&step.inputs),
+            Self::Scalar { ref inputs, .. } => all(inputs),
+            Self::Fill { from, .. } | Self::SetScalar { from, .. } => all(&[from]),
+            Self::LaneBit { mask, .. } | Self::Require { failing: mask, .. } => all(&mask),
+            Self::Exit(ref exit) => all(&exit.lanes),
+            Self::Ballot { row, .. } => all(&[Source::Row(row)]),
+            Self::Shuffle { values, lanes, .. } => all(&[values, lanes].map(Source::Row)),
+            Self::PickLane { values, lane, .. } => all(&[Source::Row(values), lane]),
+            Self::Reduce { values, lanes: [lo, hi], .. } => all(&[Source::Row(values), lo, hi]),
+            Self::Memory { ref site, lanes: [lo, hi], active } => {
+                all(&[site.lo, site.hi, lo, hi]);
+                site.data_rows().chain(active).map(Source::Row).for_each(visit);
             }
-        };
-        match self {
-            Self::Vector(step) => step.inputs.iter().for_each(source),
-            Self::Fill { from, .. } => source(from),
-            &(Self::Ballot { row, .. } | Self::PickLane { values: row, .. } | Self::Reduce { values: row, .. }) => {
-                visit(row)
-            }
-            &Self::Shuffle { values, lanes, .. } => [values, lanes].into_iter().for_each(visit),
-            Self::Memory { site, active, .. } => {
-                [site.lo, site.hi].iter().for_each(&mut source);
-                site.data_rows().chain(*active).for_each(visit);
-            }
-            _ => {}
+            Self::Reached { .. } | Self::Fence => {}
         }
     }
 
-    /// Calls `visit` with each row whose earlier contents the step makes worthless.
-    pub fn for_each_row_written(&self, visit: impl FnMut(u32)) {
-        match self {
-            Self::Vector(step) => step.operands.outputs.into_iter().take(step.kernel.op().outputs()).for_each(visit),
-            &(Self::Fill { to, .. } | Self::LaneBit { to, .. } | Self::Shuffle { to, .. }) => {
-                [to].into_iter().for_each(visit)
+    /// Calls `visit` with each row or scalar slot whose earlier contents the step makes worthless.
+    pub fn for_each_written(&self, mut visit: impl FnMut(Source)) {
+        match *self {
+            Self::Vector(ref step) => {
+                step.operands.outputs[..step.kernel.op().outputs()].iter().for_each(|&to| visit(Source::Row(to)))
             }
-            Self::Memory { site, .. } => site.result_rows().for_each(visit),
-            _ => {}
+            Self::Fill { to, .. } | Self::LaneBit { to, .. } | Self::Shuffle { to, .. } => visit(Source::Row(to)),
+            Self::Scalar { outputs: ref slots, .. } | Self::Ballot { to: ref slots, .. } => {
+                slots.iter().for_each(|&to| visit(Source::Scalar(to)))
+            }
+            Self::SetScalar { to, .. }
+            | Self::Reached { to, .. }
+            | Self::PickLane { to, .. }
+            | Self::Reduce { to, .. } => visit(Source::Scalar(to)),
+            Self::Memory { ref site, .. } => site.results().for_each(visit),
+            Self::Fence | Self::Require { .. } | Self::Exit(_) => {}
         }
     }
 }

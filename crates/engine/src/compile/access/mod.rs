@@ -102,8 +102,8 @@ impl Compiler {
         Job { site: site.clone(), lanes, active, window, slow, done: self.asm.label() }
     }
 
-    pub(super) fn access(&mut self, index: usize, site: &Site, lanes: Mask, active: Option<u32>) {
-        let (slow, number) = (self.asm.label(), self.windows);
+    pub(super) fn access(&mut self, site: &Site, lanes: Mask, active: Option<u32>) {
+        let (slow, number, index) = (self.asm.label(), self.windows, self.step);
         let job = self.job(site, lanes, active, slow);
         self.windows += 1;
         if self.test_mask(lanes).is_none() {
@@ -124,11 +124,11 @@ impl Compiler {
     }
 
     /// Checks a load that the whole wave makes, and leaves the loading to the run, if it can.
-    pub(super) fn load_for_run(&mut self, index: usize, site: &Site, lanes: Mask, run: &mut Run) -> Option<()> {
+    pub(super) fn load_for_run(&mut self, site: &Site, lanes: Mask, run: &mut Run) -> Option<()> {
         let is_plain = matches!(lanes[0], Source::Const(1..)) && site.access.sync.is_none();
         let has_row = [site.lo, site.hi].iter().any(|word| matches!(word, Source::Row(_)));
         (is_plain && !has_row && run.is_empty() && is_compiled(site, self.alone)).then_some(())?;
-        let fresh = Replay { label: self.asm.label(), first_step: index, first_window: self.windows };
+        let fresh = Replay { label: self.asm.label(), first_step: self.step, first_window: self.windows };
         let replay = self.replay.unwrap_or(fresh);
         let job = self.job(site, lanes, None, replay.label);
         match site.kind {

@@ -144,7 +144,7 @@ impl Compiler {
         {
             let mut run = Run::new(self.level, self.lanes);
             self.promise(job, guest, layout, &mut run);
-            self.finish_run(&mut run, |_| true);
+            self.emit_run(&run.take(|_| true));
         } else if job.is_store() && self.stores_vectors(job, pattern) {
             let (start, order) = self.order_in_memory(guest.stride);
             self.for_each_chunk(3 * job.site.words().len(), |compiler, chunk| {
