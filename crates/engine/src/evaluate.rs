@@ -4,7 +4,7 @@ use lanesmith_ir::{Layout, Program, Reg};
 use lanesmith_lanes::with_ieee_mode;
 
 use crate::frame::{Frame, Shape, fixed};
-use crate::graph::{Graph, RegSet};
+use crate::graph::{Graph, Purpose, RegSet};
 use crate::memory::AddressMap;
 use crate::schedule::{Wave, Worker};
 use crate::{Fault, Options};
@@ -57,7 +57,7 @@ impl Evaluator<'_> {
         let map = AddressMap::new(layout, &mut copies, &[], true);
         with_ieee_mode(|| {
             let mut shared = Vec::new();
-            let worker = Worker::new(Graph::new(program, shape, &map, true), &mut shared, options, None);
+            let worker = Worker::new(Graph::new(program, shape, &map, Purpose::Evaluation), &mut shared, options, None);
             use_it(&mut Evaluator { worker, shape, options, registers: RegSet::full(&shape).iter().collect() })
         })
     }

@@ -7,7 +7,7 @@ use lanesmith_ir::{Arg, Launch, Prepared};
 use lanesmith_lanes::with_ieee_mode;
 
 use crate::frame::Shape;
-use crate::graph::Graph;
+use crate::graph::{Graph, Purpose};
 use crate::memory::AddressMap;
 use crate::schedule::Worker;
 use crate::threads::in_parallel;
@@ -65,7 +65,8 @@ fn dispatch(
     let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
     let work = |observer: Option<&mut dyn Observer>| {
         with_ieee_mode(|| {
-            let graph = Graph::new(&*prepared.program, shape, &map, false);
+            let purpose = if observer.is_some() { Purpose::Observation } else { Purpose::Launch };
+            let graph = Graph::new(&*prepared.program, shape, &map, purpose);
             queue.drain(Worker::new(graph, &mut Vec::new(), options, observer))
         })
     };

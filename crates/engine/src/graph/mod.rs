@@ -4,6 +4,7 @@ mod liveness;
 mod loops;
 mod node;
 mod regset;
+mod shortcuts;
 mod tidy;
 
 use std::cell::Cell;
@@ -23,10 +24,21 @@ use crate::memory::AddressMap;
 /// How many instructions are lifted ahead at once. A stray jump into data must not lift a whole buffer.
 const LOOK_AHEAD: usize = 1 << 16;
 
+/// What the code is lifted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Launch,
+    /// Each lane must run just the instructions that the guest's code gives it.
+    Observation,
+    /// As `Observation`, and every register keeps its value past the exit, for the caller to read.
+    Evaluation,
+}
+
 pub struct Graph<'a> {
     pub program: &'a dyn Program,
     pub shape: Shape,
     pub map: &'a AddressMap<'a>,
+    purpose: Purpose,
     nodes: Vec<Node>,
     by_location: Lookup,
     /// The registers that matter once a lane has exited.
@@ -49,8 +61,7 @@ impl Index<NodeId> for Graph<'_> {
 }
 
 impl<'a> Graph<'a> {
-    /// With `keep_registers`, every register keeps its value past the exit, for the caller to read.
-    pub fn new(program: &'a dyn Program, shape: Shape, map: &'a AddressMap<'a>, keep_registers: bool) -> Self {
+    pub fn new(program: &'a dyn Program, shape: Shape, map: &'a AddressMap<'a>, purpose: Purpose) -> Self {
         // Room that is never touched costs nothing, unlike growing.
         let mut nodes = Vec::with_capacity(1 << 13);
         nodes.push(Node::unexplored(Location::default()));
@@ -58,9 +69,10 @@ impl<'a> Graph<'a> {
             program,
             shape,
             map,
+            purpose,
             nodes,
             by_location: Lookup::default(),
-            live_at_exit: if keep_registers { RegSet::full(&shape) } else { RegSet::empty(&shape) },
+            live_at_exit: if purpose == Purpose::Evaluation { RegSet::full(&shape) } else { RegSet::empty(&shape) },
             pinned: RegSet::empty(&shape),
             cleared: Vec::new(),
             rewritable: false,
@@ -95,6 +107,9 @@ impl<'a> Graph<'a> {
     pub fn explore(&mut self, start: NodeId) {
         if !self[start].is_explored() {
             let found = self.lift_from(start);
+            if self.purpose == Purpose::Launch && self.shape.diverges_by_lane() {
+                self.find_shortcuts(&found);
+            }
             self.find_live_registers(&found);
         }
     }

@@ -79,6 +79,8 @@ pub struct Node {
     /// The flow registers that the action reads.
     pub operands: SmallVec<[Reg; 3]>,
     pub next: NodeId,
+    /// Where a trace may go on if no lane passes the guard of this instruction, which the next few have too.
+    pub skips_to: Option<NodeId>,
     pub starts_block: bool,
     pub is_join: bool,
     pub is_loop_head: bool,
@@ -99,6 +101,7 @@ impl Node {
             action: Action::Unexplored,
             operands: SmallVec::new(),
             next: NodeId::PROLOGUE,
+            skips_to: None,
             starts_block: false,
             is_join: false,
             is_loop_head: false,

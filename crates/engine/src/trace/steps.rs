@@ -147,13 +147,13 @@ impl Translator {
         self.dag.shuffle(value, lane)
     }
 
-    /// Translates the steps of one instruction, and leaves its last guard in force.
-    pub fn steps(&mut self, id: NodeId, graph: &Graph) {
+    /// Translates the steps of one instruction, or its first few, and leaves the last guard in force.
+    pub fn steps(&mut self, id: NodeId, steps: &[Inst], graph: &Graph) {
         let node = &graph[id];
         (self.origin, self.guard, self.guard_is_scalar) = (id, Value::TRUE, true);
         let mut values = std::mem::take(&mut self.results);
         values.clear();
-        for step in &node.instruction.steps {
+        for step in steps {
             let resolved = |value: Value| index(value).map_or(value, |at| values[at]);
             match step {
                 Inst::Next => {}

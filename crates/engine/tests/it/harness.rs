@@ -1,6 +1,6 @@
 //! Runs programs that are written straight in the IR.
 
-use lanesmith_engine::{Buffer, Fault, Level, Options, Tier, run};
+use lanesmith_engine::{Buffer, Fault, Level, Observer, Options, Tier, run, run_observed};
 use lanesmith_ir::*;
 
 pub const VECTORS: u32 = 40;
@@ -43,6 +43,11 @@ impl Program for Listing<'_> {
     }
 }
 
+/// Before it, code is stepped through just as it was lifted.
+struct Onlooker;
+
+impl Observer for Onlooker {}
+
 /// A launch with a read-only buffer at `INPUT` and a writable one at `OUTPUT`.
 #[derive(Clone, Debug)]
 pub struct Setup {
@@ -62,6 +67,15 @@ impl Setup {
     }
 
     pub fn run(&self, options: &Options, code: Code) -> Result<Vec<u32>, Box<Fault>> {
+        self.run_before(None, options, code)
+    }
+
+    fn run_before(
+        &self,
+        observer: Option<&mut dyn Observer>,
+        options: &Options,
+        code: Code,
+    ) -> Result<Vec<u32>, Box<Fault>> {
         let mut output = vec![0u32; self.output_words];
         let mut layout = Layout::default();
         layout.buffers = vec![BufferSlot { argument: 0, address: INPUT }, BufferSlot { argument: 1, address: OUTPUT }];
@@ -78,13 +92,18 @@ impl Setup {
             Buffer::read_only(bytemuck::cast_slice(&self.input)),
             Buffer::writable(bytemuck::cast_slice_mut(&mut output)),
         ];
-        run(&Prepared { program: Box::new(Listing(machine, code)), layout }, &launch, &buffers, options)?;
+        let prepared = Prepared { program: Box::new(Listing(machine, code)), layout };
+        match observer {
+            Some(observer) => run_observed(&prepared, &launch, &buffers, options, observer)?,
+            None => run(&prepared, &launch, &buffers, options)?,
+        }
         Ok(output)
     }
 
     /// Runs on every tier at every level, and gives the result on which they must all agree.
     pub fn agreed(&self, name: &str, code: Code) -> Result<Vec<u32>, Box<Fault>> {
-        let reference = self.run(&Options { tier: Tier::Stepper, level: Level::BASELINE, ..Options::default() }, code);
+        let reference =
+            self.run_before(Some(&mut Onlooker), &Options { level: Level::BASELINE, ..Options::default() }, code);
         for options in every_way() {
             let (result, way) = (self.run(&options, code), (options.tier, options.level.name()));
             if let (Ok(got), Ok(expected)) = (&result, &reference) {
@@ -101,11 +120,13 @@ impl Setup {
     }
 }
 
-/// Each way of running code that differs from the stepper on the baseline.
+/// Each way of running code that differs from an observed stepper on the baseline.
 pub fn every_way() -> impl Iterator<Item = Options> {
     let ways = Level::available().flat_map(|level| [(Tier::Interpreter, level), (Tier::Compiled, level)]);
     let distinct = ways.filter(|(tier, level)| *tier == Tier::Interpreter || level.has_avx2());
-    distinct.map(|(tier, level)| Options { tier, level, ..Options::default() }).chain([Options::default()])
+    distinct
+        .map(|(tier, level)| Options { tier, level, ..Options::default() })
+        .chain([Options::default(), Options { tier: Tier::Stepper, ..Options::default() }])
 }
 
 pub fn v(number: u32) -> Reg {

@@ -2,6 +2,7 @@ mod harness;
 mod memory;
 mod nests;
 mod operations;
+mod predicates;
 mod ramps;
 mod random;
 mod rounds;

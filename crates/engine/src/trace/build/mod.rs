@@ -58,8 +58,21 @@ struct Builder<'g, 'a> {
 impl Builder<'_, '_> {
     /// Translates one instruction, and says where the trace goes on, if it can.
     fn instruction(&mut self, id: NodeId) -> Option<NodeId> {
-        self.trace.steps(id, self.graph);
+        self.skip_idle_body(id);
+        self.trace.steps(id, &self.graph[id].instruction.steps, self.graph);
         if self.graph[id].action == Action::Next { Some(self.graph[id].next) } else { self.action(id) }
+    }
+
+    /// Jumps over the instructions under this one's guard, if no lane passes it.
+    fn skip_idle_body(&mut self, id: NodeId) {
+        let node = &self.graph[id];
+        let Some((after, test)) = node.skips_to.and_then(|after| Some((after, node.guard_steps()?))) else { return };
+        self.trace.steps(id, test, self.graph);
+        let lanes = self.trace.taking_part();
+        let is_idle = self.trace.dag.is_zero(lanes);
+        if is_idle.constant().is_none() {
+            self.leave_for(after, is_idle.into());
+        }
     }
 
     fn stops_before(&self, id: NodeId, length: usize) -> bool {

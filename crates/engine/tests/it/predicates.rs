@@ -1,0 +1,84 @@
+//! Seeded straight code whose branches are predicates, in waves of which all, some or none of the lanes pass.
+
+use fastrand::Rng;
+use lanesmith_ir::*;
+
+use crate::harness::*;
+use crate::random::pick;
+use crate::tiers::seeds;
+
+const GROUPS: u32 = 40;
+const LENGTH: u64 = 40;
+const SUM: Reg = Reg::Vector(0);
+const PREDICATES: [Reg; 3] = [Reg::Vector(1), Reg::Vector(2), Reg::Scalar(0)];
+const COUNT: Reg = Reg::Scalar(1);
+
+fn own_word(b: &Builder) -> Wide {
+    element(b, OUTPUT, b.add(b.mul(b.builtin(Builtin::GroupId(0)), 96), item(b)))
+}
+
+fn set_predicate(rng: &mut Rng, b: &Builder) {
+    let holds = match rng.u8(..3) {
+        0 => b.below(item(b), pick(rng, &[1, 16, 32, 40, 64])),
+        1 => b.below(b.and(b.builtin(Builtin::GroupId(0)), 3), 2),
+        _ => b.below(b.read(SUM), pick(rng, &[1 << 26, 1 << 31])),
+    };
+    b.write(pick(rng, &PREDICATES), holds);
+}
+
+/// Neighbouring instructions tend to have the same guard.
+fn instruction(seed: u64, at: u64, b: &Builder) {
+    let (stretch, rng) = (&mut Rng::with_seed(seed << 16 | (at / 6)), &mut Rng::with_seed(seed << 16 | 1 << 8 | at));
+    if at % 6 == 0 {
+        return if rng.u8(..4) == 0 { b.flow(Flow::Barrier(Barrier::GROUP)) } else { set_predicate(rng, b) };
+    }
+    let predicate = b.read(pick(stretch, &PREDICATES));
+    b.guard(if stretch.bool() { predicate } else { b.not(predicate) });
+    let mix = |value: Value| b.write(SUM, b.add(b.mul(b.read(SUM), 0x9e37_79b1), b.add(value, item(b))));
+    match rng.u8(..24) {
+        0..8 => mix(b.load(word(Space::Global), own_word(b))[0]),
+        8..16 => b.store(word(Space::Global), own_word(b), &[b.add(b.read(SUM), b.add(b.read(COUNT), at as u32))]),
+        16 | 17 => b.flow(Flow::Exit),
+        18 => set_predicate(rng, b),
+        19 => b.write(COUNT, b.add(b.read(COUNT), 1)),
+        20 => mix(b.builtin(Builtin::LiveLanes)),
+        21 => _ = b.push(Inst::WriteEvery(SUM, b.add(b.builtin(Builtin::LaneId), at as u32))),
+        _ => mix(b.active_mask().lo),
+    }
+}
+
+#[test]
+fn predicated_code_gives_the_same_results_on_every_tier() {
+    for seed in seeds(60) {
+        let items = pick(&mut Rng::with_seed(seed), &[32, 90, 96]);
+        let setup = Setup { grid: [GROUPS, 1, 1], output_words: 96 * GROUPS as usize, ..Setup::group_of(items) };
+        let output = setup.agreed(&format!("seed {seed}"), &|at, b| match at {
+            0 => b.store(word(Space::Global), own_word(b), &[b.add(item(b), 1)]),
+            1..LENGTH => instruction(seed, at, b),
+            LENGTH => b.store(word(Space::Global), own_word(b), &[b.add(b.read(SUM), b.add(b.read(COUNT), 1))]),
+            _ => b.flow(Flow::Exit),
+        });
+        assert!(output.unwrap().iter().any(|&word| word != 0), "seed {seed} stored nothing");
+    }
+}
+
+/// The lanes that have left must not run what follows, and the others must, in groups that compiled code starts.
+#[test]
+fn only_the_lanes_that_stay_run_what_follows_a_guarded_exit() {
+    let setup = Setup { grid: [GROUPS, 1, 1], output_words: 96 * GROUPS as usize, ..Setup::group_of(96) };
+    let output = setup.agreed("tail", &|at, b| match at {
+        0 | 2 => {
+            b.guard(b.not(b.below(item(b), if at == 0 { 37 } else { 3 })));
+            b.flow(Flow::Exit);
+        }
+        1 | 3 => b.store(word(Space::Global), own_word(b), &[b.active_mask().lo]),
+        _ => b.flow(Flow::Exit),
+    });
+    let expected = (0..96 * GROUPS).map(|at| match at % 96 {
+        0..3 => 7,
+        3..32 => !0,
+        32..37 => 31,
+        _ => 0,
+    });
+    assert_eq!(output.unwrap(), expected.collect::<Vec<_>>());
+}
