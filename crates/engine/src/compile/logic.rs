@@ -55,11 +55,22 @@ impl Run {
 pub fn fuse(code: &mut [Micro]) {
     let mut uses = vec![0u32; code.len()];
     code.iter().flat_map(Micro::args).for_each(|&arg| uses[arg as usize] += 1);
+    // What is made of comparisons alone is left to the mask registers.
+    let mut is_mask = vec![false; code.len()];
     for at in 0..code.len() {
-        if table(&code[at]).is_none() {
+        let is_bitwise = table(&code[at]).is_some();
+        is_mask[at] = match &code[at] {
+            Micro::Op { form: Form::Comparison, opcode, .. } => !opcode.evex_w,
+            Micro::Op { form: Form::Plain, args, .. } => {
+                is_bitwise && args.iter().all(|&arg| is_mask[arg as usize] || code[arg as usize].is_all_ones())
+            }
+            _ => false,
+        };
+        if !is_bitwise || is_mask[at] {
             continue;
         }
-        let foldable = |arg: &V| uses[*arg as usize] == 1 && table(&code[*arg as usize]).is_some();
+        let foldable =
+            |&arg: &V| uses[arg as usize] == 1 && !is_mask[arg as usize] && table(&code[arg as usize]).is_some();
         let candidates: SmallVec<[V; 3]> = code[at].args().iter().copied().filter(foldable).collect();
         let choices = std::iter::once(&candidates[..]).chain(candidates.chunks(1)).filter(|folded| !folded.is_empty());
         if let Some(fused) = choices.filter_map(|folded| fused(code, &code[at], folded)).next() {
@@ -96,7 +107,7 @@ fn evaluate(code: &[Micro], micro: &Micro, folded: &[V], inputs: &mut SmallVec<[
     for (operand, arg) in operands.iter_mut().zip(micro.args()) {
         *operand = match &code[*arg as usize] {
             inner if folded.contains(arg) => evaluate(code, inner, &[], inputs)?,
-            Micro::Const(0xffff_ffff) => 0xff,
+            ones if ones.is_all_ones() => 0xff,
             _ => {
                 inputs.extend((!inputs.contains(arg)).then_some(*arg));
                 *INPUTS.get(inputs.iter().position(|input| input == arg)?)?

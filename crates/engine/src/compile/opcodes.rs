@@ -165,7 +165,14 @@ pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
 pub const NOT_LESS: u8 = 5;
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);
-pub const MASK_TO_VECTOR_64: Opcode = quad(MASK_TO_VECTOR);
+pub const BLEND_BY_MASK: Opcode = op(1, 2, 0x64);
 pub const VECTOR_TO_MASK: Opcode = op(2, 2, 0x39);
+
+// On mask registers, in AVX2's encoding.
+pub const MASK_AND: Opcode = op(0, 1, 0x41);
+pub const MASK_AND_NOT: Opcode = op(0, 1, 0x42);
+pub const MASK_NOT: Opcode = op(0, 1, 0x44);
+pub const MASK_OR: Opcode = op(0, 1, 0x45);
+pub const MASK_XOR: Opcode = op(0, 1, 0x47);
 pub const MASK_TO_INTEGER: Opcode = op(0, 1, 0x93);
 pub const MASK_TEST: Opcode = op(0, 1, 0x98);

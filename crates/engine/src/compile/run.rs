@@ -46,6 +46,8 @@ pub enum Micro {
     Table(Vec<u32>),
     /// A scalar slot, in every lane.
     Splat(u32),
+    /// The first of these scalar slots in the wave's first 32 lanes, and the second in the others.
+    OwnHalf([u32; 2]),
     /// Memory for one instruction to load.
     Guest(Guest),
     Op {
@@ -73,6 +75,10 @@ impl Micro {
             Self::Store { value, .. } | Self::Ballot { value, .. } => std::slice::from_ref(value),
             _ => &[],
         }
+    }
+
+    pub fn is_all_ones(&self) -> bool {
+        matches!(self, Self::Const(u32::MAX))
     }
 
     pub fn args_mut(&mut self) -> &mut [V] {
@@ -193,14 +199,20 @@ impl Run {
     }
 
     fn lane_bit(&mut self, mask: [Source; 2]) -> V {
-        let mut picked = self.constant(0);
-        for (half, word) in (0..self.lanes / 32).zip(mask) {
-            let (word, bits) =
-                (self.source(word), self.table(|lane| if lane / 32 == half { 1 << (lane % 32) } else { 0 }));
-            let own = self.op(host::AND, &[word, bits]);
-            picked = if half == 0 { own } else { self.op(host::OR, &[picked, own]) };
-        }
+        let word = match mask {
+            [lo, _] if self.lanes == 32 => self.source(lo),
+            [Source::Scalar(lo), Source::Scalar(hi)] => self.intern(Micro::OwnHalf([lo, hi])),
+            _ => {
+                let ([lo, hi], is_high) =
+                    (mask.map(|word| self.source(word)), self.table(|lane| (lane / 32).wrapping_neg()));
+                self.select(is_high, hi, lo)
+            }
+        };
         let bits = self.table(|lane| 1 << (lane % 32));
+        if self.wide {
+            return self.instruction(host::TEST_TO_MASK, Form::Comparison, &[word, bits], None);
+        }
+        let picked = self.op(host::AND, &[word, bits]);
         self.equal(picked, bits)
     }
 

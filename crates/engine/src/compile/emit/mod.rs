@@ -1,6 +1,10 @@
 //! Gives a run's values host registers, and emits its instructions.
 
-use lanesmith_lanes::Row;
+mod masks;
+
+use lanesmith_lanes::{ROW, Row};
+pub use masks::MASK;
+use masks::{HELD_MASKS, InMask};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -12,9 +16,6 @@ use super::{Chunk, Compiler};
 
 /// Each ballot of a run gathers its bits in one of these, from the first on. Its loads take them from the last back.
 pub const SPARE_REGISTERS: [Gpr; 8] = [Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R9, Gpr::R10, Gpr::R11, Gpr::R15];
-
-/// The AVX-512 mask register that comparisons go through.
-pub const MASK: u8 = 1;
 
 impl Compiler {
     /// Emits the run for the wave's first lanes alone. It must have no ballots.
@@ -73,6 +74,7 @@ impl Compiler {
 #[derive(Clone, Default)]
 struct Place {
     register: Option<u8>,
+    mask: Option<InMask>,
     /// Memory that holds the value too, and from which it can be read again for nothing.
     memory: Option<Mem>,
     is_spilled: bool,
@@ -87,6 +89,7 @@ struct Emitter<'c> {
     code: &'c [Micro],
     places: Vec<Place>,
     holders: Vec<Option<V>>,
+    mask_holders: [Option<V>; HELD_MASKS],
     /// The registers that the present instruction reads, as bits.
     pinned: u32,
     /// The value that each chunk of a row held before the run.
@@ -94,8 +97,6 @@ struct Emitter<'c> {
     free_spills: Vec<Mem>,
     spills: u32,
     ballots: usize,
-    /// The truth value that [`MASK`] holds too.
-    in_mask: Option<V>,
 }
 
 impl<'c> Emitter<'c> {
@@ -112,12 +113,12 @@ impl<'c> Emitter<'c> {
             code,
             places,
             holders,
+            mask_holders: [None; HELD_MASKS],
             pinned: 0,
             row_values,
             free_spills,
             spills: 0,
             ballots: 0,
-            in_mask: None,
         }
     }
 
@@ -140,7 +141,13 @@ impl<'c> Emitter<'c> {
                     let (to, slot) = (self.take_register(at), self.compiler.scalar(slot));
                     self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
                 }
+                Micro::OwnHalf(slots) => self.own_half(at, slots, chunk),
                 Micro::Op { form: Form::ForHalves, ref args, .. } => self.fused_for_halves(at, args),
+                Micro::Op { opcode, form: Form::Comparison, ref args, immediate } => {
+                    self.comparison(at, opcode, [args[0], args[1]], immediate)
+                }
+                Micro::Op { opcode, ref args, immediate, .. }
+                    if self.with_masks(at, opcode, args, immediate).is_some() => {}
                 Micro::Op { opcode, form, ref args, immediate } => self.op(at, opcode, form, args, immediate),
                 Micro::Store { row, value } => {
                     let to = chunk.of(self.compiler.row(row));
@@ -180,13 +187,22 @@ impl<'c> Emitter<'c> {
             }
         };
         let asm = &mut self.compiler.asm;
-        asm.vector(opcode, if form == Form::Comparison { MASK } else { to }, second, rm);
+        asm.vector(opcode, to, second, rm);
         last.into_iter().for_each(|byte| asm.byte(byte));
-        if form == Form::Comparison {
-            let spread = if opcode.evex_w { host::MASK_TO_VECTOR_64 } else { host::MASK_TO_VECTOR };
-            asm.vector(spread, to, 0, Rm::Register(MASK));
-            self.in_mask = (!opcode.evex_w).then_some(at);
-        }
+    }
+
+    fn own_half(&mut self, at: V, slots: [u32; 2], chunk: Chunk) {
+        let (to, slots) = (self.take_register(at), slots.map(|slot| self.compiler.scalar(slot)));
+        let slot = match chunk {
+            Chunk::At(offset) => slots[offset as usize / size_of::<Row>()],
+            Chunk::Looped(_) => {
+                let by_lane = slots.iter().flat_map(|slot| [slot.displacement as u32; ROW]).collect();
+                let displacement = chunk.of(self.compiler.constants(by_lane));
+                self.compiler.asm.load(Size::Word, Gpr::RAX, displacement);
+                Mem { index: Some(Gpr::RAX), displacement: 0, ..slots[0] }
+            }
+        };
+        self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
     }
 
     fn fused_for_halves(&mut self, at: V, args: &[V]) {
@@ -196,7 +212,7 @@ impl<'c> Emitter<'c> {
             self.register(at)
         });
         self.compiler.fused_for_halves(to, operands, [first, second]);
-        (self.holders[usize::from(first)], self.holders[usize::from(second)], self.in_mask) = (None, None, None);
+        (self.holders[usize::from(first)], self.holders[usize::from(second)]) = (None, None);
         self.used(args);
     }
 
@@ -217,11 +233,12 @@ impl<'c> Emitter<'c> {
             let register = self.register(value);
             self.compiler.asm.vector(host::TOP_BITS, Gpr::RAX.number(), 0, Rm::Register(register));
         } else {
-            if self.in_mask.replace(value) != Some(value) {
+            let mask = self.lane_mask(value).unwrap_or_else(|| {
                 let register = self.register(value);
                 self.compiler.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(register));
-            }
-            self.compiler.asm.vex(host::MASK_TO_INTEGER, Gpr::RAX.number(), 0, Rm::Register(MASK), false);
+                MASK
+            });
+            self.compiler.asm.vex(host::MASK_TO_INTEGER, Gpr::RAX.number(), 0, Rm::Register(mask), false);
         }
         let (bits, lanes) = (SPARE_REGISTERS[self.ballots / self.chunks.len()], self.compiler.chunk_lanes());
         self.compiler.asm.alu(Size::Quad, Alu::Or, bits, Gpr::RAX);
@@ -233,23 +250,36 @@ impl<'c> Emitter<'c> {
     /// The value in a register, which stays its own until the present instruction is emitted.
     fn register(&mut self, value: V) -> u8 {
         let register = self.places[value as usize].register.unwrap_or_else(|| {
-            let (to, from) = (self.take_register(value), self.memory(value));
-            self.compiler.asm.vector(host::LOAD, to, 0, from);
+            let to = self.take_register(value);
+            self.fetch(to, value);
             to
         });
         self.pinned |= 1 << register;
         register
     }
 
+    /// Copies the value from wherever it is in no vector register.
+    fn fetch(&mut self, to: u8, value: V) {
+        let (opcode, from) = match self.places[value as usize].mask {
+            Some(mask) => (mask.spread(), Rm::Register(mask.register)),
+            None => (host::LOAD, self.memory(value).into()),
+        };
+        self.compiler.asm.vector(opcode, to, 0, from);
+    }
+
+    fn next_use(&self, value: V) -> Option<u32> {
+        self.places[value as usize].uses.last().copied()
+    }
+
     fn memory(&self, value: V) -> Mem {
-        self.places[value as usize].memory.expect("a value that is in no register is in memory")
+        self.places[value as usize].memory.expect("a value that is in no register or mask is in memory")
     }
 
     /// The value where it is, unless it is worth a register: it is read again, and one is free.
     fn operand(&mut self, value: V) -> Rm {
         let place = &self.places[value as usize];
         let is_worth_loading = place.uses.len() > 1 && self.holders.contains(&None);
-        if place.register.is_some() || is_worth_loading {
+        if place.register.is_some() || place.memory.is_none() || is_worth_loading {
             Rm::Register(self.register(value))
         } else {
             self.memory(value).into()
@@ -264,6 +294,7 @@ impl<'c> Emitter<'c> {
             if place.uses.is_empty() {
                 place.register.take().into_iter().for_each(|register| self.holders[usize::from(register)] = None);
                 self.free_spills.extend(place.memory.filter(|_| place.is_spilled));
+                self.drop_mask(arg);
             }
         }
     }
@@ -288,10 +319,15 @@ impl<'c> Emitter<'c> {
     fn copy_to_replace(&mut self, at: V, value: V, args: &[V]) -> u8 {
         let to = match self.places[value as usize].register {
             Some(register) if self.is_last_use(value, at) => register,
-            held => {
-                held.into_iter().for_each(|register| self.pinned |= 1 << register);
-                let (to, from) = (self.free_register(), held.map_or_else(|| self.memory(value).into(), Rm::Register));
-                self.compiler.asm.vector(host::LOAD, to, 0, from);
+            Some(register) => {
+                self.pinned |= 1 << register;
+                let to = self.free_register();
+                self.compiler.asm.vector(host::LOAD, to, 0, Rm::Register(register));
+                to
+            }
+            None => {
+                let to = self.free_register();
+                self.fetch(to, value);
                 to
             }
         };
@@ -316,10 +352,10 @@ impl<'c> Emitter<'c> {
             return free as u8;
         }
         let held = (0..).zip(&self.holders).filter_map(|(register, holder)| Some((register, (*holder)?)));
-        let next_use = |&(_, value): &(u8, V)| self.places[value as usize].uses.last().copied();
+        let next_use = |&(_, value): &(u8, V)| self.next_use(value);
         let unpinned = held.filter(|(register, _)| self.pinned >> register & 1 == 0);
         let (register, victim) = unpinned.max_by_key(next_use).expect("an instruction pins only a few registers");
-        if self.places[victim as usize].memory.is_none() {
+        if let Place { memory: None, mask: None, .. } = self.places[victim as usize] {
             let spill = self.spill_slot();
             self.compiler.asm.vector(host::STORE, register, 0, spill);
             (self.places[victim as usize].memory, self.places[victim as usize].is_spilled) = (Some(spill), true);
