@@ -19,6 +19,8 @@ use crate::stride::Stride;
 const CACHE_LINE: u32 = 64;
 /// Later waves and work-groups tend to go on along the same rows, so memory this many bytes on is fetched early.
 const AHEAD: i32 = 4 * CACHE_LINE as i32;
+/// Where a wave's elements lie side by side, the next wave's tend to follow, and those of this many waves on are.
+const WAVES_AHEAD: i32 = 4;
 const MOST_PREFETCHES: usize = 16;
 
 // Vector registers.
@@ -126,9 +128,14 @@ impl Compiler {
     fn prefetch_rows(&mut self, job: &Job, guest: Guest) {
         let mut lines: Vec<_> = (0..self.lanes).map(|lane| guest.stride.of(lane) / CACHE_LINE * CACHE_LINE).collect();
         lines.dedup();
-        if lines.len() <= MOST_PREFETCHES && guest.stride != Stride::NONE {
-            lines.into_iter().for_each(|line| self.prefetch(job, Mem::new(guest.pointer, guest.offset + line as i32)));
+        if lines.len() > MOST_PREFETCHES || guest.stride == Stride::NONE {
+            return;
         }
+        let bytes = job.site.access.bytes;
+        let is_stream = guest.stride.step_within(self.lanes) == Some(bytes.into());
+        let further = if is_stream { (WAVES_AHEAD * self.lanes as i32 * i32::from(bytes) - AHEAD).max(0) } else { 0 };
+        let start = Mem::new(guest.pointer, guest.offset + further);
+        lines.into_iter().for_each(|line| self.prefetch(job, start.plus(line as i32)));
     }
 
     pub(super) fn prefetch(&mut self, job: &Job, start: Mem) {
