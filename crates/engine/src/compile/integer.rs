@@ -17,6 +17,14 @@ fn layout(int: Int) -> Option<(usize, bool)> {
     Some((size, matches!(int, Int::S8x4 | Int::S16x2 | Int::S32)))
 }
 
+/// Most hosts with AVX-512 have it, but not the first.
+fn has_funnel_shift() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512vbmi2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 impl Run {
     pub fn bit_op(&mut self, op: BitOp, args: &[V], first_is_boolean: bool) -> Option<V> {
         Some(match op {
@@ -35,6 +43,7 @@ impl Run {
             BitOp::FunnelRight => self.funnel(args[0], args[1], args[2]),
             BitOp::Permute => self.permute([args[0], args[1]], self.as_constant(args[2])?),
             BitOp::CountOnes => self.count_ones(args[0]),
+            BitOp::LeadingZeros if self.wide => self.op(host::LEADING_ZEROS, args),
             BitOp::LeadingZeros => self.leading_zeros(args[0]),
             BitOp::TrailingZeros => self.trailing_zeros(args[0]),
             BitOp::Reverse => self.reverse(args[0]),
@@ -157,6 +166,9 @@ impl Run {
     fn funnel(&mut self, lo: V, hi: V, count: V) -> V {
         let halves = match self.as_constant(count).map(|count| count % 32) {
             Some(count) if lo == hi && self.wide => return self.shift(SHIFT_32, host::ROTATE_RIGHT, lo, count),
+            Some(count) if self.wide && has_funnel_shift() => {
+                return self.instruction(host::FUNNEL_RIGHT, Form::Plain, &[lo, hi], Some(count as u8));
+            }
             Some(count) => [self.shift(SHIFT_32, RIGHT, lo, count), self.shift(SHIFT_32, LEFT, hi, 32 - count)],
             None => {
                 let (count, width) = (self.with_constant(host::AND, count, 31), self.constant(32));
@@ -269,6 +281,16 @@ impl Run {
         }
         let relation = Relation(relation.0 & Relation::ORDERED.0);
         if self.wide {
+            // This is the carry of a sum, which is most likely at hand.
+            if let Some(addend) = self.inverse(args[0]).filter(|_| relation == Relation::LT && !signed) {
+                let sum = self.op(host::ADD[2], &[addend, args[1]]);
+                return Some(self.instruction(
+                    host::COMPARE_UNSIGNED,
+                    Form::Comparison,
+                    &[sum, addend],
+                    Some(host::LESS),
+                ));
+            }
             // For no outcome, LT, EQ, LE, GT, NE, GE and all.
             let predicate = [3, 1, 0, 2, 6, 4, 5, 7][usize::from(relation.0)];
             let opcode = if signed { host::COMPARE_SIGNED } else { host::COMPARE_UNSIGNED };

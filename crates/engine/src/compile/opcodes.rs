@@ -154,6 +154,9 @@ pub const INSERT_128: Opcode = op(1, 3, 0x38);
 pub const LOGIC3: Opcode = op(1, 3, 0x25);
 /// Stores the low byte, or the low half, of each word.
 pub const TRUNCATE: [Opcode; 2] = [Opcode { memory_bytes: 16, ..op(2, 2, 0x31) }, from_half(op(2, 2, 0x33))];
+/// `(low, high)`, by an immediate. It is part of VBMI2.
+pub const FUNNEL_RIGHT: Opcode = op(1, 3, 0x73);
+pub const LEADING_ZEROS: Opcode = op(1, 2, 0x44);
 pub const SHUFFLE_128S: Opcode = op(1, 3, 0x43);
 /// The table of [`LOGIC3`] for `(if_false, if_true, condition)`.
 pub const SELECT_BY_LAST: u8 = 0xd8;
@@ -161,7 +164,8 @@ pub const SELECT_BY_LAST: u8 = 0xd8;
 pub const PERMUTE_TWO: Opcode = op(1, 2, 0x76);
 pub const COMPARE_SIGNED: Opcode = op(1, 3, 0x1f);
 pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
-/// A predicate of those two.
+// Predicates of those two.
+pub const LESS: u8 = 1;
 pub const NOT_LESS: u8 = 5;
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);

@@ -289,7 +289,11 @@ impl Run {
     }
 
     pub fn op(&mut self, opcode: Opcode, args: &[V]) -> V {
-        self.instruction(opcode, Form::Plain, args, None)
+        match *args {
+            // This makes `a + b` and `b + a` one value.
+            [a, b] if opcode == host::ADD[2] && a < b => self.instruction(opcode, Form::Plain, &[b, a], None),
+            _ => self.instruction(opcode, Form::Plain, args, None),
+        }
     }
 
     pub fn with_constant(&mut self, opcode: Opcode, value: V, word: u32) -> V {

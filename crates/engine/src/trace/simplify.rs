@@ -59,6 +59,18 @@ impl Dag {
         self.word(SELECT, &[condition, a, b])
     }
 
+    /// A value that is the same wherever the condition holds. Only this rule does not hold in every lane.
+    pub fn assuming(&self, condition: Value, value: Value) -> Value {
+        if condition == Value::TRUE {
+            return value;
+        }
+        match self.operands(value, SELECT) {
+            Some(&[own, chosen, _]) if own == condition => chosen,
+            Some(&[own, _, chosen]) if self.operands(condition, XOR) == Some(&[own, Value::TRUE]) => chosen,
+            _ => value,
+        }
+    }
+
     pub fn binary_wide(&mut self, op: Op, a: Wide, b: Wide) -> Wide {
         Wide { lo: self.binary(op, a.lo, b.lo), hi: self.binary(op, a.hi, b.hi) }
     }
@@ -138,6 +150,7 @@ impl Dag {
         };
         same.or_else(|| self.constant_rules(op, a, b.constant()?))
             .or_else(|| self.sign_rules(op, a, b))
+            .or_else(|| self.carry_rules(op, a, b))
             .or_else(|| self.ramp_rules(op, a, b))
             .or_else(|| self.comparison_rules(op, a, b))
     }
@@ -183,6 +196,17 @@ impl Dag {
         (op == OR).then_some(())?;
         let (word, count) = extended(a, b).or_else(|| extended(b, a))?;
         Some(self.binary(SAR, word, count))
+    }
+
+    /// The two carries of a sum of three may come as "either" and "both", which add up to the same.
+    fn carry_rules(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        (op == SUB).then_some(())?;
+        let (both @ &[first, second], &[sum, either]) = (self.operands(b, AND)?, self.operands(a, SUB)?) else {
+            return None;
+        };
+        (self.operands(either, OR)? == both).then_some(())?;
+        let with_first = self.binary(SUB, sum, first);
+        Some(self.binary(SUB, with_first, second))
     }
 
     /// The truth value that is true where `value` is not zero, if one is at hand.

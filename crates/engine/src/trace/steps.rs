@@ -153,12 +153,17 @@ impl Translator {
         (self.origin, self.guard, self.guard_is_scalar) = (id, Value::TRUE, true);
         let mut values = std::mem::take(&mut self.results);
         values.clear();
-        for step in steps {
+        // Once nothing can look at the lanes that fail the guard, registers need be right only in the others.
+        let mut passing = Value::TRUE;
+        for (at, step) in steps.iter().enumerate() {
             let resolved = |value: Value| index(value).map_or(value, |at| values[at]);
             match step {
                 Inst::Next => {}
                 // These two are most of all steps.
-                &Inst::Read(reg) => values.push(self.read(reg)),
+                &Inst::Read(reg) => {
+                    let value = self.read(reg);
+                    values.push(self.dag.assuming(passing, value));
+                }
                 Inst::Op(op, args) if op.outputs() == 1 => {
                     let mut operands = [Value::ZERO; MAX_INPUTS];
                     operands.iter_mut().zip(args).for_each(|(operand, &arg)| *operand = resolved(arg));
@@ -167,6 +172,9 @@ impl Translator {
                 _ => {
                     if let Inst::Guard(guard) = step {
                         self.guard_is_scalar = node.is_uniform(*guard);
+                        if !steps[at + 1..].iter().any(sees_past_guard) {
+                            passing = resolved(*guard);
+                        }
                     }
                     let mut step = step.clone();
                     step.for_each_input_mut(|value| *value = resolved(*value));
@@ -354,6 +362,11 @@ impl Translator {
             site
         })
     }
+}
+
+/// Whether the step can bring out what a lane holds that has failed the guard before it.
+fn sees_past_guard(step: &Inst) -> bool {
+    matches!(step, Inst::Guard(_) | Inst::Shuffle { .. } | Inst::WriteEvery(..))
 }
 
 /// The words of a load from a known address in memory that cannot change.

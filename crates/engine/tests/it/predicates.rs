@@ -43,6 +43,12 @@ fn instruction(seed: u64, at: u64, b: &Builder) {
         19 => b.write(COUNT, b.add(b.read(COUNT), 1)),
         20 => mix(b.builtin(Builtin::LiveLanes)),
         21 => _ = b.push(Inst::WriteEvery(SUM, b.add(b.builtin(Builtin::LaneId), at as u32))),
+        22 => {
+            // What a lane holds once it has left is not defined.
+            let partner = b.xor(b.builtin(Builtin::LaneId), 1);
+            let is_there = b.and(b.shr(b.builtin(Builtin::LiveLanes), partner), 1);
+            mix(b.mul(b.shuffle(b.read(SUM), partner), is_there));
+        }
         _ => mix(b.active_mask().lo),
     }
 }

@@ -61,3 +61,33 @@ fn choices_between_truth_values() {
         );
     }
 }
+
+#[test]
+fn carries_of_a_sum_of_three() {
+    let lifted = |b: &Builder, x, y| {
+        let (partial, first) = b.add_with_carry(x, y, Value::FALSE);
+        let (sum, second) = b.add_with_carry(partial, b.mul(y, 3), Value::FALSE);
+        b.sub(b.sub(b.shl(sum, 2), b.or(first, second)), b.and(first, second))
+    };
+    check("carries", lifted, |x, y| {
+        let sum = u64::from(x) + u64::from(y) + u64::from(y.wrapping_mul(3));
+        (sum << 2 | sum >> 32) as u32
+    });
+}
+
+/// There are more of them at once than the host has mask registers.
+#[test]
+fn many_truth_values() {
+    let bounds = [1, 2, 0x100, 0x102, 0x8000, 0x1_0000, 0x2000_0000, 0x8000_0081, 0xc000_0000, !0];
+    let lifted = |b: &Builder, x, y| {
+        let truths = bounds.map(|bound| [x, y].map(|word| b.below(word, bound)));
+        let mixed = truths.iter().map(|&[p, q]| [b.and(p, q), b.or(p, b.not(q)), b.xor(p, q), b.and(b.not(p), q)]);
+        let mixed: Vec<_> = mixed.flatten().collect();
+        mixed.into_iter().fold(x, |sum, truth| b.select(truth, b.mul(sum, 11), b.sub(b.add(sum, y), truth)))
+    };
+    check("truths", lifted, |x, y| {
+        let truths = bounds.map(|bound| (x < bound, y < bound));
+        let mixed = truths.into_iter().flat_map(|(p, q)| [p & q, p | !q, p ^ q, !p & q]);
+        mixed.fold(x, |sum, truth| if truth { sum.wrapping_mul(11) } else { sum.wrapping_add(y) })
+    });
+}

@@ -48,10 +48,11 @@ impl Emitter<'_> {
         predicate.into_iter().for_each(|byte| self.compiler.asm.byte(byte));
     }
 
-    /// Emits a bitwise operation by the mask registers, if enough of its operands are in them.
+    /// Emits an operation by the mask registers, if enough of its operands are in them.
     pub(super) fn with_masks(&mut self, at: V, opcode: Opcode, args: &[V], table: Option<u8>) -> Option<()> {
         let (opcode, a, b) = match (opcode, args) {
             (host::LOGIC3, &[a, b, c]) if table == Some(host::SELECT_BY_LAST) => return self.blend(at, [a, b, c]),
+            (_, &[a, b]) if opcode == host::SUB[2] => return self.subtract_truth(at, [a, b]),
             (host::XOR, &[a, b]) if self.code[b as usize].is_all_ones() => (host::MASK_NOT, a, a),
             (host::AND, &[a, b]) => (host::MASK_AND, a, b),
             (host::AND_NOT, &[a, b]) => (host::MASK_AND_NOT, a, b),
@@ -73,6 +74,13 @@ impl Emitter<'_> {
         let (first, second) = (self.register(if_false), self.operand(if_true));
         let to = self.result_register(at, &args);
         self.compiler.asm.evex(mask.sized(host::BLEND_BY_MASK), to, first, second, mask.register);
+        Some(())
+    }
+
+    fn subtract_truth(&mut self, at: V, args @ [value, truth]: [V; 2]) -> Option<()> {
+        let mask = self.lane_mask(truth)?;
+        let (to, ones) = (self.copy_to_replace(at, value, &args), self.compiler.constant(!0));
+        self.compiler.asm.evex(host::SUB[2], to, to, ones.into(), mask);
         Some(())
     }
 
