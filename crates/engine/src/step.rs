@@ -60,7 +60,7 @@ impl Recipe {
         let steps = &node.instruction.steps;
         let nth_row = |index: usize| shape.first_temporary_row() + index as u32 * shape.rows();
         let result = |(index, step): (usize, &Inst)| match *step {
-            Inst::Read(reg @ Reg::Vector(_)) if !steps.iter().any(|step| may_write(step, reg)) => shape.home(reg),
+            Inst::Read(reg @ Reg::Vector(_)) if !node.may_write(reg) => shape.home(reg),
             _ => nth_row(index),
         };
         let mut words = Vec::new();
@@ -117,13 +117,6 @@ impl Recipe {
             Value::Result(step) => self.results[step as usize],
             Value::Const(word) => self.constants[self.constants.partition_point(|other| other.0 < word)].1,
         }
-    }
-}
-
-fn may_write(step: &Inst, reg: Reg) -> bool {
-    match *step {
-        Inst::Write(written, _) | Inst::WriteEvery(written, _) => written == reg,
-        _ => matches!(step, Inst::WriteIndexed(..)),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use lanesmith_ir::{Inst, Reg, Value};
 
-use super::{Action, Graph, Node, NodeId, RegSet};
+use super::{Action, Graph, Node, NodeId, Purpose, RegSet};
+use crate::frame::Shape;
 
 /// What a block does to registers.
 struct Summary {
@@ -12,6 +13,34 @@ struct Summary {
     reads: RegSet,
     /// Written so that the earlier value cannot matter afterwards.
     kills: RegSet,
+}
+
+/// The registers that a block has written so far. Its mask is the same throughout, so a read of one sees nothing older.
+struct Covered<'g> {
+    always: RegSet,
+    /// With the steps that set the guard of the write, for as long as they would give the same guard.
+    under_guard: Vec<(&'g [Inst], Reg)>,
+}
+
+/// Older guarded writes than this many are forgotten.
+const MOST_GUARDED: usize = 64;
+
+impl<'g> Covered<'g> {
+    fn new(shape: &Shape) -> Self {
+        Self { always: RegSet::empty(shape), under_guard: Vec::new() }
+    }
+
+    fn has(&self, reg: Reg, test: Option<&[Inst]>) -> bool {
+        let is_under = |test| self.under_guard.iter().any(|&(own_test, own)| own == reg && own_test == test);
+        self.always.contains(reg) || test.is_some_and(is_under)
+    }
+
+    fn note_guarded_write(&mut self, reg: Reg, test: &'g [Inst]) {
+        if self.under_guard.len() == MOST_GUARDED {
+            self.under_guard.remove(0);
+        }
+        self.under_guard.push((test, reg));
+    }
 }
 
 impl Graph<'_> {
@@ -77,8 +106,7 @@ impl Graph<'_> {
     fn summarise(&self, first: NodeId) -> Summary {
         let empty = || RegSet::empty(&self.shape);
         let mut block = Summary { first, last: first, reads: empty(), kills: empty() };
-        // The mask is the same throughout a block, so a read sees nothing older than a write before it.
-        let mut covered = empty();
+        let mut covered = Covered::new(&self.shape);
         loop {
             let node = &self[block.last];
             self.add_effects(node, &mut block, &mut covered);
@@ -89,35 +117,43 @@ impl Graph<'_> {
         }
     }
 
-    fn add_effects(&self, node: &Node, block: &mut Summary, covered: &mut RegSet) {
-        let mut guarded = false;
+    fn add_effects<'g>(&self, node: &'g Node, block: &mut Summary, covered: &mut Covered<'g>) {
+        let (mut guarded, mut test) = (false, None);
         for step in &node.instruction.steps {
             match *step {
-                Inst::Guard(guard) => guarded = guard != Value::TRUE,
-                Inst::Read(reg) if !covered.contains(reg) => block.reads.insert(reg),
+                Inst::Guard(guard) => {
+                    guarded = guard != Value::TRUE;
+                    test = node.sole_guard().filter(|_| self.purpose == Purpose::Launch);
+                }
+                Inst::Read(reg) if !covered.has(reg, test) => block.reads.insert(reg),
                 Inst::ReadEvery(reg) => block.reads.insert(reg),
                 Inst::ReadIndexed(range, _) => {
                     (0..range.count).for_each(|at| block.reads.insert(range.first.offset(at)))
                 }
                 Inst::Write(reg, _) if !guarded => {
-                    covered.insert(reg);
+                    covered.always.insert(reg);
                     // Where the mask is data, the lanes that it leaves out may come back for the old value.
                     if self.shape.diverges_by_lane() || matches!(reg, Reg::Scalar(_)) {
                         block.kills.insert(reg);
                     }
                 }
+                Inst::Write(reg, _) => test.into_iter().for_each(|test| covered.note_guarded_write(reg, test)),
                 _ => {}
             }
         }
+        covered.under_guard.retain(|(test, _)| !node.may_change(test));
     }
 
     /// The registers that are live at `entry`, and that the code lifted so far reads somewhere.
     pub(super) fn read_before_written(&self, entry: NodeId) -> Vec<Reg> {
-        let empty = || RegSet::empty(&self.shape);
-        let mut all = Summary { first: entry, last: entry, reads: self.pinned.clone(), kills: empty() };
-        for node in &self.nodes {
-            self.add_effects(node, &mut all, &mut empty());
+        let mut read = self.pinned.clone();
+        for step in self.nodes.iter().flat_map(|node| &node.instruction.steps) {
+            match *step {
+                Inst::Read(reg) | Inst::ReadEvery(reg) => read.insert(reg),
+                Inst::ReadIndexed(range, _) => (0..range.count).for_each(|at| read.insert(range.first.offset(at))),
+                _ => {}
+            }
         }
-        self.live_at(entry).iter().filter(|&reg| all.reads.contains(reg)).collect()
+        self.live_at(entry).iter().filter(|&reg| read.contains(reg)).collect()
     }
 }

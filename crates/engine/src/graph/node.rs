@@ -139,6 +139,27 @@ impl Node {
         self.action != Action::Next || self.needs_stepper
     }
 
+    /// The steps up to its guard, if they only compute that from registers, and if no later step can bring out what
+    /// a lane holds that has failed it.
+    pub fn sole_guard(&self) -> Option<&[Inst]> {
+        let steps = &self.instruction.steps;
+        let last = steps.iter().position(|step| !matches!(step, Inst::Read(_) | Inst::Op(..)))?;
+        let sees_past = |step: &Inst| matches!(step, Inst::Guard(_) | Inst::Shuffle { .. } | Inst::WriteEvery(..));
+        (matches!(steps[last], Inst::Guard(_)) && !steps[last + 1..].iter().any(sees_past)).then(|| &steps[..=last])
+    }
+
+    pub fn may_write(&self, reg: Reg) -> bool {
+        self.instruction.steps.iter().any(|step| match *step {
+            Inst::Write(written, _) | Inst::WriteEvery(written, _) => written == reg,
+            _ => matches!(step, Inst::WriteIndexed(..)),
+        })
+    }
+
+    /// Whether it may change the guard that these steps set.
+    pub fn may_change(&self, test: &[Inst]) -> bool {
+        test.iter().any(|step| matches!(*step, Inst::Read(reg) if self.may_write(reg)))
+    }
+
     pub fn is_uniform(&self, value: Value) -> bool {
         match value {
             Value::Const(_) => true,

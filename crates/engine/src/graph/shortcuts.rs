@@ -50,7 +50,7 @@ impl Graph<'_> {
     /// For the first of several instructions under one guard that load and store: the node after them. Without both,
     /// the guard is more likely a test of bounds, which nearly always holds.
     fn end_of_body(&self, id: NodeId) -> Option<NodeId> {
-        let test = self[id].guard_steps()?;
+        let test = self[id].sole_guard()?;
         let body = || self.line_from(id).map(|(_, node)| node).take_while(|node| is_under(node, test));
         let steps = || body().flat_map(|node| &node.instruction.steps);
         let is_worth_it = body().count() >= SHORTEST_BODY
@@ -62,19 +62,6 @@ impl Graph<'_> {
 
 /// Whether the instruction does nothing unless a lane passes the guard that these steps set, and leaves that as it is.
 fn is_under(node: &Node, test: &[Inst]) -> bool {
-    let is_guarded = |step: &Inst| match *step {
-        Inst::Write(reg, _) => !test.contains(&Inst::Read(reg)),
-        _ => !matches!(step, Inst::Guard(_) | Inst::WriteEvery(..) | Inst::Fence(..)),
-    };
-    let rest = node.instruction.steps.strip_prefix(test);
-    !node.ends_block() && rest.is_some_and(|rest| rest.iter().all(is_guarded))
-}
-
-impl Node {
-    /// The steps up to the first guard, if they only compute it from registers.
-    pub fn guard_steps(&self) -> Option<&[Inst]> {
-        let steps = &self.instruction.steps;
-        let last = steps.iter().position(|step| !matches!(step, Inst::Read(_) | Inst::Op(..)))?;
-        matches!(steps[last], Inst::Guard(_)).then(|| &steps[..=last])
-    }
+    let has_fence = || node.instruction.steps.iter().any(|step| matches!(step, Inst::Fence(..)));
+    node.sole_guard() == Some(test) && !node.ends_block() && !node.may_change(test) && !has_fence()
 }

@@ -155,7 +155,7 @@ impl Translator {
         values.clear();
         // Once nothing can look at the lanes that fail the guard, registers need be right only in the others.
         let mut passing = Value::TRUE;
-        for (at, step) in steps.iter().enumerate() {
+        for step in steps {
             let resolved = |value: Value| index(value).map_or(value, |at| values[at]);
             match step {
                 Inst::Next => {}
@@ -172,7 +172,7 @@ impl Translator {
                 _ => {
                     if let Inst::Guard(guard) = step {
                         self.guard_is_scalar = node.is_uniform(*guard);
-                        if !steps[at + 1..].iter().any(sees_past_guard) {
+                        if node.sole_guard().is_some() {
                             passing = resolved(*guard);
                         }
                     }
@@ -362,11 +362,6 @@ impl Translator {
             site
         })
     }
-}
-
-/// Whether the step can bring out what a lane holds that has failed the guard before it.
-fn sees_past_guard(step: &Inst) -> bool {
-    matches!(step, Inst::Guard(_) | Inst::Shuffle { .. } | Inst::WriteEvery(..))
 }
 
 /// The words of a load from a known address in memory that cannot change.

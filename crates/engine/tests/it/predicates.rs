@@ -11,6 +11,8 @@ const GROUPS: u32 = 40;
 const LENGTH: u64 = 40;
 const SUM: Reg = Reg::Vector(0);
 const PREDICATES: [Reg; 3] = [Reg::Vector(1), Reg::Vector(2), Reg::Scalar(0)];
+/// It is often written and then read under one guard.
+const LOADED: Reg = Reg::Vector(3);
 const COUNT: Reg = Reg::Scalar(1);
 
 fn own_word(b: &Builder) -> Wide {
@@ -36,8 +38,9 @@ fn instruction(seed: u64, at: u64, b: &Builder) {
     b.guard(if stretch.bool() { predicate } else { b.not(predicate) });
     let mix = |value: Value| b.write(SUM, b.add(b.mul(b.read(SUM), 0x9e37_79b1), b.add(value, item(b))));
     match rng.u8(..24) {
-        0..8 => mix(b.load(word(Space::Global), own_word(b))[0]),
-        8..16 => b.store(word(Space::Global), own_word(b), &[b.add(b.read(SUM), b.add(b.read(COUNT), at as u32))]),
+        0..6 => b.write(LOADED, b.load(word(Space::Global), own_word(b))[0]),
+        6..11 => mix(b.read(LOADED)),
+        11..16 => b.store(word(Space::Global), own_word(b), &[b.add(b.read(SUM), b.add(b.read(COUNT), at as u32))]),
         16 | 17 => b.flow(Flow::Exit),
         18 => set_predicate(rng, b),
         19 => b.write(COUNT, b.add(b.read(COUNT), 1)),
@@ -47,7 +50,7 @@ fn instruction(seed: u64, at: u64, b: &Builder) {
             // What a lane holds once it has left is not defined.
             let partner = b.xor(b.builtin(Builtin::LaneId), 1);
             let is_there = b.and(b.shr(b.builtin(Builtin::LiveLanes), partner), 1);
-            mix(b.mul(b.shuffle(b.read(SUM), partner), is_there));
+            mix(b.mul(b.shuffle(b.read(pick(rng, &[SUM, LOADED])), partner), is_there));
         }
         _ => mix(b.active_mask().lo),
     }

@@ -66,7 +66,7 @@ impl Builder<'_, '_> {
     /// Jumps over the instructions under this one's guard, if no lane passes it.
     fn skip_idle_body(&mut self, id: NodeId) {
         let node = &self.graph[id];
-        let Some((after, test)) = node.skips_to.and_then(|after| Some((after, node.guard_steps()?))) else { return };
+        let Some((after, test)) = node.skips_to.and_then(|after| Some((after, node.sole_guard()?))) else { return };
         self.trace.steps(id, test, self.graph);
         let lanes = self.trace.taking_part();
         let is_idle = self.trace.dag.is_zero(lanes);
