@@ -60,8 +60,8 @@ impl Graph<'_> {
     }
 }
 
-/// Whether the instruction does nothing unless a lane passes the guard that these steps set, and leaves that as it is.
+/// Whether the instruction does nothing unless a lane passes the guard that these steps set.
 fn is_under(node: &Node, test: &[Inst]) -> bool {
     let has_fence = || node.instruction.steps.iter().any(|step| matches!(step, Inst::Fence(..)));
-    node.sole_guard() == Some(test) && !node.ends_block() && !node.may_change(test) && !has_fence()
+    node.sole_guard() == Some(test) && !node.ends_block() && !has_fence()
 }

@@ -71,23 +71,53 @@ fn predicated_code_gives_the_same_results_on_every_tier() {
     }
 }
 
-/// The lanes that have left must not run what follows, and the others must, in groups that compiled code starts.
-#[test]
-fn only_the_lanes_that_stay_run_what_follows_a_guarded_exit() {
+/// Checks each work-item's word, in enough groups for compiled code to start some by itself.
+fn check(name: &str, code: Code, expected: impl Fn(u32) -> u32) {
     let setup = Setup { grid: [GROUPS, 1, 1], output_words: 96 * GROUPS as usize, ..Setup::group_of(96) };
-    let output = setup.agreed("tail", &|at, b| match at {
-        0 | 2 => {
-            b.guard(b.not(b.below(item(b), if at == 0 { 37 } else { 3 })));
-            b.flow(Flow::Exit);
+    assert_eq!(setup.agreed(name, code).unwrap(), (0..96 * GROUPS).map(|at| expected(at % 96)).collect::<Vec<_>>());
+}
+
+#[test]
+fn what_follows_a_guarded_exit_sees_only_the_lanes_that_stay() {
+    for counts_live in [false, true] {
+        let code = |at, b: &Builder| match at {
+            0 | 2 => {
+                b.guard(b.not(b.below(item(b), if at == 0 { 37 } else { 3 })));
+                b.flow(Flow::Exit);
+            }
+            1 | 3 => {
+                let lanes = if counts_live { b.builtin(Builtin::LiveLanes) } else { b.active_mask().lo };
+                b.store(word(Space::Global), own_word(b), &[lanes]);
+            }
+            _ => b.flow(Flow::Exit),
+        };
+        check("tail", &code, |item| match item {
+            0..3 => 7,
+            3..32 => !0,
+            32..37 => 31,
+            _ => 0,
+        });
+    }
+}
+
+#[test]
+fn a_guarded_write_hides_the_old_value_only_while_its_guard_stays_the_same() {
+    let code = |at, b: &Builder| {
+        if at == 3 || at == 5 {
+            b.guard(b.read(PREDICATES[0]));
         }
-        1 | 3 => b.store(word(Space::Global), own_word(b), &[b.active_mask().lo]),
-        _ => b.flow(Flow::Exit),
-    });
-    let expected = (0..96 * GROUPS).map(|at| match at % 96 {
-        0..3 => 7,
-        3..32 => !0,
-        32..37 => 31,
+        match at {
+            0 => b.write(LOADED, b.add(item(b), 100)),
+            1 => b.flow(Flow::Barrier(Barrier::GROUP)),
+            2 | 4 => b.write(PREDICATES[0], b.below(item(b), 4 * at as u32)),
+            3 => b.write(LOADED, 1),
+            5 => b.store(word(Space::Global), own_word(b), &[b.read(LOADED)]),
+            _ => b.flow(Flow::Exit),
+        }
+    };
+    check("changed guard", &code, |item| match item {
+        0..8 => 1,
+        8..16 => item + 100,
         _ => 0,
     });
-    assert_eq!(output.unwrap(), expected.collect::<Vec<_>>());
 }

@@ -1,6 +1,7 @@
 //! Every way in which compiled code moves a wave's elements, against a plain copy of bytes.
 
 use fastrand::Rng;
+use lanesmith_engine::FaultKind;
 use lanesmith_ir::*;
 
 use crate::harness::*;
@@ -93,4 +94,53 @@ fn loads_before_one_that_changes_buffers_keep_their_addresses() {
         b.jump(0);
     });
     assert_eq!(output.unwrap(), (0..32).map(|lane| 6 * lane + 76).collect::<Vec<_>>());
+}
+
+/// Compiled code has settled on the first buffer by the last round, in which one lane reads the other.
+#[test]
+fn a_lane_may_leave_the_buffer_that_the_others_read() {
+    for (lanes, factor, mask) in [32, 64].into_iter().flat_map(|n| [(n, 1, !0), (n, 1, !2), (n, 37, !0), (n, 37, !2)]) {
+        let setup = Setup { lanes, divergence: Divergence::Mask, input: (1..=64).collect(), ..Setup::group_of(lanes) };
+        let output = setup.agreed(&format!("{lanes} lanes, by {factor}"), &|at, b| {
+            if at > 0 {
+                return finish(b, b.read(v(0)));
+            }
+            let round = b.add(b.read(ROUND), 1);
+            let leaves = b.and(b.eq(round, ROUNDS), b.eq(item(b), lanes - 1));
+            let index = if factor == 1 { item(b) } else { b.and(b.mul(item(b), factor), 31) };
+            let address = Wide { lo: b.mul(index, 4), hi: b.sub(1, leaves) };
+            b.when(b.lane_bit(mask), || b.write(v(0), b.add(b.read(v(0)), b.load(word(Space::Global), address)[0])));
+            b.write(ROUND, round);
+            b.guard(b.below(round, ROUNDS));
+            b.jump(0);
+        });
+        let read = |lane: u32| if factor == 1 { lane + 1 } else { lane * factor % 32 + 1 };
+        let rounds = |lane: u32| (mask >> lane & 1) as u32 * (ROUNDS - u32::from(lane == lanes - 1));
+        assert_eq!(output.unwrap(), (0..lanes).map(|lane| rounds(lane) * read(lane)).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn an_access_that_has_settled_still_faults() {
+    let ways = [1, 37].into_iter().flat_map(|factor| [(factor, true), (factor, false)]);
+    for ((factor, moves_all), (step, kind)) in
+        ways.flat_map(|way| [(2, FaultKind::Misaligned), (4, FaultKind::OutOfBounds)].map(|fault| (way, fault)))
+    {
+        let setup = Setup { input: vec![0; if step == 2 { 64 } else { 32 }], ..Setup::group_of(32) };
+        let name = format!("by {factor}, {moves_all}, {kind:?}");
+        let outcome = setup.agreed(&name, &|at, b| {
+            if at > 0 {
+                return finish(b, b.read(v(0)));
+            }
+            let round = b.add(b.read(ROUND), 1);
+            let index = if factor == 1 { item(b) } else { b.and(b.mul(item(b), factor), 31) };
+            let moves = b.and(b.eq(round, ROUNDS), if moves_all { Value::TRUE } else { b.eq(index, 31) });
+            let address = Wide { lo: b.add(b.mul(index, 4), b.and(moves, step)), ..INPUT.into() };
+            b.write(v(0), b.load(word(Space::Global), address)[0]);
+            b.write(ROUND, round);
+            b.guard(b.below(round, ROUNDS));
+            b.jump(0);
+        });
+        assert_eq!(outcome.unwrap_err().kind, kind, "{name}");
+    }
 }
