@@ -28,6 +28,10 @@ impl Lookup {
         found.map(|(_, at)| at)
     }
 
+    pub fn reserve(&mut self, items: usize) {
+        self.0.reserve(items, |&(part, _)| spread(part));
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

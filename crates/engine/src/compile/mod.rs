@@ -64,9 +64,6 @@ const OFFSET: Gpr = Gpr::RCX;
 /// A loop over chunks is unrolled if that takes no more than about this many instructions.
 const UNROLLED: usize = 128;
 
-/// About as many as a long run has.
-const MICROS_PER_STEP: usize = 4;
-
 /// `None` if the host cannot run compiled code, or gives no executable memory.
 pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> {
     if !cfg!(target_arch = "x86_64") || !host.level.has_avx2() {
@@ -76,7 +73,7 @@ pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> 
     let mut compiler = Compiler::new(plan, &steps, graph, host.level);
     let entry = compiler.prologue(&steps);
     let mut run = Run::new(host.level, compiler.lanes);
-    run.code.reserve(MICROS_PER_STEP * plan.steps.len());
+    run.reserve(plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
         compiler.step = index;
         if !compiler.join_run(step, &mut run) {

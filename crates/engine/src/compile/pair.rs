@@ -10,23 +10,26 @@ const IN_SIGHT: usize = 40;
 
 /// Roughly, in cycles.
 fn latency(opcode: Opcode) -> usize {
-    let is = |others: &[Opcode]| others.iter().any(|other| (other.map, other.byte) == (opcode.map, opcode.byte));
+    let is = |other: Opcode| (other.map, other.byte) == (opcode.map, opcode.byte);
     match () {
-        () if is(&[host::FLOAT_DIV, host::FLOAT_SQRT]) => 12,
-        () if is(&[host::FLOAT_ADD, host::FLOAT_SUB, host::FLOAT_MUL, host::FLOAT_FMA]) => 4,
-        () if is(&[host::MUL_32, host::MUL_EVEN_UNSIGNED, host::INT_TO_FLOAT]) => 4,
+        () if is(host::FLOAT_DIV) || is(host::FLOAT_SQRT) => 12,
+        () if is(host::FLOAT_ADD) || is(host::FLOAT_SUB) || is(host::FLOAT_MUL) || is(host::FLOAT_FMA) => 4,
+        () if is(host::MUL_32) || is(host::MUL_EVEN_UNSIGNED) || is(host::INT_TO_FLOAT) => 4,
         () => 1,
     }
 }
 
 /// `length` counts the instructions, of which a host does two or more in a cycle if it can.
 pub fn is_worth_pairing(code: &[Micro], length: usize) -> bool {
+    if length <= IN_SIGHT {
+        return false;
+    }
     let mut ready = vec![0; code.len()];
     for (at, micro) in code.iter().enumerate() {
         let own = if let Micro::Op { opcode, .. } = *micro { latency(opcode) } else { 0 };
         ready[at] = own + micro.args().iter().map(|&arg| ready[arg as usize]).max().unwrap_or(0);
     }
-    length > IN_SIGHT && 2 * ready.into_iter().max().unwrap_or(0) > length
+    2 * ready.into_iter().max().unwrap_or(0) > length
 }
 
 /// The instructions for the first chunk are at the even indexes. What is the same in all lanes is shared.
@@ -39,5 +42,5 @@ pub fn paired(code: &[Micro]) -> Vec<Micro> {
         }
         copy
     };
-    code.iter().flat_map(|micro| [copy(micro, 0), copy(micro, 1)]).collect()
+    (0..2 * code.len()).map(|at| copy(&code[at / 2], at as V % 2)).collect()
 }

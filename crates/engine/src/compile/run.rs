@@ -18,6 +18,9 @@ use crate::trace::{Step, VectorStep};
 /// An index into a run's instructions.
 pub type V = u32;
 
+/// About as many as a long run has.
+const MICROS_PER_STEP: usize = 4;
+
 /// How an instruction takes its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
@@ -111,6 +114,12 @@ pub struct Run {
 impl Run {
     pub fn new(level: Level, lanes: u32) -> Self {
         Self { wide: level.has_avx512(), lanes, ..Self::default() }
+    }
+
+    /// Makes room for so many of a plan's steps.
+    pub fn reserve(&mut self, steps: usize) {
+        self.code.reserve(MICROS_PER_STEP * steps);
+        self.known.reserve(steps);
     }
 
     pub fn is_empty(&self) -> bool {

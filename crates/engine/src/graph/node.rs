@@ -1,5 +1,7 @@
 //! One guest instruction in the graph.
 
+use std::cell::OnceCell;
+
 use lanesmith_ir::{Builtin, Flow, Inst, Instruction, JumpKind, Location, Reg, Target, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -72,7 +74,7 @@ pub struct Node {
     /// Its steps end with the writes to the flow registers.
     pub instruction: Instruction,
     /// For each step, whether its result is the same in all lanes by the way it is made.
-    uniform: SmallVec<[bool; 16]>,
+    uniform: OnceCell<Box<[bool]>>,
     /// The guard of the action.
     pub guard: Value,
     pub action: Action,
@@ -96,7 +98,7 @@ impl Node {
         Self {
             location,
             instruction: Instruction { steps: Vec::new(), flow: Flow::Next, next: location },
-            uniform: SmallVec::new(),
+            uniform: OnceCell::new(),
             guard: Value::TRUE,
             action: Action::Unexplored,
             operands: SmallVec::new(),
@@ -124,7 +126,7 @@ impl Node {
             instruction.steps.push(Inst::Write(reg, value));
             self.operands.push(reg);
         }
-        self.uniform = uniform_steps(&instruction.steps);
+        self.uniform.take();
         self.needs_stepper = instruction.steps.iter().any(is_rare);
         self.starts_block |= self.needs_stepper;
         self.guard = instruction.last_guard();
@@ -163,7 +165,7 @@ impl Node {
     pub fn is_uniform(&self, value: Value) -> bool {
         match value {
             Value::Const(_) => true,
-            Value::Result(step) => self.uniform[step as usize],
+            Value::Result(step) => self.uniform.get_or_init(|| uniform_steps(&self.instruction.steps))[step as usize],
         }
     }
 }
@@ -219,8 +221,8 @@ fn lower(flow: &Flow, target: NodeId, shape: &Shape) -> (Action, SmallVec<[(Reg,
     (action, operands)
 }
 
-fn uniform_steps(steps: &[Inst]) -> SmallVec<[bool; 16]> {
-    let mut uniform: SmallVec<[bool; 16]> = SmallVec::new();
+fn uniform_steps(steps: &[Inst]) -> Box<[bool]> {
+    let mut uniform: Vec<bool> = Vec::with_capacity(steps.len());
     for step in steps {
         let holds = |value: &Value| if let Value::Result(step) = value { uniform[*step as usize] } else { true };
         let same = match step {
@@ -236,5 +238,5 @@ fn uniform_steps(steps: &[Inst]) -> SmallVec<[bool; 16]> {
         };
         uniform.push(same);
     }
-    uniform
+    uniform.into()
 }

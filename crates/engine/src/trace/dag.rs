@@ -92,8 +92,14 @@ impl Def {
     }
 
     /// Calls `visit` with the index of each definition that this one reads.
+    #[inline(always)]
     pub fn for_each_input(&self, mut visit: impl FnMut(usize)) {
         let mut visit = |values: &[Value]| values.iter().filter_map(|&value| index(value)).for_each(&mut visit);
+        // Most are operations, and each pass over a trace comes here.
+        if let Self::Pure(Pure::Op(_, args)) = self { visit(args) } else { self.for_each_operand_list(&mut visit) }
+    }
+
+    fn for_each_operand_list(&self, visit: &mut dyn FnMut(&[Value])) {
         match self {
             Self::Pure(Pure::Initial(_) | Pure::Reached(_)) | Self::Fence => {}
             Self::Pure(Pure::Op(_, args)) => visit(args),
@@ -152,6 +158,8 @@ impl Dag {
     pub fn reserve(&mut self, values: usize) {
         self.defs.reserve(values);
         self.facts.reserve(values);
+        self.early.reserve(values);
+        self.known.reserve(values / 2);
     }
 
     pub fn is_early(&self, value: Value) -> bool {

@@ -90,7 +90,7 @@ impl Emitter<'_> {
             return;
         }
         let held = self.mask_holders.into_iter().flatten();
-        let Some(victim) = held.max_by_key(|&value| self.next_use(value)) else { return };
+        let Some(victim) = held.max_by_key(|&value| self.uses.next(value)) else { return };
         if self.places[victim as usize].memory.is_none() {
             self.register(victim);
         }

@@ -1,12 +1,13 @@
 //! Gives a run's values host registers, and emits its instructions.
 
 mod masks;
+mod uses;
 
 use lanesmith_lanes::{ROW, Row};
 pub use masks::MASK;
 use masks::{HELD_MASKS, InMask};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use uses::Uses;
 
 use super::opcodes::{self as host, Opcode};
 use super::pair::{is_worth_pairing, paired};
@@ -71,15 +72,13 @@ impl Compiler {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Place {
     register: Option<u8>,
     mask: Option<InMask>,
     /// Memory that holds the value too, and from which it can be read again for nothing.
     memory: Option<Mem>,
     is_spilled: bool,
-    /// The instructions that are still to read it, the next one last.
-    uses: SmallVec<[u32; 4]>,
 }
 
 /// Emits a run for one chunk, or for several whose instructions take turns.
@@ -88,7 +87,11 @@ struct Emitter<'c> {
     chunks: &'c [Chunk],
     code: &'c [Micro],
     places: Vec<Place>,
-    holders: Vec<Option<V>>,
+    uses: Uses,
+    /// The value in each vector register that is not free.
+    holders: [V; 32],
+    /// The free registers, as bits.
+    free: u32,
     mask_holders: [Option<V>; HELD_MASKS],
     /// The registers that the present instruction reads, as bits.
     pinned: u32,
@@ -101,18 +104,16 @@ struct Emitter<'c> {
 
 impl<'c> Emitter<'c> {
     fn new(compiler: &'c mut Compiler, chunks: &'c [Chunk], code: &'c [Micro]) -> Self {
-        let mut places = vec![Place::default(); code.len()];
-        for (at, micro) in code.iter().enumerate().rev() {
-            micro.args().iter().for_each(|&arg| places[arg as usize].uses.push(at as u32));
-        }
-        let holders = vec![None; compiler.asm.vector_registers()];
+        let free = !0 >> (32 - compiler.asm.vector_registers());
         let (row_values, free_spills) = Default::default();
         Self {
             compiler,
             chunks,
             code,
-            places,
-            holders,
+            places: vec![Place::default(); code.len()],
+            uses: Uses::of(code),
+            holders: [0; 32],
+            free,
             mask_holders: [None; HELD_MASKS],
             pinned: 0,
             row_values,
@@ -212,13 +213,13 @@ impl<'c> Emitter<'c> {
             self.register(at)
         });
         self.compiler.fused_for_halves(to, operands, [first, second]);
-        (self.holders[usize::from(first)], self.holders[usize::from(second)]) = (None, None);
+        self.free |= 1 << first | 1 << second;
         self.used(args);
     }
 
     fn store(&mut self, to: Mem, value: V) {
         let register = self.register(value);
-        if let Some(old) = self.row_values.remove(&to).filter(|&old| !self.places[old as usize].uses.is_empty()) {
+        if let Some(old) = self.row_values.remove(&to).filter(|&old| self.uses.has_any(old)) {
             self.register(old);
             self.places[old as usize].memory = None;
         }
@@ -267,10 +268,6 @@ impl<'c> Emitter<'c> {
         self.compiler.asm.vector(opcode, to, 0, from);
     }
 
-    fn next_use(&self, value: V) -> Option<u32> {
-        self.places[value as usize].uses.last().copied()
-    }
-
     fn memory(&self, value: V) -> Mem {
         self.places[value as usize].memory.expect("a value that is in no register or mask is in memory")
     }
@@ -278,7 +275,7 @@ impl<'c> Emitter<'c> {
     /// The value where it is, unless it is worth a register: it is read again, and one is free.
     fn operand(&mut self, value: V) -> Rm {
         let place = &self.places[value as usize];
-        let is_worth_loading = place.uses.len() > 1 && self.holders.contains(&None);
+        let is_worth_loading = self.uses.has_several(value) && self.free != 0;
         if place.register.is_some() || place.memory.is_none() || is_worth_loading {
             Rm::Register(self.register(value))
         } else {
@@ -289,10 +286,10 @@ impl<'c> Emitter<'c> {
     /// Counts one use of each, and frees what then has none left.
     fn used(&mut self, args: &[V]) {
         for &arg in args {
-            let place = &mut self.places[arg as usize];
-            place.uses.pop();
-            if place.uses.is_empty() {
-                place.register.take().into_iter().for_each(|register| self.holders[usize::from(register)] = None);
+            self.uses.count_one(arg);
+            if !self.uses.has_any(arg) {
+                let place = &mut self.places[arg as usize];
+                self.free |= place.register.take().map_or(0, |register| 1 << register);
                 self.free_spills.extend(place.memory.filter(|_| place.is_spilled));
                 self.drop_mask(arg);
             }
@@ -302,7 +299,7 @@ impl<'c> Emitter<'c> {
     /// A register for the result of an instruction that reads its operands first.
     fn result_register(&mut self, at: V, args: &[V]) -> u8 {
         // Making room may spill, which must not reuse the memory of an operand that is about to be read.
-        let is_dying = |arg: &V| self.places[*arg as usize].register.is_some() && self.is_last_use(*arg, at);
+        let is_dying = |arg: &V| self.places[*arg as usize].register.is_some() && self.uses.end_at(*arg, at);
         if !args.iter().any(is_dying) {
             self.free_register();
         }
@@ -311,14 +308,10 @@ impl<'c> Emitter<'c> {
         self.take_register(at)
     }
 
-    fn is_last_use(&self, value: V, at: V) -> bool {
-        self.places[value as usize].uses.first() == Some(&at)
-    }
-
     /// A register that holds `value`, for the instruction at `at` to overwrite.
     fn copy_to_replace(&mut self, at: V, value: V, args: &[V]) -> u8 {
         let to = match self.places[value as usize].register {
-            Some(register) if self.is_last_use(value, at) => register,
+            Some(register) if self.uses.end_at(value, at) => register,
             Some(register) => {
                 self.pinned |= 1 << register;
                 let to = self.free_register();
@@ -341,26 +334,28 @@ impl<'c> Emitter<'c> {
     }
 
     fn assign(&mut self, register: u8, value: V) -> u8 {
-        self.holders[usize::from(register)] = Some(value);
+        self.holders[usize::from(register)] = value;
+        self.free &= !(1 << register);
         self.places[value as usize].register = Some(register);
         register
     }
 
     /// If none is free, the value that is needed latest gives its register up.
     fn free_register(&mut self) -> u8 {
-        if let Some(free) = self.holders.iter().position(Option::is_none) {
-            return free as u8;
+        if self.free != 0 {
+            return self.free.trailing_zeros() as u8;
         }
-        let held = (0..).zip(&self.holders).filter_map(|(register, holder)| Some((register, (*holder)?)));
-        let next_use = |&(_, value): &(u8, V)| self.next_use(value);
+        let held = (0..).zip(self.holders).take(self.compiler.asm.vector_registers());
         let unpinned = held.filter(|(register, _)| self.pinned >> register & 1 == 0);
-        let (register, victim) = unpinned.max_by_key(next_use).expect("an instruction pins only a few registers");
+        let latest = unpinned.max_by_key(|&(_, value)| self.uses.next(value));
+        let (register, victim) = latest.expect("an instruction pins only a few registers");
         if let Place { memory: None, mask: None, .. } = self.places[victim as usize] {
             let spill = self.spill_slot();
             self.compiler.asm.vector(host::STORE, register, 0, spill);
             (self.places[victim as usize].memory, self.places[victim as usize].is_spilled) = (Some(spill), true);
         }
-        (self.places[victim as usize].register, self.holders[usize::from(register)]) = (None, None);
+        self.places[victim as usize].register = None;
+        self.free |= 1 << register;
         register
     }
 
