@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Prints how much faster two threads run each benchmark than one, beside how much faster the machine can be.
 
-The machine's own gain is that of two separate one-thread launches at once, which share no work. Times are the best of
-runs that take turns. Needs clang and lld with the AMDGPU target, NVIDIA's nvcc and nvdisasm, and numpy.
+The machine's own gain is that of two separate one-thread launches at once, which share no work. Translating, which each
+thread does for itself, is timed as a launch of one work-group with all its code compiled. Times are the best of runs
+that take turns. Needs clang and lld with the AMDGPU target, NVIDIA's nvcc and nvdisasm, and numpy.
 """
 
 import argparse
+import dataclasses
 import json
 import statistics
 import subprocess
@@ -22,9 +24,11 @@ def seconds(*commands: list[str]) -> float:
 
 
 def measure(benchmark: Benchmark, program: Path, options: argparse.Namespace) -> list[float]:
-    """The times of one thread, of two, and of each of two launches."""
+    """The times of one thread, of two, of each of two launches, and of translating."""
     one, two = (benchmark.command(options.lanesmith, program, threads) for threads in (1, 2))
-    rounds = [(seconds(one), seconds(two), seconds(one, one)) for _ in range(options.repeat)]
+    one_group = dataclasses.replace(benchmark, grid=[1] * len(benchmark.grid))
+    translating = [*one_group.command(options.lanesmith, program, 1), "--engine=compiled"]
+    rounds = [(seconds(one), seconds(two), seconds(one, one), seconds(translating)) for _ in range(options.repeat)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
@@ -33,14 +37,14 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=21, help="keep the best of this many runs")
     options = parser.parse_args()
 
-    print_row("", "Target", "1 thread, ms", "2 threads", "Gain", "Machine's")
-    print_row("---", "---", *["---:"] * 4)
+    print_row("", "Target", "1 thread, ms", "2 threads", "Gain", "Machine's", "Translating")
+    print_row("---", "---", *["---:"] * 5)
     for benchmark in suite.load(options.work, options.names):
         for target in options.targets:
             if program := benchmark.program(target, options.clang, options.nvcc):
-                one, two, each = measure(benchmark, program, options)
+                one, two, each, translating = measure(benchmark, program, options)
                 cells = (f"{1000 * one:.1f}", f"{1000 * two:.1f}", f"{one / two:.2f}", f"{2 * one / each:.2f}")
-                print_row(benchmark.name, target, *cells)
+                print_row(benchmark.name, target, *cells, f"{1000 * translating:.1f}")
 
 
 if __name__ == "__main__":
