@@ -158,6 +158,8 @@ struct Compiler {
     has_private_memory: bool,
     /// Whether one thread runs the whole launch.
     alone: bool,
+    /// Whether the trace starts a loop.
+    is_loop: bool,
     detours: Vec<Detour>,
     epilogue: Label,
     /// The index of the step that is being compiled.
@@ -186,6 +188,7 @@ impl Compiler {
             has_private_memory: graph.map.private_bytes > 0,
             steps_address: steps.address(),
             alone: graph.map.alone,
+            is_loop: graph[plan.head].is_loop_head,
             detours: Vec::new(),
             step: 0,
             live: Liveness::of(plan, &graph.shape),

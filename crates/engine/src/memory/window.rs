@@ -25,6 +25,8 @@ pub struct Window {
     pub host: u64,
     /// All ones if that counts from the start of the wave's private memory.
     pub private: u64,
+    /// The host's address at the last access. It only guides prefetching.
+    pub last: u64,
 }
 
 impl Site {
@@ -81,7 +83,7 @@ impl Site {
             count: below(last, 0).into(),
             roomy: below(last + slack as i128, OVERSHOOT).into(),
             host: (first - origin) as u64,
-            private: 0,
+            ..Window::default()
         }
     }
 }

@@ -166,7 +166,7 @@ impl Compiler {
     fn move_close(&mut self, job: &Job, chunk: Chunk) {
         let (first, start) = (chunk.of(self.offsets_row()), Mem { index: Some(POINTER), ..Mem::new(BASE, 0) });
         self.asm.load(Size::Word, POINTER, first);
-        self.prefetch(job, start);
+        self.prefetch_after(job, start);
         if job.is_store() {
             return self.store_vector(job, start, chunk, None);
         }

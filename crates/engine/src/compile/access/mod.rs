@@ -8,6 +8,7 @@
 
 mod examine;
 mod narrow;
+mod prefetch;
 mod scattered;
 mod strided;
 

@@ -16,13 +16,6 @@ use crate::frame::Source;
 use crate::memory::{SiteKind, Window};
 use crate::stride::Stride;
 
-const CACHE_LINE: u32 = 64;
-/// Later waves and work-groups tend to go on along the same rows, so memory this many bytes on is fetched early.
-const AHEAD: i32 = 4 * CACHE_LINE as i32;
-/// Where a wave's elements lie side by side, the next wave's tend to follow, and those of this many waves on are.
-const WAVES_AHEAD: i32 = 4;
-const MOST_PREFETCHES: usize = 16;
-
 // Vector registers.
 const ORDER: u8 = 4;
 const ACTIVE: u8 = 5;
@@ -122,26 +115,6 @@ impl Compiler {
         let guest = Guest { pointer, offset: -pattern.least, stride: pattern.stride };
         self.prefetch_rows(job, guest);
         guest
-    }
-
-    /// The host finds a few streams by itself, but not one for each row of a tile.
-    fn prefetch_rows(&mut self, job: &Job, guest: Guest) {
-        let mut lines: Vec<_> = (0..self.lanes).map(|lane| guest.stride.of(lane) / CACHE_LINE * CACHE_LINE).collect();
-        lines.dedup();
-        if lines.len() > MOST_PREFETCHES || guest.stride == Stride::NONE {
-            return;
-        }
-        let bytes = job.site.access.bytes;
-        let is_stream = guest.stride.step_within(self.lanes) == Some(bytes.into());
-        let further = if is_stream { (WAVES_AHEAD * self.lanes as i32 * i32::from(bytes) - AHEAD).max(0) } else { 0 };
-        let start = Mem::new(guest.pointer, guest.offset + further);
-        lines.into_iter().for_each(|line| self.prefetch(job, start.plus(line as i32)));
-    }
-
-    pub(super) fn prefetch(&mut self, job: &Job, start: Mem) {
-        if matches!(job.site.access.space, Space::Global | Space::Generic) {
-            self.asm.prefetch(start.plus(AHEAD));
-        }
     }
 
     /// A load fills the lanes that take no part too.
