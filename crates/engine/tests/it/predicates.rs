@@ -31,7 +31,7 @@ fn set_predicate(rng: &mut Rng, b: &Builder) {
 /// Neighbouring instructions tend to have the same guard.
 fn instruction(seed: u64, at: u64, b: &Builder) {
     let (stretch, rng) = (&mut Rng::with_seed(seed << 16 | (at / 6)), &mut Rng::with_seed(seed << 16 | 1 << 8 | at));
-    if at % 6 == 0 {
+    if at.is_multiple_of(6) {
         return if rng.u8(..4) == 0 { b.flow(Flow::Barrier(Barrier::GROUP)) } else { set_predicate(rng, b) };
     }
     let predicate = b.read(pick(stretch, &PREDICATES));
