@@ -72,10 +72,10 @@ impl Compiler {
     pub(super) fn define(&mut self, slot: u32, register: Gpr) {
         let (is_stored, step) = (!self.live.is_temporary(Source::Scalar(slot)), self.step);
         if is_stored {
-            let to = self.scalar(slot);
-            self.asm.store(to, register);
+            self.store_scalar(slot, register)
+        } else {
+            self.copies.forget(slot)
         }
-        self.copies.forget(slot);
         self.copies.of(register).map(|held| held.insert(Held { slot, is_stored, step }));
     }
 
@@ -87,9 +87,15 @@ impl Compiler {
         self.define(slot, to);
     }
 
+    /// Puts the slot's new word straight in the frame, as a step with several results must.
+    pub(super) fn store_scalar(&mut self, slot: u32, from: Gpr) {
+        self.copies.forget(slot);
+        let to = self.scalar(slot);
+        self.asm.store(to, from);
+    }
+
     /// Keeps a copy of a word that has just been stored.
     pub(super) fn copy_stored(&mut self, slot: u32, from: Gpr) {
-        self.copies.forget(slot);
         let (to, step) = (self.free_register(&[]), self.step);
         self.asm.load(Size::Word, to, from);
         self.copies.of(to).map(|held| held.insert(Held { slot, is_stored: true, step }));

@@ -284,12 +284,7 @@ impl Run {
             // This is the carry of a sum, which is most likely at hand.
             if let Some(addend) = self.inverse(args[0]).filter(|_| relation == Relation::LT && !signed) {
                 let sum = self.op(host::ADD[2], &[addend, args[1]]);
-                return Some(self.instruction(
-                    host::COMPARE_UNSIGNED,
-                    Form::Comparison,
-                    &[sum, addend],
-                    Some(host::LESS),
-                ));
+                return self.compare(relation, int, &[sum, addend]);
             }
             // For no outcome, LT, EQ, LE, GT, NE, GE and all.
             let predicate = [3, 1, 0, 2, 6, 4, 5, 7][usize::from(relation.0)];

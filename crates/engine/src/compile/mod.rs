@@ -47,7 +47,7 @@ use rustc_hash::FxHashMap;
 use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
 
 use crate::frame::Source;
-use crate::graph::Graph;
+use crate::graph::{Graph, NodeId};
 use crate::trace::{Plan, Step, VectorStep};
 
 // What the registers that calls preserve hold. The first three stay from trace to trace.
@@ -65,12 +65,12 @@ const OFFSET: Gpr = Gpr::RCX;
 const UNROLLED: usize = 128;
 
 /// `None` if the host cannot run compiled code, or gives no executable memory.
-pub fn compile(plan: &Rc<Plan>, graph: &Graph, host: &Host) -> Option<Compiled> {
+pub fn compile(plan: &Rc<Plan>, head: NodeId, graph: &Graph, host: &Host) -> Option<Compiled> {
     if !cfg!(target_arch = "x86_64") || !host.level.has_avx2() {
         return None;
     }
     let steps = Steps::new(plan);
-    let mut compiler = Compiler::new(plan, &steps, graph, host.level);
+    let mut compiler = Compiler::new(plan, head, &steps, graph, host.level);
     let entry = compiler.prologue(&steps);
     let mut run = Run::new(host.level, compiler.lanes);
     run.reserve(plan.steps.len());
@@ -169,7 +169,7 @@ struct Compiler {
 }
 
 impl Compiler {
-    fn new(plan: &Plan, steps: &Steps, graph: &Graph, level: Level) -> Self {
+    fn new(plan: &Plan, head: NodeId, steps: &Steps, graph: &Graph, level: Level) -> Self {
         let mut asm = Assembler::new(level.has_avx512());
         Self {
             epilogue: asm.label(),
@@ -188,7 +188,7 @@ impl Compiler {
             has_private_memory: graph.map.private_bytes > 0,
             steps_address: steps.address(),
             alone: graph.map.alone,
-            is_loop: graph[plan.head].is_loop_head,
+            is_loop: graph[head].is_loop_head,
             detours: Vec::new(),
             step: 0,
             live: Liveness::of(plan, &graph.shape),

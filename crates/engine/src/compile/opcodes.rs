@@ -164,8 +164,7 @@ pub const SELECT_BY_LAST: u8 = 0xd8;
 pub const PERMUTE_TWO: Opcode = op(1, 2, 0x76);
 pub const COMPARE_SIGNED: Opcode = op(1, 3, 0x1f);
 pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
-// Predicates of those two.
-pub const LESS: u8 = 1;
+/// A predicate of those two.
 pub const NOT_LESS: u8 = 5;
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);

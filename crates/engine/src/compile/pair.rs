@@ -10,11 +10,11 @@ const IN_SIGHT: usize = 40;
 
 /// Roughly, in cycles.
 fn latency(opcode: Opcode) -> usize {
-    let is = |other: Opcode| (other.map, other.byte) == (opcode.map, opcode.byte);
+    let is = |others: &[Opcode]| others.iter().any(|other| (other.map, other.byte) == (opcode.map, opcode.byte));
     match () {
-        () if is(host::FLOAT_DIV) || is(host::FLOAT_SQRT) => 12,
-        () if is(host::FLOAT_ADD) || is(host::FLOAT_SUB) || is(host::FLOAT_MUL) || is(host::FLOAT_FMA) => 4,
-        () if is(host::MUL_32) || is(host::MUL_EVEN_UNSIGNED) || is(host::INT_TO_FLOAT) => 4,
+        () if is(&[host::FLOAT_DIV, host::FLOAT_SQRT]) => 12,
+        () if is(&[host::FLOAT_ADD, host::FLOAT_SUB, host::FLOAT_MUL, host::FLOAT_FMA]) => 4,
+        () if is(&[host::MUL_32, host::MUL_EVEN_UNSIGNED, host::INT_TO_FLOAT]) => 4,
         () => 1,
     }
 }

@@ -153,10 +153,8 @@ impl Compiler {
         self.store_operands(inputs);
         self.finish_first_chunk(run);
         for (&slot, row) in outputs.iter().zip(rows) {
-            self.copies.forget(slot);
-            let (to, from) = (self.scalar(slot), self.row(row));
-            self.asm.load(Size::Word, RESULT, from);
-            self.asm.store(to, RESULT);
+            self.load_word(RESULT, Source::Row(row));
+            self.store_scalar(slot, RESULT);
         }
         Some(())
     }

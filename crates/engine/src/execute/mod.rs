@@ -162,7 +162,7 @@ impl<'a> Code<'a> {
             old => self.trace_for(arrival, entry, old),
         };
         if trace.countdown == Some(0) {
-            trace.compiled = compile(&trace.plan, &self.graph, &self.host);
+            trace.compiled = compile(&trace.plan, entry.head, &self.graph, &self.host);
             trace.version = self.next_version();
         }
         trace.countdown = trace.countdown.and_then(|runs| runs.checked_sub(1));

@@ -126,7 +126,6 @@ impl Node {
             instruction.steps.push(Inst::Write(reg, value));
             self.operands.push(reg);
         }
-        self.uniform.take();
         self.needs_stepper = instruction.steps.iter().any(is_rare);
         self.starts_block |= self.needs_stepper;
         self.guard = instruction.last_guard();

@@ -51,12 +51,12 @@ impl Graph<'_> {
     /// the guard is more likely a test of bounds, which nearly always holds.
     fn end_of_body(&self, id: NodeId) -> Option<NodeId> {
         let test = self[id].sole_guard()?;
-        let body = || self.line_from(id).map(|(_, node)| node).take_while(|node| is_under(node, test));
-        let steps = || body().flat_map(|node| &node.instruction.steps);
-        let is_worth_it = body().count() >= SHORTEST_BODY
+        let body: Vec<_> = self.line_from(id).map(|(_, node)| node).take_while(|node| is_under(node, test)).collect();
+        let steps = || body.iter().flat_map(|node| &node.instruction.steps);
+        let is_worth_it = body.len() >= SHORTEST_BODY
             && steps().any(|step| matches!(step, Inst::Load(..)))
             && steps().any(|step| matches!(step, Inst::Store(..)));
-        body().last().map(|last| last.next).filter(|&after| is_worth_it && self[after].is_explored())
+        body.last().map(|last| last.next).filter(|&after| is_worth_it && self[after].is_explored())
     }
 }
 

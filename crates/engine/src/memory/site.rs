@@ -74,6 +74,10 @@ impl Site {
         Self { kind, access, lo, hi, stride, transfers, zero_bits, first_offset, words, hint, level, habit }
     }
 
+    pub fn has_row_of_addresses(&self) -> bool {
+        [self.lo, self.hi].iter().any(|word| matches!(word, Source::Row(_)))
+    }
+
     /// Whether an address can be misaligned, for all that is known.
     pub fn may_be_misaligned(&self) -> bool {
         let added = self.stride.bits() | self.first_offset as u32;

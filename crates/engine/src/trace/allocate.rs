@@ -13,17 +13,16 @@ use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::plan::{Mask, Plan, Step, VectorStep};
 use super::{Exit, Way};
 use crate::frame::{Shape, Source};
-use crate::graph::NodeId;
 use crate::memory::{Site, SiteKind, Transfer};
 use crate::stride::Stride;
 
-pub fn allocate(dag: &Dag, order: &[usize], head: NodeId, shape: &Shape, first_exit: u32, level: Level) -> Plan {
+pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, first_exit: u32, level: Level) -> Plan {
     let mut allocator = Allocator::new(dag, order, shape, first_exit, level);
     for (now, &at) in order.iter().enumerate() {
         allocator.now = now as u32;
         allocator.emit(at, order.get(now + 1).copied());
     }
-    Plan { head, steps: allocator.steps, rows: allocator.rows.end, scalars: allocator.scalars.end }
+    Plan { steps: allocator.steps, rows: allocator.rows.end, scalars: allocator.scalars.end }
 }
 
 /// The temporaries of one kind.

@@ -65,5 +65,5 @@ pub struct Entry {
 /// numbered from `first_exit`.
 pub fn translate(graph: &mut Graph, entry: Entry, assumed: &Knowledge, first_exit: u32, level: Level) -> Plan {
     let dag = build::build(graph, entry, assumed);
-    allocate::allocate(&dag, &order::order(&dag), entry.head, &graph.shape, first_exit, level)
+    allocate::allocate(&dag, &order::order(&dag), &graph.shape, first_exit, level)
 }

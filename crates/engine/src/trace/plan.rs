@@ -16,7 +16,6 @@ use crate::stride::Stride;
 pub type Mask = [Source; 2];
 
 pub struct Plan {
-    pub head: NodeId,
     /// The last is an exit that is always taken.
     pub steps: Vec<Step>,
     /// How much of a frame the steps use.

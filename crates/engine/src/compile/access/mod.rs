@@ -63,10 +63,6 @@ impl Job {
         self.site.access.space == Space::Private
     }
 
-    fn has_row_of_addresses(&self) -> bool {
-        matches!(self.site.lo, Source::Row(_)) || matches!(self.high_word(), Some(Source::Row(_)))
-    }
-
     /// `None` in a space whose addresses are single words.
     fn high_word(&self) -> Option<Source> {
         (self.site.access.space.address_mask() == u64::MAX).then_some(self.site.hi)
@@ -127,8 +123,7 @@ impl Compiler {
     /// Checks a load that the whole wave makes, and leaves the loading to the run, if it can.
     pub(super) fn load_for_run(&mut self, site: &Site, lanes: Mask, run: &mut Run) -> Option<()> {
         let is_plain = matches!(lanes[0], Source::Const(1..)) && site.access.sync.is_none();
-        let has_row = [site.lo, site.hi].iter().any(|word| matches!(word, Source::Row(_)));
-        (is_plain && !has_row && run.is_empty() && is_compiled(site, self.alone)).then_some(())?;
+        (is_plain && !site.has_row_of_addresses() && run.is_empty() && is_compiled(site, self.alone)).then_some(())?;
         let fresh = Replay { label: self.asm.label(), first_step: self.step, first_window: self.windows };
         let replay = self.replay.unwrap_or(fresh);
         let job = self.job(site, lanes, None, replay.label);
@@ -196,19 +191,16 @@ impl Compiler {
 
     /// Adds to [`WRONG`] the bits in which two vectors differ, in the lanes that take part. It overwrites [`OTHER`].
     fn note_difference(&mut self, job: &Job, register: u8, words: Mem, chunk: Chunk) {
-        if self.asm.wide && job.active.is_none() {
-            return self.logic(WRONG, register, words.into(), |wrong, a, b| wrong | a ^ b);
-        }
-        self.asm.vector(host::XOR, OTHER, register, words);
-        match job.active.filter(|_| self.asm.wide) {
-            Some(row) => {
-                let active = chunk.of(self.row(row));
-                self.logic(WRONG, OTHER, active.into(), |wrong, bits, active| wrong | bits & active);
-            }
-            None => {
-                self.keep_active(job, OTHER, chunk);
-                self.asm.vector(host::OR, WRONG, WRONG, Rm::Register(OTHER));
-            }
+        if !self.asm.wide {
+            self.asm.vector(host::XOR, OTHER, register, words);
+            self.keep_active(job, OTHER, chunk);
+            self.asm.vector(host::OR, WRONG, WRONG, Rm::Register(OTHER));
+        } else if let Some(row) = job.active {
+            let active = chunk.of(self.row(row));
+            self.asm.vector(host::XOR, OTHER, register, words);
+            self.logic(WRONG, OTHER, active.into(), |wrong, bits, active| wrong | bits & active);
+        } else {
+            self.logic(WRONG, register, words.into(), |wrong, a, b| wrong | a ^ b);
         }
     }
 
@@ -276,10 +268,8 @@ impl Compiler {
     /// From the address in [`WORD`].
     fn load_scalars(&mut self, job: &Job) {
         for (distance, slot) in job.words(self.lanes) {
-            self.copies.forget(slot);
-            let to = self.scalar(slot);
             self.asm.load_element(job.site.access.bytes, POINTER, Mem::new(WORD, distance));
-            self.asm.store(to, POINTER);
+            self.store_scalar(slot, POINTER);
         }
     }
 }

@@ -62,7 +62,7 @@ impl Compiler {
 
     /// Leaves lane 0's address in [`POINTER`] if the lanes that take part have this stride, and the window's high word.
     pub(super) fn require_stride(&mut self, job: &Job, stride: Stride, otherwise: Label) {
-        let has_row = job.has_row_of_addresses();
+        let has_row = job.site.has_row_of_addresses();
         if has_row {
             self.find_wrong_high_words(job);
         }

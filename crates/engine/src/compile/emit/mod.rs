@@ -44,8 +44,7 @@ impl Compiler {
                 if half == 1 || slots.len() == 1 {
                     self.asm.shift(Size::Quad, Shift::Right, bits, 32);
                 }
-                let to = self.scalar(slot);
-                self.asm.store(to, bits);
+                self.store_scalar(slot, bits);
                 if has_few_ballots {
                     self.copy_stored(slot, bits);
                 }
@@ -251,21 +250,26 @@ impl<'c> Emitter<'c> {
     /// The value in a register, which stays its own until the present instruction is emitted.
     fn register(&mut self, value: V) -> u8 {
         let register = self.places[value as usize].register.unwrap_or_else(|| {
-            let to = self.take_register(value);
-            self.fetch(to, value);
-            to
+            let to = self.copy_of(value);
+            self.assign(to, value)
         });
         self.pinned |= 1 << register;
         register
     }
 
-    /// Copies the value from wherever it is in no vector register.
-    fn fetch(&mut self, to: u8, value: V) {
-        let (opcode, from) = match self.places[value as usize].mask {
-            Some(mask) => (mask.spread(), Rm::Register(mask.register)),
-            None => (host::LOAD, self.memory(value).into()),
+    /// A register that was free, with a copy of the value.
+    fn copy_of(&mut self, value: V) -> u8 {
+        let (opcode, from) = match self.places[value as usize] {
+            Place { register: Some(register), .. } => {
+                self.pinned |= 1 << register;
+                (host::LOAD, Rm::Register(register))
+            }
+            Place { mask: Some(mask), .. } => (mask.spread(), Rm::Register(mask.register)),
+            _ => (host::LOAD, self.memory(value).into()),
         };
+        let to = self.free_register();
         self.compiler.asm.vector(opcode, to, 0, from);
+        to
     }
 
     fn memory(&self, value: V) -> Mem {
@@ -312,17 +316,7 @@ impl<'c> Emitter<'c> {
     fn copy_to_replace(&mut self, at: V, value: V, args: &[V]) -> u8 {
         let to = match self.places[value as usize].register {
             Some(register) if self.uses.end_at(value, at) => register,
-            Some(register) => {
-                self.pinned |= 1 << register;
-                let to = self.free_register();
-                self.compiler.asm.vector(host::LOAD, to, 0, Rm::Register(register));
-                to
-            }
-            None => {
-                let to = self.free_register();
-                self.fetch(to, value);
-                to
-            }
+            _ => self.copy_of(value),
         };
         self.used(args);
         self.assign(to, at)
