@@ -52,7 +52,7 @@ impl Evaluator<'_> {
         use_it: impl FnOnce(&mut Evaluator) -> T,
     ) -> T {
         let machine = program.machine();
-        let shape = Shape { machine, block: [machine.lanes, 1, 1], grid: [1; 3] };
+        let shape = Shape::new(machine, [machine.lanes, 1, 1], [1; 3]);
         let mut copies = AddressMap::writable_copies(layout);
         let map = AddressMap::new(layout, &mut copies, &[], true);
         with_ieee_mode(|| {

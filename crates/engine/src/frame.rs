@@ -57,9 +57,15 @@ pub struct Shape {
     pub machine: Machine,
     pub block: [u32; 3],
     pub grid: [u32; 3],
+    /// How many of the guest's vector registers have a home. The code is sure to name none of the rest.
+    pub housed_vectors: u32,
 }
 
 impl Shape {
+    pub fn new(machine: Machine, block: [u32; 3], grid: [u32; 3]) -> Self {
+        Self { machine, block, grid, housed_vectors: machine.vector_registers }
+    }
+
     #[inline]
     pub fn lanes(&self) -> u32 {
         self.machine.lanes
@@ -129,7 +135,11 @@ impl Shape {
     #[inline]
     pub fn home(&self, reg: Reg) -> u32 {
         match reg {
-            Reg::Vector(number) => number * self.rows(),
+            Reg::Vector(number) if number < self.housed_vectors => number * self.rows(),
+            Reg::Vector(number) => {
+                let own = number.checked_sub(self.machine.vector_registers).expect("the register has a home");
+                (self.housed_vectors + own) * self.rows()
+            }
             Reg::Scalar(number) => fixed::COUNT + number,
         }
     }

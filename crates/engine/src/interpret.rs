@@ -2,24 +2,24 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use lanesmith_lanes::{Level, MAX_INPUTS};
+use lanesmith_lanes::{Kernel, MAX_INPUTS, Operands, ROW};
 
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::frame::{Frame, Source, fixed, join};
 use crate::memory::Memory;
 use crate::stride::Stride;
-use crate::trace::{Plan, Step};
+use crate::trace::{Plan, Step, VectorStep};
 
 /// Runs the plan, and gives the number of the exit that it takes.
-pub fn interpret(plan: &Plan, frame: &mut Frame, memory: &mut Memory, level: Level) -> Outcome<u32> {
+pub fn interpret(plan: &Plan, frame: &mut Frame, memory: &mut Memory) -> Outcome<u32> {
     frame.reserve(plan.rows, plan.scalars);
-    level.dispatch(
+    plan.level.dispatch(
         #[inline(always)]
         |_| {
             for step in &plan.steps {
                 match step {
                     Step::Exit(exit) if frame.mask(&exit.lanes) != 0 => return Ok(exit.number),
-                    _ => run_step(step, frame, memory)?,
+                    _ => run_step(plan, step, frame, memory)?,
                 }
             }
             unreachable!("a plan's last exit is always taken")
@@ -29,15 +29,16 @@ pub fn interpret(plan: &Plan, frame: &mut Frame, memory: &mut Memory, level: Lev
 
 /// Runs any step but an exit.
 #[inline(always)]
-pub fn run_step(step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome {
+pub fn run_step(plan: &Plan, step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome {
     match step {
         Step::Vector(step) => {
-            for (&input, &row) in step.inputs.iter().zip(&step.operands.inputs) {
+            let (kernel, operands) = &**step.call.get_or_init(|| call_for(plan, step, (frame.lanes / ROW) as u32));
+            for (&input, &row) in step.inputs.iter().zip(&operands.inputs) {
                 if !matches!(input, Source::Row(_)) {
                     frame.splat(row, frame.get(input, 0));
                 }
             }
-            step.kernel.run(&step.operands, &mut frame.rows);
+            kernel.run(operands, &mut frame.rows);
         }
         &Step::Fill { to, from: Source::Row(from), .. } => frame.copy(to, from),
         &Step::Fill { to, from, stride: Stride::NONE } => frame.splat(to, frame.get(from, 0)),
@@ -74,6 +75,15 @@ pub fn run_step(step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome 
         Step::Exit(_) => {}
     }
     Ok(())
+}
+
+/// An input that is not a row gets a spare one, to be filled first.
+fn call_for(plan: &Plan, step: &VectorStep, rows: u32) -> Box<(Kernel, Operands)> {
+    let inputs = std::array::from_fn(|which| match step.inputs.get(which) {
+        Some(&Source::Row(row)) => row,
+        _ => plan.spare_row + which as u32 * rows,
+    });
+    Box::new((Kernel::new(step.op, plan.level), Operands { inputs, outputs: step.outputs, rows }))
 }
 
 impl Frame {

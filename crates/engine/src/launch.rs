@@ -7,7 +7,7 @@ use lanesmith_ir::{Arg, Launch, Prepared};
 use lanesmith_lanes::with_ieee_mode;
 
 use crate::frame::Shape;
-use crate::graph::{Graph, Purpose};
+use crate::graph::{Graph, Library, Purpose};
 use crate::memory::AddressMap;
 use crate::schedule::Worker;
 use crate::threads::in_parallel;
@@ -62,10 +62,11 @@ fn dispatch(
     let map = AddressMap::new(&prepared.layout, &mut copies, &buffers, threads == 1);
     let queue =
         Queue { launch, options, groups, threads, next: AtomicU64::new(0), first_fault: AtomicU64::new(u64::MAX) };
-    let shape = Shape { machine: prepared.program.machine(), block: launch.block, grid: launch.grid };
+    let shape = Shape::new(prepared.program.machine(), launch.block, launch.grid);
+    let library = Library::new(&*prepared.program, &map);
     let work = |observer: Option<&mut dyn Observer>| {
         with_ieee_mode(|| {
-            let purpose = if observer.is_some() { Purpose::Observation } else { Purpose::Launch };
+            let purpose = if observer.is_some() { Purpose::Observation } else { Purpose::Launch(&library) };
             let graph = Graph::new(&*prepared.program, shape, &map, purpose);
             queue.drain(Worker::new(graph, &mut Vec::new(), options, observer))
         })

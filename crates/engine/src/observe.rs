@@ -125,7 +125,7 @@ impl WaveView<'_> {
     /// Its last steps may write the flow's operands to a few registers that are numbered after the guest's.
     #[inline]
     pub fn instruction(&self) -> &Instruction {
-        &self.graph[self.wave.path.node].instruction
+        self.graph[self.wave.path.node].instruction()
     }
 
     pub fn describe(&self) -> Description {
@@ -134,7 +134,7 @@ impl WaveView<'_> {
 
     /// The instruction with this [id](Self::instruction_id). It has no steps if it is yet to be lifted.
     pub fn instruction_at(&self, id: usize) -> &Instruction {
-        &self.graph[NodeId::new(id)].instruction
+        self.graph[NodeId::new(id)].instruction()
     }
 
     pub fn describe_at(&self, id: usize) -> Description {
@@ -177,7 +177,7 @@ impl WaveView<'_> {
 
     /// The instructions lifted so far: all that a lane has come to, or could without a computed jump.
     pub fn known_code(&self) -> impl Iterator<Item = (Location, &Instruction)> {
-        self.graph.explored().map(|node| (node.location, &node.instruction))
+        self.graph.explored().map(|node| (node.location, node.instruction()))
     }
 
     /// How many calls the running lanes have yet to return from, where each lane has its own place.

@@ -52,12 +52,13 @@ enum Task {
     ReadVector { home: u32, to: u32 },
     ReadScalar { home: u32, to: u32 },
     Write(Reg, u32),
+    Guard { value: Value, is_uniform: bool },
     Other,
 }
 
 impl Recipe {
     fn new(id: NodeId, node: &Node, shape: &Shape, level: Level) -> Self {
-        let steps = &node.instruction.steps;
+        let steps = node.steps();
         let nth_row = |index: usize| shape.first_temporary_row() + index as u32 * shape.rows();
         let result = |(index, step): (usize, &Inst)| match *step {
             Inst::Read(reg @ Reg::Vector(_)) if !node.may_write(reg) => shape.home(reg),
@@ -74,11 +75,11 @@ impl Recipe {
             tasks: Vec::new(),
         };
         recipe.tasks =
-            steps.iter().enumerate().map(|(index, step)| recipe.task(id, index, step, shape, level)).collect();
+            (0..steps.len()).map(|index| recipe.task(id, node, index, shape, level)).collect();
         recipe
     }
 
-    fn task(&self, origin: NodeId, index: usize, step: &Inst, shape: &Shape, level: Level) -> Task {
+    fn task(&self, origin: NodeId, node: &Node, index: usize, shape: &Shape, level: Level) -> Task {
         let (to, results) = (self.results[index], |count: usize| self.results[index..][..count].iter().copied());
         let rows_of = |values: &[Value]| values.iter().map(|&value| self.row(value)).collect();
         let site = |kind, access: &Access, address: &Address, slots| {
@@ -86,7 +87,7 @@ impl Recipe {
             let transfers = smallvec![Transfer { offset: address.offset, slots, origin }];
             Task::Memory(Box::new(Site::new(kind, *access, (lo, hi, Stride::NONE), transfers, (level, shape.lanes()))))
         };
-        match step {
+        match &node.steps()[index] {
             Inst::Op(op, args) => {
                 let mut operands =
                     Operands { inputs: Default::default(), outputs: Default::default(), rows: shape.rows() };
@@ -105,6 +106,7 @@ impl Recipe {
                 (Reg::Vector(_), _) => Task::Nothing,
             },
             &Inst::Write(reg, value) => Task::Write(reg, self.row(value)),
+            &Inst::Guard(value) => Task::Guard { value, is_uniform: node.is_uniform(value) },
             Inst::Next | Inst::Note(_) => Task::Nothing,
             _ => Task::Other,
         }
@@ -169,7 +171,7 @@ impl Stepper {
 struct Run<'r> {
     id: NodeId,
     graph: &'r Graph<'r>,
-    node: &'r Node,
+    node: &'r Node<'r>,
     shape: &'r Shape,
     recipe: &'r Recipe,
     wave: &'r mut Wave,
@@ -195,6 +197,12 @@ impl Run<'_> {
                 Task::ReadVector { home, to } => frame.copy(to, home),
                 Task::ReadScalar { home, to } => frame.splat(to, frame.scalar(home)),
                 Task::Write(reg, row) => self.write(reg, row),
+                Task::Guard { value, is_uniform } => {
+                    let passing = self.ballot(value);
+                    let lanes = self.wave.path.mask & passing;
+                    self.part = Part { lanes, for_wave: if is_uniform { passing } else { lanes } != 0 };
+                    parts[index..].fill(self.part);
+                }
                 Task::Memory(ref site) => {
                     if let Some(observer) = observer {
                         observer.accessing(&self.event(memory, parts), index, self.accessing_lanes(site));
@@ -204,7 +212,7 @@ impl Run<'_> {
                     }
                 }
                 Task::Other => {
-                    if let Err(trap) = self.other(index, parts) {
+                    if let Err(trap) = self.other(index) {
                         return self.fail(trap, index, memory, parts, observer);
                     }
                 }
@@ -261,15 +269,9 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn other(&mut self, index: usize, parts: &mut [Part]) -> Outcome {
+    fn other(&mut self, index: usize) -> Outcome {
         let (recipe, to) = (self.recipe, self.recipe.results[index]);
-        match self.node.instruction.steps[index] {
-            Inst::Guard(guard) => {
-                let passing = self.ballot(guard);
-                let lanes = self.wave.path.mask & passing;
-                self.part = Part { lanes, for_wave: if self.node.is_uniform(guard) { passing } else { lanes } != 0 };
-                parts[index..].fill(self.part);
-            }
+        match self.node.steps()[index] {
             Inst::Builtin(builtin) => self.builtin(builtin, to),
             Inst::WriteEvery(reg, value) => self.wave.frame.copy(self.shape.home(reg), recipe.row(value)),
             Inst::ReadIndexed(range, at) => self.read(self.indexed(range, at)?, to),

@@ -2,9 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 
+use crate::tidy::tidy;
 use crate::{
     Access, Address, Args, AtomicOp, Builtin, Flow, Inst, Instruction, Int, JumpKind, Location, Note, Op, Reg, Target,
-    Value, Wide, args_from,
+    Value, Wide, args_from, few,
 };
 
 /// Collects the steps of one guest instruction. Methods take `&self`, so that calls nest like the formula they stand
@@ -30,6 +31,24 @@ impl Builder {
         Instruction { steps: self.steps.into_inner(), flow: self.flow.into_inner(), next }
     }
 
+    /// As [`finish`](Self::finish), with operations on constants folded, and without the steps that nothing reads.
+    pub fn finish_tidily(mut self, next: Location) -> Instruction {
+        let mut steps = Vec::new();
+        tidy(self.steps.get_mut(), self.flow.get_mut(), &mut steps);
+        Instruction { steps, flow: self.flow.into_inner(), next }
+    }
+
+    /// The steps and the flow so far.
+    pub fn parts(&mut self) -> (&mut Vec<Inst>, &mut Flow) {
+        (self.steps.get_mut(), self.flow.get_mut())
+    }
+
+    /// Starts on another instruction.
+    pub fn clear(&mut self) {
+        self.steps.get_mut().clear();
+        (*self.guard.get_mut(), *self.flow.get_mut()) = (Value::TRUE, Flow::Next);
+    }
+
     /// Adds any step, and gives its first result.
     #[inline]
     pub fn push(&self, step: Inst) -> Value {
@@ -43,15 +62,9 @@ impl Builder {
         args_from(count.max(1) as u32, |index| if index == 0 { first } else { self.push(Inst::Next) })
     }
 
-    /// Adds all the steps of an instruction that was built earlier. They must be this builder's first.
-    pub fn repeat(&self, steps: &[Inst]) {
-        debug_assert!(self.steps.borrow().is_empty());
-        self.steps.borrow_mut().extend_from_slice(steps);
-    }
-
     /// An operation with any number of results.
     pub fn op_words(&self, op: Op, args: &[Value]) -> Args {
-        self.push_with_results(Inst::Op(op, Args::from_slice(args)), op.outputs())
+        self.push_with_results(Inst::Op(op, few(args, |&arg| arg)), op.outputs())
     }
 
     /// The first result of an operation.
@@ -59,7 +72,7 @@ impl Builder {
     pub fn op(&self, op: Op, args: &[Value]) -> Value {
         match op {
             Op::Bit(_) | Op::Compare(..) | Op::Int(_, Int::U32 | Int::S32) => {
-                self.push(Inst::Op(op, Args::from_slice(args)))
+                self.push(Inst::Op(op, few(args, |&arg| arg)))
             }
             _ => self.op_words(op, args)[0],
         }

@@ -83,13 +83,3 @@ pub enum Flow {
     /// Stops the launch with this message.
     Fault(String),
 }
-
-impl Flow {
-    /// The register that it reads or writes.
-    pub fn register_mut(&mut self) -> Option<&mut Reg> {
-        match self {
-            Self::Rejoin(reg) | Self::Barrier(Barrier { vote: Some((_, reg)), .. }) => Some(reg),
-            _ => None,
-        }
-    }
-}

@@ -56,15 +56,25 @@ impl From<Value> for Wide {
 
 pub type Args = SmallVec<[Value; 3]>;
 
-/// `count` values, from their indexes. For a few, this is several times as quick as `collect`.
+/// What `change` makes of each item. For up to three, this is several times as quick as `collect` or `from_slice`.
+#[inline(always)]
+pub fn few<T, U: Copy>(items: &[T], mut change: impl FnMut(&T) -> U) -> SmallVec<[U; 3]> {
+    let all = match items {
+        [a] => [change(a); 3],
+        [a, b] => {
+            let (a, b) = (change(a), change(b));
+            [a, b, b]
+        }
+        [a, b, c] => [change(a), change(b), change(c)],
+        _ => return items.iter().map(change).collect(),
+    };
+    SmallVec::from_buf_and_len(all, items.len())
+}
+
+/// `count` values, from their indexes.
 #[inline]
 pub fn args_from(count: u32, mut value: impl FnMut(u32) -> Value) -> Args {
-    if count == 1 {
-        return Args::from_buf_and_len([value(0); 3], 1);
-    }
-    let mut args = Args::new();
-    (0..count).for_each(|index| args.push(value(index)));
-    args
+    if count == 1 { few(&[0], |&index| value(index)) } else { (0..count).map(value).collect() }
 }
 
 /// A guest register of one word. Front ends number them as they like; a predicate is a register with a truth value.
@@ -245,12 +255,6 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    /// The guard of the flow.
-    pub fn last_guard(&self) -> Value {
-        let guard = |step: &Inst| if let Inst::Guard(value) = step { Some(*value) } else { None };
-        self.steps.iter().rev().find_map(guard).unwrap_or(Value::TRUE)
-    }
-
     /// The type that `value` was computed in, looking through the selections and masks that put it in place.
     pub fn type_of(&self, value: Value) -> Option<Type> {
         self.type_within(value, 4)

@@ -15,12 +15,15 @@ mod logic;
 mod memory;
 mod module;
 mod program;
+mod stretch;
+mod tidy;
 
 pub use builder::Builder;
 pub use flow::{Barrier, Flow, JumpKind, Location, Target};
-pub use inst::{Args, Builtin, Inst, Instruction, Note, Reg, RegRange, Value, Wide, args_from};
+pub use inst::{Args, Builtin, Inst, Instruction, Note, Reg, RegRange, Value, Wide, args_from, few};
 pub use lanesmith_lanes::{BitOp, Float, FloatOp, Int, IntOp, NanRule, Op, Policy, Relation, Round, Special, Type};
 pub use layout::{AddressWidth, BufferSlot, Layout, Segment};
 pub use memory::{Access, Address, AtomicOp, Order, Scope, Space};
 pub use module::{Arg, Binding, KernelInfo, Launch, Module, Param, ParamKind, Prepared, Snippet, Written};
 pub use program::{CodeReader, Description, Divergence, Machine, MemoryModel, Program};
+pub use stretch::{Plain, Stretch};

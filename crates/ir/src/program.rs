@@ -1,8 +1,10 @@
 //! Guest code, as the engine asks for it.
 
+use std::ops::Range;
+
 use lanesmith_diag::Place;
 
-use crate::{Binding, Builder, Location, Reg, Written};
+use crate::{Binding, Builder, Location, Plain, Reg, Written};
 
 /// How the lanes of a wave come to do different things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +77,17 @@ pub trait Program: Send + Sync {
     /// # Errors
     /// Why there is nothing to run at `at`. Code is lifted ahead, so it is a fault only once a lane gets there.
     fn lift(&self, at: Location, code: &dyn CodeReader, b: &Builder) -> Result<Location, String>;
+
+    /// The instruction at `at`, if it has been lifted already.
+    fn lifted(&self, _at: Location) -> Option<Plain<'_>> {
+        None
+    }
+
+    /// The addresses from the kernel's start to where it may end, and the usual length of an instruction. Threads
+    /// then share the lifting of that code, so [`lift`](Self::lift) is also asked for places where none starts.
+    fn extent(&self) -> Option<(Range<u64>, u64)> {
+        None
+    }
 
     fn describe(&self, at: Location, code: &dyn CodeReader) -> Description;
 

@@ -11,7 +11,6 @@
 mod error;
 mod launch;
 mod lift;
-mod lifted;
 mod listing;
 mod module;
 mod program;

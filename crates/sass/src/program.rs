@@ -1,14 +1,13 @@
 //! A kernel's code, as the engine asks for it.
 
 use lanesmith_ir::{
-    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Instruction, Layout, Location, Machine,
-    MemoryModel, Program, Reg, Space, Written,
+    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Layout, Location, Machine,
+    MemoryModel, Plain, Program, Reg, Space, Stretch, Written,
 };
 
 use crate::error::Error;
 use crate::launch::{Environment, SCRATCH_BYTES, Scope, Subject, code_address, code_position, scratch_offset};
 use crate::lift::{self, Effects, Site};
-use crate::lifted::Lifted;
 use crate::listing::{Line, SectionKind};
 use crate::register::{GENERAL, Numbering};
 use crate::target::LEGACY;
@@ -91,7 +90,8 @@ impl<'a> Code<'a> {
 #[derive(Default)]
 pub struct Survey {
     pub errors: Vec<Error>,
-    lifted: Lifted,
+    /// By section.
+    lifted: Vec<Stretch>,
     general: u32,
     /// The vector registers after the general ones.
     other_vectors: u32,
@@ -108,28 +108,32 @@ impl Survey {
         let mut callable = vec![true; image.sections.len()];
         image.kernels.iter().for_each(|other| callable[other.section] = other.section == kernel.section);
         let mut survey = Self::default();
-        for section in (0..image.sections.len()).filter(|&section| callable[section]) {
-            survey.lifted.reserve(image.sections[section].lines.len());
-            for index in 0..image.sections[section].lines.len() {
-                let (site, b) = (code.site(section, index), Builder::default());
+        let mut b = Builder::default();
+        for (section, is_callable) in callable.into_iter().enumerate() {
+            let lines = if is_callable { image.sections[section].lines.len() } else { 0 };
+            let mut stretch = Stretch::with_capacity(lines);
+            for site in (0..lines).map(|index| code.site(section, index)) {
                 match lift::lift(&site, &b) {
                     Ok(effects) => {
-                        let instruction = b.finish(effects.next.unwrap_or(site.next).into());
-                        survey.count(&instruction, &effects);
-                        survey.lifted.add(section, index, instruction);
+                        survey.count(&mut b, &effects);
+                        let at = code_address(section, site.line.offset.into());
+                        stretch.add(at.into(), &mut b, effects.next.unwrap_or(site.next).into());
                     }
                     Err(error) if section == kernel.section => survey.errors.push(error),
                     // The kernel may never call this function. If it does, the error comes up again as a fault.
                     Err(_) => {}
                 }
+                b.clear();
             }
+            survey.lifted.push(stretch);
         }
         survey
     }
 
-    pub fn count(&mut self, instruction: &Instruction, effects: &Effects) {
+    pub fn count(&mut self, b: &mut Builder, effects: &Effects) {
+        let (steps, flow) = b.parts();
         self.scratch |= effects.uses_scratch;
-        for step in &instruction.steps {
+        for step in &*steps {
             match step {
                 Inst::Read(reg) | Inst::Write(reg, _) => self.count_register(*reg),
                 Inst::Load(access, _) | Inst::Store(access, ..) | Inst::Atomic(access, ..) => {
@@ -139,7 +143,7 @@ impl Survey {
                 _ => {}
             }
         }
-        match &instruction.flow {
+        match flow {
             Flow::Rejoin(reg) => self.count_register(*reg),
             Flow::Barrier(barrier) => barrier.vote.iter().for_each(|vote| self.count_register(vote.1)),
             _ => {}
@@ -170,7 +174,8 @@ pub struct SassProgram<'a> {
     subject: Subject<'a>,
     environment: Environment,
     numbering: Numbering,
-    lifted: Lifted,
+    /// By section.
+    lifted: Vec<Stretch>,
     vector_registers: u32,
     scalar_registers: u32,
 }
@@ -180,7 +185,9 @@ impl<'a> SassProgram<'a> {
         let (numbering, vector_registers) =
             (Numbering { general: survey.general }, survey.general + survey.other_vectors);
         let mut lifted = survey.lifted;
-        lifted.renumber(numbering);
+        for reg in lifted.iter_mut().flat_map(Stretch::steps_mut).filter_map(Inst::register_mut) {
+            *reg = numbering.renumber(*reg);
+        }
         Self { subject, environment, numbering, lifted, vector_registers, scalar_registers: survey.scalars }
     }
 
@@ -203,9 +210,11 @@ impl Program for SassProgram<'_> {
     }
 
     fn lift(&self, at: Location, _: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
-        let line = self.code().line_at(at.address).filter(|_| at.state == 0);
-        let repeated = line.and_then(|(section, index)| self.lifted.repeat(section, index, b));
-        repeated.map_or_else(|| self.code().lift(at, b), Ok)
+        self.code().lift(at, b)
+    }
+
+    fn lifted(&self, at: Location) -> Option<Plain<'_>> {
+        self.lifted.get(code_position(at.address)?.0)?.get(at)
     }
 
     fn describe(&self, at: Location, _: &dyn CodeReader) -> Description {

@@ -38,11 +38,11 @@ pub fn snippet(target: &str, source: Source) -> Result<SassSnippet, Vec<Diagnost
     let code = Code { subject, environment: &environment, numbering: Numbering::FULL };
     let (mut survey, mut written) = (Survey::default(), Vec::<Written>::new());
     for index in 0..image.sections[0].lines.len() {
-        let (site, b) = (code.site(0, index), Builder::default());
+        let (site, mut b) = (code.site(0, index), Builder::default());
         match lift::lift(&site, &b) {
             Ok(effects) => {
+                survey.count(&mut b, &effects);
                 let instruction = b.finish(site.next.into());
-                survey.count(&instruction, &effects);
                 for write in effects.describe(&instruction) {
                     match written.iter_mut().find(|earlier| earlier.name == write.name) {
                         Some(earlier) => *earlier = write,

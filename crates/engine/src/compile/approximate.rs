@@ -11,7 +11,8 @@ use lanesmith_lanes::series::{ATANH, EXPONENTIAL, SINE};
 use super::convert::TWO_52;
 use super::opcodes::{self as host, LEFT, RIGHT, SHIFT_64};
 use super::packing::Width::{Double, Single};
-use super::run::{Run, V};
+use super::micro::{V};
+use super::run::Run;
 
 impl Run {
     pub fn approximate(&mut self, op: FloatOp, x: V) -> Option<V> {

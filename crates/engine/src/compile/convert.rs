@@ -7,7 +7,8 @@ use super::float::reading;
 use super::opcodes::{self as host, RIGHT, RIGHT_SIGNED, SHIFT_32};
 use super::packing::Parts;
 use super::packing::Width::{Double, Single};
-use super::run::{Run, V};
+use super::micro::{V};
+use super::run::Run;
 
 const TWO_31: f64 = (1u64 << 31) as f64;
 /// A double from here up to twice as much has an integer in its low bits.

@@ -7,7 +7,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::opcodes::{self as host, LEFT, Opcode, SHIFT_32};
 use super::packing::{Parts, Width, direction};
-use super::run::{Form, Run, V};
+use super::micro::{Form, V};
+use super::run::Run;
 
 /// The host's quiet predicate for each [`Relation`].
 const PREDICATES: [u8; 16] =

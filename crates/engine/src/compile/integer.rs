@@ -4,7 +4,8 @@ use lanesmith_ir::{BitOp, Int, IntOp, Relation, Round};
 
 use super::opcodes::{self as host, LEFT, RIGHT, RIGHT_SIGNED, SHIFT_16, SHIFT_32, SHIFT_64};
 use super::packing::Width;
-use super::run::{Form, Run, V};
+use super::micro::{Form, V};
+use super::run::Run;
 
 /// An index into the tables of opcodes by element size, and whether the type has a sign.
 fn layout(int: Int) -> Option<(usize, bool)> {

@@ -1,7 +1,8 @@
 //! Loads that a run makes itself, so that their words go straight to host registers.
 
 use super::opcodes::{self as host, RIGHT, SHIFT_32};
-use super::run::{Form, Micro, Run, V};
+use super::micro::{Form, Micro, V};
+use super::run::Run;
 use super::x86::Gpr;
 use crate::stride::Stride;
 

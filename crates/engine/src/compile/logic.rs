@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::opcodes as host;
-use super::run::{Form, Micro, Run, V};
+use super::micro::{Form, Micro, V};
+use super::run::Run;
 
 /// The truth tables of the three inputs themselves.
 pub const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
@@ -98,7 +99,7 @@ fn fused(code: &[Micro], root: &Micro, folded: &[V]) -> Option<Micro> {
     let table = evaluate(code, root, folded, &mut args)?;
     let last = *args.last()?;
     args.resize(3, last);
-    Some(Micro::Op { opcode: host::LOGIC3, form: Form::Replacing, args, immediate: Some(table) })
+    Some(Micro::Op { opcode: host::LOGIC3, form: Form::Replacing, args: args[..].into(), immediate: Some(table) })
 }
 
 /// The operation's truth table over `inputs`, to which it adds those that it needs.

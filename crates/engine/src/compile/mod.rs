@@ -19,6 +19,7 @@ mod link;
 mod live;
 mod load;
 mod logic;
+mod micro;
 #[allow(unsafe_code)]
 mod native;
 mod opcodes;
@@ -30,6 +31,7 @@ mod rounding;
 mod run;
 mod scalar;
 mod shuffle;
+mod stores;
 mod x86;
 
 use std::ops::Range;
@@ -181,7 +183,7 @@ impl Compiler {
             rows: plan.rows,
             scalars: plan.scalars,
             first_spill_row: plan.rows,
-            spare_row: graph.shape.first_temporary_row(),
+            spare_row: plan.spare_row,
             windows: 0,
             links: 0,
             replay: None,
@@ -344,7 +346,7 @@ impl Compiler {
     fn usual_case(&mut self, step: &VectorStep) -> Option<()> {
         let (&Source::Row(is_rare), inputs) = step.inputs.split_last()? else { return None };
         let mut run = Run::new(self.level, self.lanes);
-        run.operation(step.kernel.op().usual()?, inputs, &step.operands.outputs, 0, true)?;
+        run.operation(step.op.usual()?, inputs, &step.outputs, 0, true)?;
         let (done, index) = (self.asm.label(), self.step);
         let rare = self.detour(move |compiler| {
             compiler.call_step(index);

@@ -245,7 +245,7 @@ fn call_steps(context: &mut Context, steps: &Steps, first: u32, count: u32, wind
         }
         host.level.dispatch(
             #[inline(always)]
-            |_| run_step(step, frame, context.memory),
+            |_| run_step(&steps.plan, step, frame, context.memory),
         )
     });
     host.fit(frame);

@@ -1,6 +1,8 @@
 //! The vector instructions that the compiler uses. Unless a row says otherwise, AVX2 and AVX-512 share its opcode.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+use std::hash::{Hash, Hasher};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Opcode {
     /// 0 for none, 1 for 66, 2 for F3, 3 for F2.
     pub prefix: u8,
@@ -12,6 +14,12 @@ pub struct Opcode {
     /// The size of a memory operand in AVX-512.
     pub memory_bytes: u8,
     pub commutes: bool,
+}
+
+impl Hash for Opcode {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u8(self.byte);
+    }
 }
 
 const fn op(prefix: u8, map: u8, byte: u8) -> Opcode {

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::opcodes::{self as host, LEFT, Opcode, RIGHT, SHIFT_32, double};
-use super::run::{Form, Micro, Run, V};
+use super::micro::{Form, Micro, V};
+use super::run::Run;
 
 /// One vector or two.
 pub type Parts = SmallVec<[V; 2]>;

@@ -4,7 +4,8 @@ use lanesmith_ir::{Float, FloatOp, Relation, Round};
 
 use super::opcodes::{self as host, RIGHT_SIGNED, SHIFT_32};
 use super::packing::Width::{self, Double, Single};
-use super::run::{Run, V};
+use super::micro::{V};
+use super::run::Run;
 
 const SIGN: u32 = 1 << 31;
 

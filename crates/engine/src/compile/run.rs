@@ -1,97 +1,23 @@
-//! A run of lane-by-lane steps, as host vector instructions on values that have no registers yet.
+//! Turns a run of lane-by-lane steps into host vector instructions.
 
 use lanesmith_ir::Op;
-use lanesmith_lanes::Level;
+use lanesmith_lanes::{Level, MAX_INPUTS};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 use super::emit::SPARE_REGISTERS;
-use super::load::{Guest, Promise};
+use super::load::Promise;
+use super::micro::{Args, Form, Micro, V, drop_unused, mark_used};
 use super::opcodes::{self as host, Opcode};
 use super::packing::FloatNotes;
+use super::stores::{Store, Stores};
 use super::x86::Gpr;
 use crate::frame::Source;
 use crate::lookup::Lookup;
 use crate::stride::Stride;
 use crate::trace::{Step, VectorStep};
 
-/// An index into a run's instructions.
-pub type V = u32;
-
 /// About as many as a long run has.
-const MICROS_PER_STEP: usize = 4;
-
-/// How an instruction takes its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Form {
-    /// One or two operands, and a result anywhere.
-    Plain,
-    /// One operand, with this number to choose the kind of shift.
-    Shift(u8),
-    /// One operand, and a result of half the size, which the encoding has in each other's places.
-    Narrowing,
-    /// Three operands. The result replaces the first.
-    Replacing,
-    /// `a * b + c` of halves, as a single that rounds to the right half.
-    ForHalves,
-    /// AVX2's `(if_false, if_true, condition)`.
-    Blend,
-    /// Two operands, and a truth value that AVX-512 gives in a mask register.
-    Comparison,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Micro {
-    /// What a row holds before the run.
-    Row(u32),
-    Const(u32),
-    /// A constant word for each lane of the wave.
-    Table(Vec<u32>),
-    /// A scalar slot, in every lane.
-    Splat(u32),
-    /// The first of these scalar slots in the wave's first 32 lanes, and the second in the others.
-    OwnHalf([u32; 2]),
-    /// Memory for one instruction to load.
-    Guest(Guest),
-    Op {
-        opcode: Opcode,
-        form: Form,
-        args: SmallVec<[V; 3]>,
-        immediate: Option<u8>,
-    },
-    Store {
-        row: u32,
-        value: V,
-    },
-    Ballot {
-        to: SmallVec<[u32; 2]>,
-        value: V,
-    },
-    /// It was dropped.
-    Nothing,
-}
-
-impl Micro {
-    pub fn args(&self) -> &[V] {
-        match self {
-            Self::Op { args, .. } => args,
-            Self::Store { value, .. } | Self::Ballot { value, .. } => std::slice::from_ref(value),
-            _ => &[],
-        }
-    }
-
-    pub fn is_all_ones(&self) -> bool {
-        matches!(self, Self::Const(u32::MAX))
-    }
-
-    pub fn args_mut(&mut self) -> &mut [V] {
-        match self {
-            Self::Op { args, .. } => args,
-            Self::Store { value, .. } | Self::Ballot { value, .. } => std::slice::from_mut(value),
-            _ => &mut [],
-        }
-    }
-}
+const MICROS_PER_STEP: usize = 2;
 
 #[derive(Default)]
 pub struct Run {
@@ -100,10 +26,9 @@ pub struct Run {
     pub lanes: u32,
     pub code: Vec<Micro>,
     known: Lookup,
-    /// For each row that the run has written, the value and the last store.
-    written: FxHashMap<u32, (V, V)>,
+    stores: Stores,
     /// The scalar slots of each ballot. They are written when the run ends.
-    ballots: Vec<SmallVec<[u32; 2]>>,
+    ballots: Vec<Args>,
     /// The rows that have been loaded into, and not yet read.
     promised: FxHashMap<u32, Promise>,
     /// How many registers point to the memory of those loads.
@@ -145,7 +70,7 @@ impl Run {
             Step::LaneBit { mask, .. } => mask,
             _ => return self.ballots.len() + self.pointers == SPARE_REGISTERS.len(),
         };
-        self.ballots.iter().flatten().any(|&slot| sources.contains(&Source::Scalar(slot)))
+        self.ballots.iter().flat_map(|slots| &slots[..]).any(|&slot| sources.contains(&Source::Scalar(slot)))
     }
 
     /// Adds a step, or says that a run cannot hold it.
@@ -162,8 +87,8 @@ impl Run {
             }
             Step::Ballot { to, row } => {
                 let value = self.source(Source::Row(*row));
-                self.code.push(Micro::Ballot { to: to.clone(), value });
-                self.ballots.push(to.clone());
+                self.code.push(Micro::Ballot { to: to[..].into(), value });
+                self.ballots.push(to[..].into());
             }
             _ => return false,
         }
@@ -171,7 +96,7 @@ impl Run {
     }
 
     fn vector(&mut self, step: &VectorStep) -> Option<()> {
-        self.operation(step.kernel.op(), &step.inputs, &step.operands.outputs, step.boolean_inputs, step.nan_matters)
+        self.operation(step.op, &step.inputs, &step.outputs, step.boolean_inputs, step.nan_matters)
     }
 
     /// Adds an operation whose results go to `rows`, if there is code for it.
@@ -183,16 +108,21 @@ impl Run {
         booleans: u8,
         nan_matters: bool,
     ) -> Option<()> {
-        let mut args = SmallVec::<[V; 6]>::new();
-        inputs.iter().for_each(|&input| args.push(self.source(input)));
-        let results = match op {
-            Op::Bit(op) => smallvec![self.bit_op(op, &args, booleans & 1 == 1)?],
-            Op::Int(op, int) => smallvec![self.int_op(op, int, &args)?],
-            Op::Compare(relation, int) => smallvec![self.compare(relation, int, &args)?],
-            Op::Dot4 { a_signed, b_signed } => smallvec![self.dot4([a_signed, b_signed], &args)],
-            op => self.float(op, &args, nan_matters)?,
+        let mut args = [0; MAX_INPUTS];
+        args.iter_mut().zip(inputs).for_each(|(arg, &input)| *arg = self.source(input));
+        let args = &args[..inputs.len()];
+        let value = match op {
+            Op::Bit(op) => self.bit_op(op, args, booleans & 1 == 1)?,
+            Op::Int(op, int) => self.int_op(op, int, args)?,
+            Op::Compare(relation, int) => self.compare(relation, int, args)?,
+            Op::Dot4 { a_signed, b_signed } => self.dot4([a_signed, b_signed], args),
+            op => {
+                let results = self.float(op, args, nan_matters)?;
+                rows.iter().zip(results).for_each(|(&row, value)| self.store(row, value));
+                return Some(());
+            }
         };
-        rows.iter().zip(results).for_each(|(&row, value)| self.store(row, value));
+        self.store(rows[0], value);
         Some(())
     }
 
@@ -232,19 +162,34 @@ impl Run {
         unread.into_iter().for_each(|row| _ = self.source(Source::Row(row)));
         self.promised.clear();
         self.pointers = 0;
-        let mut code = std::mem::take(&mut self.code);
-        for (row, (_, store)) in self.written.drain() {
-            if !live(row) {
-                code[store as usize] = Micro::Nothing;
-            }
-        }
+        let stores = self.stores.take(live);
+        let mut code = self.code_for(&stores);
         self.known.clear();
         self.floats.clear();
         self.ballots.clear();
-        drop_unused(&mut code);
         if self.wide {
             super::logic::fuse(&mut code);
             drop_unused(&mut code);
+        }
+        code
+    }
+
+    /// The stores, among the instructions that they and the ballots need.
+    fn code_for(&mut self, stores: &[Store]) -> Vec<Micro> {
+        let mut used = vec![false; self.code.len()];
+        stores.iter().for_each(|store| used[store.value as usize] = true);
+        mark_used(&self.code, &mut used);
+        let (mut code, mut numbers) = (Vec::with_capacity(used.len() + stores.len()), vec![0; used.len()]);
+        let mut stores = stores.iter().peekable();
+        for (at, mut micro) in self.code.drain(..).enumerate() {
+            if used[at] {
+                micro.args_mut().iter_mut().for_each(|arg| *arg = numbers[*arg as usize]);
+                numbers[at] = code.len() as V;
+                code.push(micro);
+            }
+            while let Some(store) = stores.next_if(|store| store.position == at + 1) {
+                code.push(Micro::Store { row: store.row, value: numbers[store.value as usize] });
+            }
         }
         code
     }
@@ -253,10 +198,7 @@ impl Run {
         if !self.promised.is_empty() {
             self.promised.remove(&row);
         }
-        if let Some((_, earlier)) = self.written.insert(row, (value, self.code.len() as V)) {
-            self.code[earlier as usize] = Micro::Nothing;
-        }
-        self.code.push(Micro::Store { row, value });
+        self.stores.note(Store { row, value, position: self.code.len() });
     }
 
     fn source(&mut self, source: Source) -> V {
@@ -268,7 +210,7 @@ impl Run {
                     let value = self.load(promise);
                     self.store(row, value);
                 }
-                self.written.get(&row).map(|&(value, _)| value).unwrap_or_else(|| self.intern(Micro::Row(row)))
+                self.stores.value(row).unwrap_or_else(|| self.intern(Micro::Row(row)))
             }
         }
     }
@@ -294,7 +236,7 @@ impl Run {
     }
 
     pub fn instruction(&mut self, opcode: Opcode, form: Form, args: &[V], immediate: Option<u8>) -> V {
-        self.intern(Micro::Op { opcode, form, args: SmallVec::from_slice(args), immediate })
+        self.intern(Micro::Op { opcode, form, args: args.into(), immediate })
     }
 
     pub fn op(&mut self, opcode: Opcode, args: &[V]) -> V {
@@ -323,17 +265,6 @@ impl Run {
             self.instruction(host::LOGIC3, Form::Replacing, &[if_false, if_true, condition], Some(host::SELECT_BY_LAST))
         } else {
             self.instruction(host::BLEND, Form::Blend, &[if_false, if_true, condition], None)
-        }
-    }
-}
-
-fn drop_unused(code: &mut [Micro]) {
-    let mut used = vec![false; code.len()];
-    for (at, micro) in code.iter_mut().enumerate().rev() {
-        if used[at] || matches!(micro, Micro::Store { .. } | Micro::Ballot { .. }) {
-            micro.args().iter().for_each(|&arg| used[arg as usize] = true);
-        } else {
-            *micro = Micro::Nothing;
         }
     }
 }

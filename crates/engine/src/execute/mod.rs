@@ -15,7 +15,7 @@ use crate::interpret::interpret;
 use crate::memory::Memory;
 use crate::schedule::{Relay, Wave};
 use crate::step::Stepper;
-use crate::trace::{Entry, Knowledge, MaskKind, Plan, translate};
+use crate::trace::{Entry, Knowledge, MaskKind, Plan, Step, translate};
 use crate::{Observer, Options, Tier};
 
 /// Compiling a trace takes about as long as interpreting it this many times.
@@ -23,6 +23,8 @@ const HOT: u32 = 40;
 /// A launch of more waves than this is sure to get that far, so it only waits for what traces assume to settle.
 const MANY_WAVES: u64 = 256;
 const SETTLED: u32 = 8;
+/// A plan of this many steps seldom assumes too much, so it waits only if the habits of its accesses are to be seen.
+const LONG: usize = 256;
 /// Translating code takes about as long as stepping through it this many times.
 const WARM: u8 = 16;
 /// Only a launch of at most this many waves starts by stepping. A larger one is sure to repay the translation, and
@@ -61,8 +63,8 @@ pub struct Code<'a> {
     versions: u32,
     /// How often each node has been stepped through, if the launch starts by stepping.
     visits: Option<Vec<u8>>,
-    /// How often a new trace is interpreted before it is compiled, if it ever is.
-    countdown: Option<u32>,
+    /// How many the launch has.
+    waves: u64,
     tier: Tier,
     host: Host,
 }
@@ -72,13 +74,8 @@ impl<'a> Code<'a> {
         let (stepper, host) = (Stepper::new(level), Host::new(level));
         let waves = graph.shape.grid.into_iter().map(u64::from).fold(graph.shape.waves().into(), u64::saturating_mul);
         let visits = (tier == Tier::Auto && waves <= FEW_WAVES).then(Vec::new);
-        let countdown = match tier {
-            Tier::Compiled => Some(0),
-            Tier::Auto => Some(if waves > MANY_WAVES { SETTLED } else { HOT }),
-            Tier::Stepper | Tier::Interpreter => None,
-        };
         let (traces, edges) = Default::default();
-        Self { graph, stepper, traces, edges, versions: 0, visits, countdown, tier, host }
+        Self { graph, stepper, traces, edges, versions: 0, visits, waves, tier, host }
     }
 
     /// Runs the relay's wave until the scheduler is needed. Compiled code may move the relay on meanwhile. Gives the
@@ -96,7 +93,7 @@ impl<'a> Code<'a> {
         let trace = self.trace(entry).expect("the trace has been prepared");
         let exit = match &trace.compiled {
             Some(compiled) => compiled.run(&self.host, waves, relay, memory)?,
-            None => Some(interpret(&trace.plan, &mut wave.frame, memory, self.host.level)?),
+            None => Some(interpret(&trace.plan, &mut wave.frame, memory)?),
         };
         let Some(exit) = exit else { return Ok(None) };
         Ok(Some(self.depart(exit, &mut waves[relay.slot])))
@@ -195,8 +192,20 @@ impl<'a> Code<'a> {
         };
         let plan = translate(&mut self.graph, entry, &assumed, self.edges.next_number(), self.host.level);
         self.edges.add(&plan);
-        let version = self.next_version();
-        Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), compiled: None, countdown: self.countdown })
+        let (version, countdown) = (self.next_version(), self.countdown_for(&plan));
+        Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), compiled: None, countdown })
+    }
+
+    /// How often the plan is interpreted before it is compiled, if it ever is.
+    fn countdown_for(&self, plan: &Plan) -> Option<u32> {
+        let is_watched = |step: &Step| matches!(step, Step::Memory { site, .. } if site.has_habit());
+        match self.tier {
+            Tier::Stepper | Tier::Interpreter => None,
+            Tier::Compiled => Some(0),
+            Tier::Auto if self.waves <= MANY_WAVES => Some(HOT),
+            Tier::Auto if plan.steps.len() >= LONG && !plan.steps.iter().any(is_watched) => Some(0),
+            Tier::Auto => Some(SETTLED),
+        }
     }
 
     fn next_version(&mut self) -> u32 {

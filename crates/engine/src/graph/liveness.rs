@@ -2,7 +2,7 @@
 
 use lanesmith_ir::{Inst, Reg, Value};
 
-use super::{Action, Graph, Node, NodeId, Purpose, RegSet};
+use super::{Action, Barrier, Graph, Node, NodeId, RegSet};
 use crate::frame::Shape;
 
 /// What a block does to registers.
@@ -82,7 +82,7 @@ impl Graph<'_> {
     /// The registers that matter to the action of `id`, and to the lanes that take it.
     pub fn live_for_action(&self, id: NodeId) -> RegSet {
         let mut live = self.live_where_action_leads(id);
-        self[id].operands.iter().for_each(|&reg| live.insert(reg));
+        self[id].operands().for_each(|reg| live.insert(reg));
         live
     }
 
@@ -119,17 +119,15 @@ impl Graph<'_> {
 
     fn add_effects<'g>(&self, node: &'g Node, block: &mut Summary, covered: &mut Covered<'g>) {
         let (mut guarded, mut test) = (false, None);
-        for step in &node.instruction.steps {
+        for step in node.steps() {
             match *step {
                 Inst::Guard(guard) => {
                     guarded = guard != Value::TRUE;
-                    test = node.sole_guard().filter(|_| self.purpose == Purpose::Launch);
+                    test = node.sole_guard().filter(|_| self.purpose.is_launch());
                 }
                 Inst::Read(reg) if !covered.has(reg, test) => block.reads.insert(reg),
                 Inst::ReadEvery(reg) => block.reads.insert(reg),
-                Inst::ReadIndexed(range, _) => {
-                    (0..range.count).for_each(|at| block.reads.insert(range.first.offset(at)))
-                }
+                Inst::ReadIndexed(range, _) => block.reads.insert_range(range),
                 Inst::Write(reg, _) if !guarded => {
                     covered.always.insert(reg);
                     // Where the mask is data, the lanes that it leaves out may come back for the old value.
@@ -144,16 +142,24 @@ impl Graph<'_> {
         covered.under_guard.retain(|(test, _)| !node.may_change(test));
     }
 
-    /// The registers that are live at `entry`, and that the code lifted so far reads somewhere.
-    pub(super) fn read_before_written(&self, entry: NodeId) -> Vec<Reg> {
-        let mut read = self.pinned.clone();
-        for step in self.nodes.iter().flat_map(|node| &node.instruction.steps) {
-            match *step {
-                Inst::Read(reg) | Inst::ReadEvery(reg) => read.insert(reg),
-                Inst::ReadIndexed(range, _) => (0..range.count).for_each(|at| read.insert(range.first.offset(at))),
-                _ => {}
+    /// The registers that the code lifted so far reads somewhere, and all that it names.
+    pub(super) fn registers_used(&self) -> (RegSet, RegSet) {
+        let (mut read, mut named) = (self.pinned.clone(), RegSet::empty(&self.shape));
+        for node in &self.nodes {
+            for step in node.steps() {
+                match *step {
+                    Inst::Read(reg) | Inst::ReadEvery(reg) => read.insert(reg),
+                    Inst::Write(reg, _) | Inst::WriteEvery(reg, _) => named.insert(reg),
+                    Inst::ReadIndexed(range, _) => read.insert_range(range),
+                    Inst::WriteIndexed(range, ..) => named.insert_range(range),
+                    _ => {}
+                }
+            }
+            if let Action::Barrier(Barrier { tally: Some(reg), .. }) = node.action {
+                named.insert(reg);
             }
         }
-        self.live_at(entry).iter().filter(|&reg| read.contains(reg)).collect()
+        named.add_all(&read);
+        (read, named)
     }
 }

@@ -2,6 +2,7 @@
 
 use lanesmith_ir::{Inst, Reg};
 
+use super::node::written;
 use super::{Action, Graph, Node, NodeId, RegSet};
 
 /// A shorter loop is cheap to translate again, until what it assumes holds in every round.
@@ -30,7 +31,7 @@ impl Graph<'_> {
                 Inst::Load(..) | Inst::Atomic(..) => true,
                 _ => false,
             };
-            if node.instruction.steps.iter().any(mixes) {
+            if node.steps().iter().any(mixes) {
                 writes(node).for_each(|reg| mixed.insert(reg));
             }
         }
@@ -38,6 +39,6 @@ impl Graph<'_> {
     }
 }
 
-fn writes(node: &Node) -> impl Iterator<Item = Reg> {
-    node.instruction.steps.iter().filter_map(|step| if let Inst::Write(reg, _) = *step { Some(reg) } else { None })
+fn writes<'n>(node: &'n Node) -> impl Iterator<Item = Reg> + 'n {
+    written(node.steps())
 }

@@ -1,18 +1,19 @@
 //! The guest's code, lifted on demand and linked by its jumps.
 
+mod library;
 mod liveness;
 mod loops;
 mod node;
 mod regset;
 mod shortcuts;
-mod tidy;
 
 use std::cell::Cell;
 use std::ops::Index;
 
 use lanesmith_ir::{
-    Builder, CodeReader, Description, Flow, Instruction, JumpKind, Location, Program, Reg, Target, Value,
+    Builder, CodeReader, Description, Flow, Instruction, JumpKind, Location, Plain, Program, Reg, Target, Value,
 };
+pub use library::Library;
 pub use loops::LoopWrites;
 pub use node::{Action, Barrier, Node, NodeId};
 pub use regset::{RegMap, RegSet};
@@ -25,21 +26,27 @@ use crate::memory::AddressMap;
 const LOOK_AHEAD: usize = 1 << 16;
 
 /// What the code is lifted for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Launch,
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    Launch(&'a Library<'a>),
     /// Each lane must run just the instructions that the guest's code gives it.
     Observation,
     /// As `Observation`, and every register keeps its value past the exit, for the caller to read.
     Evaluation,
 }
 
+impl Purpose<'_> {
+    fn is_launch(self) -> bool {
+        matches!(self, Self::Launch(_))
+    }
+}
+
 pub struct Graph<'a> {
     pub program: &'a dyn Program,
     pub shape: Shape,
     pub map: &'a AddressMap<'a>,
-    purpose: Purpose,
-    nodes: Vec<Node>,
+    purpose: Purpose<'a>,
+    nodes: Vec<Node<'a>>,
     by_location: Lookup,
     /// The registers that matter once a lane has exited.
     live_at_exit: RegSet,
@@ -51,17 +58,17 @@ pub struct Graph<'a> {
     rewritable: bool,
 }
 
-impl Index<NodeId> for Graph<'_> {
-    type Output = Node;
+impl<'a> Index<NodeId> for Graph<'a> {
+    type Output = Node<'a>;
 
     #[inline]
-    fn index(&self, id: NodeId) -> &Node {
+    fn index(&self, id: NodeId) -> &Node<'a> {
         &self.nodes[id.index()]
     }
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(program: &'a dyn Program, shape: Shape, map: &'a AddressMap<'a>, purpose: Purpose) -> Self {
+    pub fn new(program: &'a dyn Program, shape: Shape, map: &'a AddressMap<'a>, purpose: Purpose<'a>) -> Self {
         // Room that is never touched costs nothing, unlike growing.
         let mut nodes = Vec::with_capacity(1 << 13);
         nodes.push(Node::unexplored(Location::default()));
@@ -72,14 +79,27 @@ impl<'a> Graph<'a> {
             purpose,
             nodes,
             by_location: Lookup::default(),
-            live_at_exit: if purpose == Purpose::Evaluation { RegSet::full(&shape) } else { RegSet::empty(&shape) },
+            live_at_exit: if matches!(purpose, Purpose::Evaluation) { RegSet::full(&shape) } else { RegSet::empty(&shape) },
             pinned: RegSet::empty(&shape),
             cleared: Vec::new(),
             rewritable: false,
         };
         graph.explore(NodeId::PROLOGUE);
-        graph.cleared = graph.read_before_written(graph[NodeId::PROLOGUE].next);
+        let (read, named) = graph.registers_used();
+        graph.cleared = graph.live_at(graph[NodeId::PROLOGUE].next).iter().filter(|&reg| read.contains(reg)).collect();
+        if purpose.is_launch() && graph.is_whole() {
+            let own = |reg| if let Reg::Vector(number) = reg { Some(number + 1) } else { None };
+            let ends = named.iter().filter_map(own).filter(|&end| end <= shape.machine.vector_registers);
+            graph.shape.housed_vectors = ends.max().unwrap_or(0);
+        }
         graph
+    }
+
+    /// Whether no other code can ever run than that which has been lifted.
+    fn is_whole(&self) -> bool {
+        let is_open = |node: &Node| matches!(node.action, Action::JumpComputed(_) | Action::FlushCode);
+        let leads_on = |node: &Node| node.successors().any(|next| !self[next].is_explored());
+        !self.nodes.iter().any(|node| node.is_explored() && (is_open(node) || leads_on(node)))
     }
 
     /// The node for a location, which may be unexplored.
@@ -107,7 +127,7 @@ impl<'a> Graph<'a> {
     pub fn explore(&mut self, start: NodeId) {
         if !self[start].is_explored() {
             let found = self.lift_from(start);
-            if self.purpose == Purpose::Launch && self.shape.diverges_by_lane() {
+            if self.purpose.is_launch() && self.shape.diverges_by_lane() {
                 self.find_shortcuts(&found);
             }
             self.find_live_registers(&found);
@@ -140,7 +160,23 @@ impl<'a> Graph<'a> {
     }
 
     fn lift(&mut self, id: NodeId) {
-        let instruction = tidy::tidy(self.lift_instruction(id));
+        match self.shared(id) {
+            Some(Plain { steps, next }) => {
+                let next = self.node_at(next);
+                self.nodes[id.index()].borrow(steps, next);
+            }
+            None => self.lift_alone(id),
+        }
+        self.nodes[id.index()].on_stack = true;
+    }
+
+    fn shared(&self, id: NodeId) -> Option<Plain<'a>> {
+        let Purpose::Launch(library) = self.purpose else { return None };
+        (id != NodeId::PROLOGUE).then(|| library.get(self[id].location))?
+    }
+
+    fn lift_alone(&mut self, id: NodeId) {
+        let instruction = self.lift_instruction(id);
         let next = self.node_at(instruction.next);
         let target = match instruction.flow {
             Flow::Jump(Target::Fixed(to), _) => self.node_at(to),
@@ -149,7 +185,6 @@ impl<'a> Graph<'a> {
         let location = if id == NodeId::PROLOGUE { instruction.next } else { self[id].location };
         let node = &mut self.nodes[id.index()];
         node.fill(location, instruction, (next, target), &self.shape);
-        node.on_stack = true;
         if let Action::Rejoin(reg) = node.action {
             self.pinned.insert(reg);
         }
@@ -159,13 +194,13 @@ impl<'a> Graph<'a> {
         let (b, at) = (Builder::default(), self[id].location);
         if id == NodeId::PROLOGUE {
             let entry = self.program.prologue(&b);
-            return b.finish(entry);
+            return b.finish_tidily(entry);
         }
         let reader = WatchedReader { map: self.map, saw_writable: Cell::new(false) };
         let lifted = self.program.lift(at, &reader, &b);
         self.rewritable |= reader.saw_writable.get();
         match lifted {
-            Ok(next) => b.finish(next),
+            Ok(next) => b.finish_tidily(next),
             Err(message) => Instruction { steps: Vec::new(), flow: Flow::Fault(message), next: at },
         }
     }
@@ -184,7 +219,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The guest's instructions that have been lifted.
-    pub fn explored(&self) -> impl Iterator<Item = &Node> {
+    pub fn explored(&self) -> impl Iterator<Item = &Node<'a>> {
         self.nodes[1..].iter().filter(|node| node.is_explored())
     }
 
@@ -193,7 +228,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-impl Node {
+impl Node<'_> {
     /// The nodes that can come next, as far as is known. The code after a call counts, since a return leads there.
     pub fn successors(&self) -> impl Iterator<Item = NodeId> {
         let target = if let Action::Jump(to, _) = self.action { Some(to) } else { None };

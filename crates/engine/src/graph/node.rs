@@ -1,7 +1,5 @@
 //! One guest instruction in the graph.
 
-use std::cell::OnceCell;
-
 use lanesmith_ir::{Builtin, Flow, Inst, Instruction, JumpKind, Location, Reg, Target, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -69,17 +67,23 @@ impl Barrier {
     }
 }
 
-pub struct Node {
+/// The steps of an instruction end with the writes to the flow registers.
+enum Code<'a> {
+    Shared(&'a [Inst]),
+    Own(Box<Instruction>),
+}
+
+/// What a node holds until it is explored.
+static NOTHING: Instruction = Instruction { steps: Vec::new(), flow: Flow::Next, next: Location { address: 0, state: 0 } };
+
+pub struct Node<'a> {
     pub location: Location,
-    /// Its steps end with the writes to the flow registers.
-    pub instruction: Instruction,
-    /// For each step, whether its result is the same in all lanes by the way it is made.
-    uniform: OnceCell<Box<[bool]>>,
+    code: Code<'a>,
     /// The guard of the action.
     pub guard: Value,
     pub action: Action,
-    /// The flow registers that the action reads.
-    pub operands: SmallVec<[Reg; 3]>,
+    /// How many flow registers the action reads.
+    operand_count: u8,
     pub next: NodeId,
     /// Where a trace may go on if no lane passes the guard of this instruction, which the next few have too.
     pub skips_to: Option<NodeId>,
@@ -93,15 +97,14 @@ pub struct Node {
     pub(super) on_stack: bool,
 }
 
-impl Node {
+impl<'a> Node<'a> {
     pub(super) fn unexplored(location: Location) -> Self {
         Self {
             location,
-            instruction: Instruction { steps: Vec::new(), flow: Flow::Next, next: location },
-            uniform: OnceCell::new(),
+            code: Code::Shared(&[]),
             guard: Value::TRUE,
             action: Action::Unexplored,
-            operands: SmallVec::new(),
+            operand_count: 0,
             next: NodeId::PROLOGUE,
             skips_to: None,
             starts_block: false,
@@ -121,15 +124,40 @@ impl Node {
         shape: &Shape,
     ) {
         let (action, operands) = lower(&instruction.flow, target, shape);
-        self.operands.clear();
-        for &(reg, value) in &operands {
-            instruction.steps.push(Inst::Write(reg, value));
-            self.operands.push(reg);
-        }
-        self.needs_stepper = instruction.steps.iter().any(is_rare);
+        instruction.steps.extend(operands.iter().map(|&(reg, value)| Inst::Write(reg, value)));
+        (self.location, self.operand_count) = (at, operands.len() as u8);
+        self.set(Code::Own(Box::new(instruction)), action, next);
+    }
+
+    pub(super) fn borrow(&mut self, steps: &'a [Inst], next: NodeId) {
+        self.set(Code::Shared(steps), Action::Next, next);
+    }
+
+    fn set(&mut self, code: Code<'a>, action: Action, next: NodeId) {
+        let guard = |step: &Inst| if let Inst::Guard(value) = step { Some(*value) } else { None };
+        (self.code, self.action, self.next) = (code, action, next);
+        self.guard = self.steps().iter().rev().find_map(guard).unwrap_or(Value::TRUE);
+        self.needs_stepper = self.steps().iter().any(is_rare);
         self.starts_block |= self.needs_stepper;
-        self.guard = instruction.last_guard();
-        (self.location, self.instruction, self.action, self.next) = (at, instruction, action, next);
+    }
+
+    #[inline]
+    pub fn steps(&self) -> &[Inst] {
+        match &self.code {
+            Code::Shared(steps) => steps,
+            Code::Own(instruction) => &instruction.steps,
+        }
+    }
+
+    /// The whole instruction, which a graph for an observer has of each node, and any graph of one with an action.
+    #[inline]
+    pub fn instruction(&self) -> &Instruction {
+        if let Code::Own(instruction) = &self.code { instruction } else { &NOTHING }
+    }
+
+    /// The flow registers that the action reads.
+    pub fn operands(&self) -> impl Iterator<Item = Reg> {
+        written(&self.steps()[self.steps().len() - usize::from(self.operand_count)..])
     }
 
     pub fn is_explored(&self) -> bool {
@@ -143,14 +171,14 @@ impl Node {
     /// The steps up to its guard, if they only compute that from registers, and if no later step can bring out what
     /// a lane holds that has failed it.
     pub fn sole_guard(&self) -> Option<&[Inst]> {
-        let steps = &self.instruction.steps;
+        let steps = self.steps();
         let last = steps.iter().position(|step| !matches!(step, Inst::Read(_) | Inst::Op(..)))?;
         let sees_past = |step: &Inst| matches!(step, Inst::Guard(_) | Inst::Shuffle { .. } | Inst::WriteEvery(..));
         (matches!(steps[last], Inst::Guard(_)) && !steps[last + 1..].iter().any(sees_past)).then(|| &steps[..=last])
     }
 
     pub fn may_write(&self, reg: Reg) -> bool {
-        self.instruction.steps.iter().any(|step| match *step {
+        self.steps().iter().any(|step| match *step {
             Inst::Write(written, _) | Inst::WriteEvery(written, _) => written == reg,
             _ => matches!(step, Inst::WriteIndexed(..)),
         })
@@ -161,12 +189,18 @@ impl Node {
         test.iter().any(|step| matches!(*step, Inst::Read(reg) if self.may_write(reg)))
     }
 
+    /// Whether the value is the same in all lanes by the way it is made.
     pub fn is_uniform(&self, value: Value) -> bool {
         match value {
             Value::Const(_) => true,
-            Value::Result(step) => self.uniform.get_or_init(|| uniform_steps(&self.instruction.steps))[step as usize],
+            Value::Result(step) => uniform_steps(&self.steps()[..=step as usize])[step as usize],
         }
     }
+}
+
+/// The registers that the steps write in the lanes that take part.
+pub fn written(steps: &[Inst]) -> impl Iterator<Item = Reg> {
+    steps.iter().filter_map(|step| if let Inst::Write(reg, _) = *step { Some(reg) } else { None })
 }
 
 fn is_rare(step: &Inst) -> bool {
@@ -220,8 +254,8 @@ fn lower(flow: &Flow, target: NodeId, shape: &Shape) -> (Action, SmallVec<[(Reg,
     (action, operands)
 }
 
-fn uniform_steps(steps: &[Inst]) -> Box<[bool]> {
-    let mut uniform: Vec<bool> = Vec::with_capacity(steps.len());
+fn uniform_steps(steps: &[Inst]) -> SmallVec<[bool; 32]> {
+    let mut uniform = SmallVec::new();
     for step in steps {
         let holds = |value: &Value| if let Value::Result(step) = value { uniform[*step as usize] } else { true };
         let same = match step {
@@ -237,5 +271,5 @@ fn uniform_steps(steps: &[Inst]) -> Box<[bool]> {
         };
         uniform.push(same);
     }
-    uniform.into()
+    uniform
 }

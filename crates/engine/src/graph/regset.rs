@@ -1,6 +1,6 @@
 //! Sets and maps of registers.
 
-use lanesmith_ir::Reg;
+use lanesmith_ir::{Reg, RegRange};
 use smallvec::{SmallVec, smallvec};
 
 use crate::frame::{Shape, lanes_of};
@@ -35,6 +35,10 @@ impl RegSet {
 
     pub fn insert(&mut self, reg: Reg) {
         self.0[bit(reg) / 64] |= 1 << (bit(reg) % 64);
+    }
+
+    pub fn insert_range(&mut self, range: RegRange) {
+        (0..range.count).for_each(|at| self.insert(range.first.offset(at)));
     }
 
     pub fn add_all(&mut self, other: &Self) {

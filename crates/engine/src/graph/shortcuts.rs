@@ -30,7 +30,7 @@ impl Graph<'_> {
     }
 
     /// The nodes from `id` straight on.
-    fn line_from(&self, id: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
+    fn line_from(&self, id: NodeId) -> impl Iterator<Item = (NodeId, &Node<'_>)> {
         let ids = std::iter::successors(Some(id), |&id| Some(self[id].next).filter(|&next| self[next].is_explored()));
         ids.take(REACH).map(|id| (id, &self[id]))
     }
@@ -41,10 +41,10 @@ impl Graph<'_> {
         (self[id].action == Action::Exit).then_some(())?;
         let goes_on = |node: &Node| {
             let is_plain = node.action == Action::Next || node.action == Action::Exit && node.guard != Value::TRUE;
-            is_plain && !node.instruction.steps.contains(&Inst::Builtin(Builtin::LiveLanes))
+            is_plain && !node.steps().contains(&Inst::Builtin(Builtin::LiveLanes))
         };
         let (last, node) = self.line_from(id).find(|(_, node)| !goes_on(node))?;
-        (node.action == Action::Exit && node.instruction.steps.is_empty()).then_some(last)
+        (node.action == Action::Exit && node.steps().is_empty()).then_some(last)
     }
 
     /// For the first of several instructions under one guard that load and store: the node after them. Without both,
@@ -52,7 +52,7 @@ impl Graph<'_> {
     fn end_of_body(&self, id: NodeId) -> Option<NodeId> {
         let test = self[id].sole_guard()?;
         let body: Vec<_> = self.line_from(id).map(|(_, node)| node).take_while(|node| is_under(node, test)).collect();
-        let steps = || body.iter().flat_map(|node| &node.instruction.steps);
+        let steps = || body.iter().flat_map(|node| node.steps());
         let is_worth_it = body.len() >= SHORTEST_BODY
             && steps().any(|step| matches!(step, Inst::Load(..)))
             && steps().any(|step| matches!(step, Inst::Store(..)));
@@ -62,6 +62,6 @@ impl Graph<'_> {
 
 /// Whether the instruction does nothing unless a lane passes the guard that these steps set.
 fn is_under(node: &Node, test: &[Inst]) -> bool {
-    let has_fence = || node.instruction.steps.iter().any(|step| matches!(step, Inst::Fence(..)));
+    let has_fence = || node.steps().iter().any(|step| matches!(step, Inst::Fence(..)));
     node.sole_guard() == Some(test) && !node.ends_block() && !has_fence()
 }

@@ -97,6 +97,11 @@ impl Site {
         }
     }
 
+    /// Whether its addresses are not understood, and so are watched.
+    pub fn has_habit(&self) -> bool {
+        matches!(self.lo, Source::Row(_))
+    }
+
     /// What has been seen of a row of addresses.
     pub fn habit(&self) -> Habit {
         self.habit.get()

@@ -160,6 +160,6 @@ fn arrive(
 
 #[cold]
 fn fault(node: NodeId, lanes: u64, graph: &Graph) -> Box<Trap> {
-    let message = if let Flow::Fault(message) = &graph[node].instruction.flow { message } else { "" };
+    let message = if let Flow::Fault(message) = &graph[node].instruction().flow { message } else { "" };
     Trap::new(FaultKind::Instruction, message, node, lanes)
 }

@@ -3,11 +3,11 @@
 //! A value that a register will get is computed straight into that register when nothing needs the old contents
 //! any more. Other values take temporaries, which are reused as soon as they are free.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Value, Wide};
-use lanesmith_lanes::{Kernel, Level, MAX_INPUTS, Operands};
-use smallvec::SmallVec;
+use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Value, Wide, few};
+use lanesmith_lanes::{Level, MAX_INPUTS, MAX_OUTPUTS};
 
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::plan::{Mask, Plan, Step, VectorStep};
@@ -22,7 +22,8 @@ pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, first_exit: u32, leve
         allocator.now = now as u32;
         allocator.emit(at, order.get(now + 1).copied());
     }
-    Plan { steps: allocator.steps, rows: allocator.rows.end, scalars: allocator.scalars.end }
+    let Allocator { steps, rows, scalars, .. } = allocator;
+    Plan { steps, rows: rows.end, scalars: scalars.end, spare_row: shape.first_temporary_row(), level }
 }
 
 /// The temporaries of one kind.
@@ -183,24 +184,24 @@ impl<'d> Allocator<'d> {
     }
 
     /// Slots for the `count` results of a step that reads all of its inputs before it writes.
-    fn results<const N: usize>(&mut self, at: usize, count: usize) -> SmallVec<[u32; N]>
-    where
-        [u32; N]: smallvec::Array<Item = u32>,
-    {
+    fn results(&mut self, at: usize, count: usize) -> [u32; MAX_OUTPUTS] {
         self.release_inputs(at);
-        let mut slots = SmallVec::new();
-        (at..at + count).for_each(|result| slots.push(self.define(result)));
+        let mut slots = [0; MAX_OUTPUTS];
+        (0..count).for_each(|which| slots[which] = self.define(at + which));
         (at..at + count).for_each(|result| self.release(result));
         slots
     }
 
     fn result(&mut self, at: usize) -> u32 {
-        self.results::<1>(at, 1)[0]
+        self.results(at, 1)[0]
     }
 
     fn emit(&mut self, at: usize, next: Option<usize>) {
         let step = match &self.dag.defs[at] {
-            Def::Pure(pure) => Some(self.pure(at, pure)),
+            Def::Pure(pure) => {
+                let step = self.pure(at, pure);
+                return self.steps.push(step);
+            }
             &Def::Write { home, value, .. } => self.write(home, value),
             Def::Memory(memory) => Some(self.memory(memory)),
             Def::Fence => Some(Step::Fence),
@@ -226,16 +227,12 @@ impl<'d> Allocator<'d> {
     fn pure(&mut self, at: usize, pure: &Pure) -> Step {
         let uniform = self.dag.is_uniform(Value::Result(at as u32));
         match *pure {
-            Pure::Op(op, ref args) => {
-                let mut inputs = SmallVec::new();
-                args.iter().for_each(|&arg| inputs.push(self.source(arg)));
-                let outputs = self.results(at, op.outputs());
-                if uniform { Step::Scalar { op, inputs, outputs } } else { self.vector(at, op, args, inputs, &outputs) }
-            }
+            Pure::Op(op, ref args) => self.operation(at, op, args, uniform),
             Pure::Ramp { base, stride } => Step::Fill { from: self.source(base), stride, to: self.result(at) },
             Pure::Reached(address) => Step::Reached { address, to: self.result(at) },
             Pure::Ballot(value) => {
-                Step::Ballot { row: self.row(value), to: self.results(at, self.shape.rows() as usize) }
+                let (row, count) = (self.row(value), self.shape.rows() as usize);
+                Step::Ballot { row, to: self.results(at, count)[..count].into() }
             }
             Pure::LaneBit(mask) => Step::LaneBit { mask: self.mask(mask), to: self.result(at) },
             Pure::Shuffle { value, lane } if uniform => {
@@ -251,23 +248,21 @@ impl<'d> Allocator<'d> {
         }
     }
 
-    fn vector(&self, at: usize, op: Op, args: &[Value], inputs: SmallVec<[Source; 3]>, outputs: &[u32]) -> Step {
-        let rows = self.shape.rows();
-        let mut operands = Operands { inputs: Default::default(), outputs: Default::default(), rows };
-        for (which, &input) in (0..).zip(&inputs) {
-            let spare = self.shape.first_temporary_row() + which * rows;
-            operands.inputs[which as usize] = if let Source::Row(row) = input { row } else { spare };
+    fn operation(&mut self, at: usize, op: Op, args: &[Value], is_uniform: bool) -> Step {
+        let inputs = few(args, |&arg| self.source(arg));
+        let count = op.outputs();
+        let outputs = self.results(at, count);
+        if is_uniform {
+            return Step::Scalar { op, inputs, outputs: outputs[..count].into() };
         }
-        operands.outputs[..outputs.len()].copy_from_slice(outputs);
-        let boolean_inputs = args.iter().rev().fold(0, |bits, &arg| bits << 1 | u8::from(self.dag.facts(arg).boolean));
-        let nan_matters = self.lives[at].nan_matters || outputs.len() > 1;
-        Step::Vector(Box::new(VectorStep {
-            kernel: Kernel::new(self.dag.narrowed(op, args), self.level),
+        Step::Vector(VectorStep {
+            op: self.dag.narrowed(op, args),
             inputs,
-            operands,
-            boolean_inputs,
-            nan_matters,
-        }))
+            outputs,
+            call: OnceCell::new(),
+            boolean_inputs: args.iter().rev().fold(0, |bits, &arg| bits << 1 | u8::from(self.dag.facts(arg).boolean)),
+            nan_matters: self.lives[at].nan_matters || count > 1,
+        })
     }
 
     fn write(&mut self, home: Source, value: Value) -> Option<Step> {

@@ -1,9 +1,10 @@
 //! A trace, ready to run: steps on the slots of a frame. The interpreter and the compiler both work from it.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use lanesmith_ir::Op;
-use lanesmith_lanes::{Kernel, Operands};
+use lanesmith_lanes::{Kernel, Level, MAX_OUTPUTS, Operands};
 use smallvec::SmallVec;
 
 use super::Exit;
@@ -21,6 +22,9 @@ pub struct Plan {
     /// How much of a frame the steps use.
     pub rows: u32,
     pub scalars: u32,
+    /// From here on there is a vector for each input of an operation, which holds nothing from one step to the next.
+    pub spare_row: u32,
+    pub level: Level,
 }
 
 impl Plan {
@@ -31,7 +35,7 @@ impl Plan {
 
 /// Results go to rows, except where a step says that they go to scalar slots.
 pub enum Step {
-    Vector(Box<VectorStep>),
+    Vector(VectorStep),
     /// Adds the stride to `from`. A row is copied as it is.
     Fill {
         to: u32,
@@ -98,10 +102,11 @@ pub enum Step {
 
 /// An operation on every lane.
 pub struct VectorStep {
-    pub kernel: Kernel,
+    pub op: Op,
     pub inputs: SmallVec<[Source; 3]>,
-    /// For the kernel. An input that is not a row has a spare row here, to be filled first.
-    pub operands: Operands,
+    pub outputs: [u32; MAX_OUTPUTS],
+    /// How the interpreter does it, once it has had to.
+    pub call: OnceCell<Box<(Kernel, Operands)>>,
     /// Which inputs hold nothing but all ones or zero, as bits.
     pub boolean_inputs: u8,
     /// False if nothing can tell one NaN result from another.
@@ -134,7 +139,7 @@ impl Step {
     pub fn for_each_written(&self, mut visit: impl FnMut(Source)) {
         match *self {
             Self::Vector(ref step) => {
-                step.operands.outputs[..step.kernel.op().outputs()].iter().for_each(|&to| visit(Source::Row(to)))
+                step.outputs[..step.op.outputs()].iter().for_each(|&to| visit(Source::Row(to)))
             }
             Self::Fill { to, .. } | Self::LaneBit { to, .. } | Self::Shuffle { to, .. } => visit(Source::Row(to)),
             Self::Scalar { outputs: ref slots, .. } | Self::Ballot { to: ref slots, .. } => {

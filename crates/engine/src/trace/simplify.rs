@@ -1,6 +1,6 @@
 //! Builds values in their simplest form. Every rule holds in every lane, active or not.
 
-use lanesmith_ir::{Args, BitOp, Int, IntOp, Op, Relation, Value, Wide, args_from};
+use lanesmith_ir::{Args, BitOp, Int, IntOp, Op, Relation, Value, Wide, args_from, few};
 use lanesmith_lanes::{MAX_INPUTS, MAX_OUTPUTS};
 use smallvec::smallvec;
 
@@ -108,7 +108,7 @@ impl Dag {
     }
 
     fn single(&mut self, op: Op, args: &[Value]) -> Value {
-        let mut args = Args::from_slice(args);
+        let mut args = few(args, |&arg| arg);
         // This puts a constant last, and makes `a + b` and `b + a` one value.
         if args.len() == 2 && args[0] < args[1] && op.is_commutative() {
             args.swap(0, 1);

@@ -3,6 +3,8 @@
 pub mod arguments;
 mod user_data;
 
+use std::ops::Range;
+
 use lanesmith_diag::Diagnostic;
 use lanesmith_formats::{self as formats, ArgKind, Bits, Entry};
 use lanesmith_gcn::{Generation, Target};
@@ -32,6 +34,8 @@ struct Kernel<'a> {
     /// The numbers and the contents of the scalar registers that the driver fills.
     user_data: Vec<(u32, u32)>,
     waves_in_group: u32,
+    /// The address in the image past which its own code does not reach.
+    end: u64,
 }
 
 pub fn prepare<'a>(
@@ -59,7 +63,10 @@ pub fn prepare<'a>(
     check_lds(layout.shared_bytes, target.generation)?;
 
     let waves_in_group = launch.block.iter().product::<u32>().div_ceil(wave.lanes());
-    let kernel = Kernel { code: Code { wave, image: start..start + size }, entry, places, user_data, waves_in_group };
+    let others = program.kernels.iter().map(|other| other.address);
+    let ends = program.segments.iter().map(|segment| segment.address + segment.bytes.len() as u64);
+    let end = others.chain(ends).filter(|&end| end > entry.address).min().unwrap_or(entry.address);
+    let kernel = Kernel { code: Code { wave, image: start..start + size }, entry, places, user_data, waves_in_group, end };
     Ok(Prepared { program: Box::new(kernel), layout })
 }
 
@@ -160,6 +167,11 @@ impl Program for Kernel<'_> {
 
     fn lift(&self, at: Location, memory: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
         self.code.lift(at, memory, b)
+    }
+
+    fn extent(&self) -> Option<(Range<u64>, u64)> {
+        let start = self.code.image.start;
+        Some((start.checked_add(self.entry.address)?..start.checked_add(self.end)?, 8))
     }
 
     fn describe(&self, at: Location, memory: &dyn CodeReader) -> Description {

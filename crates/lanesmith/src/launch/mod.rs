@@ -134,6 +134,7 @@ impl Kernel {
                 _ => engine::run_observed(&prepared, &checked, &buffers, &options, &mut observers),
             };
             outcome.map_err(|fault| Fault::new(*fault))?;
+            drop(prepared);
             Ok(start.elapsed())
         };
         let is_watched = watcher.is_some() || launch.timeout.is_some();

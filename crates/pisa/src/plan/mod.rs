@@ -7,6 +7,7 @@ mod memory;
 mod order;
 mod reach;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use lanesmith_diag::Diagnostic;
@@ -104,6 +105,10 @@ impl Program for Plan {
     fn lift(&self, at: Location, _: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
         let step = self.step(at).ok_or("there is no instruction here")?;
         Ok(Lifter::new(self, at.address as usize, step, b).lift())
+    }
+
+    fn extent(&self) -> Option<(Range<u64>, u64)> {
+        Some((0..self.code.steps.len() as u64, 1))
     }
 
     fn describe(&self, at: Location, _: &dyn CodeReader) -> Description {

@@ -64,7 +64,7 @@ impl Compiler {
     /// A store's lanes must be adjacent, and a load's must lie within one vector from the first lane's.
     fn may_be_close(&self, job: &Job) -> bool {
         let (access, step) = (job.site.access, job.site.stride.of(1));
-        let is_open = matches!(job.site.lo, Source::Row(_)) || job.is_interleaved();
+        let is_open = job.site.has_habit() || job.is_interleaved();
         if job.site.habit().is_scattered() {
             return false;
         }

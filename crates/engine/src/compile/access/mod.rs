@@ -147,12 +147,12 @@ impl Compiler {
     fn access_in_line(&mut self, job: &Job) {
         let site = &job.site;
         self.check_high_word(job);
-        let stride = if matches!(site.lo, Source::Row(_)) { site.habit().stride() } else { Some(site.stride) };
+        let stride = if site.has_habit() { site.habit().stride() } else { Some(site.stride) };
         let Some((stride, pattern)) = stride.and_then(|stride| Some((stride, self.pattern(job, stride)?))) else {
             return self.access_examined(job);
         };
         // Lanes that take no part often point out of bounds.
-        let otherwise = if job.active.is_some() || matches!(site.lo, Source::Row(_)) {
+        let otherwise = if job.active.is_some() || site.has_habit() {
             let job = job.clone();
             self.detour(move |compiler| {
                 compiler.access_examined(&job);

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::compile::opcodes::{self as host, Opcode};
-use crate::compile::run::V;
+use crate::compile::micro::{V};
 use crate::compile::x86::Rm;
 
 /// The mask register that holds nothing from one of a run's instructions to the next.

@@ -11,7 +11,8 @@ use uses::Uses;
 
 use super::opcodes::{self as host, Opcode};
 use super::pair::{is_worth_pairing, paired};
-use super::run::{Form, Micro, Run, V};
+use super::micro::{Form, Micro, V};
+use super::run::Run;
 use super::x86::{Alu, Gpr, Mem, Rm, Shift, Size};
 use super::{Chunk, Compiler};
 

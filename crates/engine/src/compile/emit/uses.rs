@@ -1,6 +1,6 @@
 //! Which of a run's instructions are still to read each value.
 
-use crate::compile::run::{Micro, V};
+use crate::compile::micro::{Micro, V};
 
 /// One reading of a value.
 #[derive(Clone, Copy)]

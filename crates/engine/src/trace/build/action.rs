@@ -120,7 +120,7 @@ impl Builder<'_, '_> {
 
     /// The value of one of the action's operands, or 0 if it has no such operand.
     fn flow_operand(&mut self, id: NodeId, which: usize) -> Value {
-        self.graph[id].operands.get(which).map_or(Value::ZERO, |&reg| self.trace.read(reg))
+        self.graph[id].operands().nth(which).map_or(Value::ZERO, |reg| self.trace.read(reg))
     }
 
     /// Where all the running lanes go by the action of `id`, if the scheduler need not know.

@@ -59,7 +59,7 @@ impl Builder<'_, '_> {
     /// Translates one instruction, and says where the trace goes on, if it can.
     fn instruction(&mut self, id: NodeId) -> Option<NodeId> {
         self.skip_idle_body(id);
-        self.trace.steps(id, &self.graph[id].instruction.steps, self.graph);
+        self.trace.steps(id, self.graph[id].steps(), self.graph);
         if self.graph[id].action == Action::Next { Some(self.graph[id].next) } else { self.action(id) }
     }
 

@@ -1,21 +1,24 @@
 //! Removes from one instruction the steps that plain lifting leaves unused.
 
-use lanesmith_ir::{Flow, Inst, Instruction, Op, Type, Value};
 use lanesmith_lanes::MAX_INPUTS;
 use smallvec::SmallVec;
+
+use crate::{Flow, Inst, Op, Target, Type, Value};
 
 /// Something for each step of an instruction.
 type ByStep<T> = SmallVec<[T; 32]>;
 
-/// Folds operations on constants, and drops steps whose results nothing reads. What is left has no spare room.
-pub fn tidy(mut instruction: Instruction) -> Instruction {
-    fold_constants(&mut instruction);
-    let used = used_steps(&mut instruction);
-    keep(&mut instruction, &used);
-    instruction
+/// Moves the steps to the end of `to`, with operations on constants folded, and without those that nothing reads.
+pub fn tidy(steps: &mut Vec<Inst>, flow: &mut Flow, to: &mut Vec<Inst>) {
+    fold_constants(steps, flow);
+    let used = used_steps(steps, flow);
+    if used.contains(&false) {
+        keep(steps, flow, &used);
+    }
+    to.append(steps);
 }
 
-fn fold_constants(Instruction { steps, flow, .. }: &mut Instruction) {
+fn fold_constants(steps: &mut [Inst], flow: &mut Flow) {
     let Some(first) = steps.iter().position(|step| foldable(step).is_some()) else { return };
     let mut known = ByStep::from_elem(Value::ZERO, steps.len());
     let known = &mut known[..];
@@ -38,7 +41,7 @@ fn foldable(step: &Inst) -> Option<(&Op, &[Value])> {
         .then_some((op, args))
 }
 
-fn used_steps(Instruction { steps, flow, .. }: &mut Instruction) -> ByStep<bool> {
+fn used_steps(steps: &[Inst], flow: &mut Flow) -> ByStep<bool> {
     let mut marks = ByStep::from_elem(false, steps.len());
     let used = &mut marks[..];
     let mark = |used: &mut [bool], value: Value| {
@@ -62,19 +65,16 @@ fn used_steps(Instruction { steps, flow, .. }: &mut Instruction) -> ByStep<bool>
     marks
 }
 
-fn keep(Instruction { steps, flow, .. }: &mut Instruction, used: &[bool]) {
-    let count = used.iter().filter(|&&used| used).count();
-    let mut all = std::mem::replace(steps, Vec::with_capacity(count));
-    if count == all.len() {
-        return steps.append(&mut all);
-    }
-    let mut renumbered = ByStep::from_elem(Value::ZERO, all.len());
+fn keep(steps: &mut Vec<Inst>, flow: &mut Flow, used: &[bool]) {
+    let (mut renumbered, mut kept) = (ByStep::from_elem(Value::ZERO, steps.len()), 0);
     let renumbered = &mut renumbered[..];
-    for (index, mut step) in all.into_iter().enumerate().filter(|&(index, _)| used[index]) {
-        step.for_each_input_mut(|value| substitute(value, renumbered));
-        renumbered[index] = Value::Result(steps.len() as u32);
-        steps.push(step);
+    for index in (0..steps.len()).filter(|&index| used[index]) {
+        steps[index].for_each_input_mut(|value| substitute(value, renumbered));
+        steps.swap(kept, index);
+        renumbered[index] = Value::Result(kept as u32);
+        kept += 1;
     }
+    steps.truncate(kept);
     for_each_operand(flow, |value| substitute(value, renumbered));
 }
 
@@ -90,9 +90,8 @@ fn substitute(value: &mut Value, by_step: &[Value]) {
 }
 
 fn for_each_operand(flow: &mut Flow, visit: impl FnMut(&mut Value)) {
-    use lanesmith_ir::Target::Computed;
     match flow {
-        Flow::Jump(Computed { address, state }, _) => {
+        Flow::Jump(Target::Computed { address, state }, _) => {
             [&mut address.lo, &mut address.hi, state].into_iter().for_each(visit)
         }
         Flow::SetMask(mask) => [&mut mask.lo, &mut mask.hi].into_iter().for_each(visit),
