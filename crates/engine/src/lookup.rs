@@ -5,6 +5,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
 
 /// For each item, part of its hash and its index.
@@ -21,11 +22,18 @@ impl Lookup {
     #[inline]
     pub fn find_or_note(&mut self, item: &impl Hash, index: usize, is_equal: impl Fn(usize) -> bool) -> Option<u32> {
         let part = FxBuildHasher.hash_one(item) as u32;
-        let found = self.0.find(spread(part), |&(other, at)| other == part && is_equal(at as usize)).copied();
-        if found.is_none() {
-            self.0.insert_unique(spread(part), (part, index as u32), |&(part, _)| spread(part));
+        if self.0.len() == self.0.capacity() {
+            // Growing is much of the cost, so it is done in large steps.
+            self.reserve(3 * self.0.len() + 28);
         }
-        found.map(|(_, at)| at)
+        let is_same = |&(other, at): &(u32, u32)| other == part && is_equal(at as usize);
+        match self.0.entry(spread(part), is_same, |&(part, _)| spread(part)) {
+            Entry::Occupied(found) => Some(found.get().1),
+            Entry::Vacant(room) => {
+                room.insert((part, index as u32));
+                None
+            }
+        }
     }
 
     pub fn reserve(&mut self, items: usize) {

@@ -2,33 +2,33 @@
 
 use std::hint::black_box;
 use std::sync::{Mutex, PoisonError};
-use std::{panic, thread};
+use std::thread;
 
 /// About what translating a large kernel takes.
 const ROOM_BYTES: usize = 8 << 20;
 
 /// Does `mine` on this thread and `theirs` on each of up to `others` more, and gives all the results.
 pub fn in_parallel<T: Send>(mine: impl FnOnce() -> T, others: u64, theirs: impl Fn() -> T + Sync) -> Vec<T> {
-    let cores = Cores::default();
+    let (cores, results) = (Cores::default(), Mutex::new(Vec::new()));
+    let report = |result| results.lock().unwrap_or_else(PoisonError::into_inner).push(result);
     cores.claim();
     let work = || {
         let _held = parents_blocks();
         cores.claim();
         make_room();
-        theirs()
+        report(theirs());
     };
+    // The scope waits for the work to be done, and not, as a join would, for the system to take the threads down.
     thread::scope(|scope| {
         // A thread that the system refuses only leaves more for the others.
-        let others: Vec<_> = (0..others).map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        if !others.is_empty() {
+        if (0..others).map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).count() > 0 {
             // One that has started on this core must run before it can leave.
             thread::yield_now();
         }
         make_room();
-        let mine = mine();
-        let theirs = others.into_iter().map(|other| other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-        theirs.chain([mine]).collect()
-    })
+        report(mine());
+    });
+    results.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Has the allocator claim room for a thread's translations at once, and not with a system call for each page.

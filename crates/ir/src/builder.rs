@@ -88,6 +88,7 @@ impl Builder {
         self.push(Inst::Builtin(builtin))
     }
 
+    #[inline]
     pub fn read(&self, reg: Reg) -> Value {
         self.push(Inst::Read(reg))
     }

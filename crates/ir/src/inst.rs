@@ -227,6 +227,7 @@ macro_rules! visit_inputs {
 
 impl Inst {
     /// Calls `visit` with each value that the step reads.
+    #[inline]
     pub fn for_each_input(&self, mut visit: impl FnMut(Value)) {
         visit_inputs!(self, |value| visit(*value));
     }
@@ -236,6 +237,7 @@ impl Inst {
     }
 
     /// The register that the step reads or writes, or the first of its range.
+    #[inline]
     pub fn register_mut(&mut self) -> Option<&mut Reg> {
         match self {
             Self::Read(reg) | Self::Write(reg, _) | Self::ReadEvery(reg) | Self::WriteEvery(reg, _) => Some(reg),

@@ -159,7 +159,7 @@ impl Translator {
             let resolved = |value: Value| index(value).map_or(value, |at| values[at]);
             match step {
                 Inst::Next => {}
-                // These two are most of all steps.
+                // These three are most of all steps.
                 &Inst::Read(reg) => {
                     let value = self.read(reg);
                     values.push(self.dag.assuming(passing, value));
@@ -168,6 +168,10 @@ impl Translator {
                     let mut operands = [Value::ZERO; MAX_INPUTS];
                     operands.iter_mut().zip(args).for_each(|(operand, &arg)| *operand = resolved(arg));
                     values.push(self.dag.word(*op, &operands[..args.len()]));
+                }
+                &Inst::Write(reg @ Reg::Vector(_), value) if self.guard == Value::TRUE => {
+                    self.registers.write(&mut self.dag, reg, resolved(value));
+                    values.push(Value::ZERO);
                 }
                 _ => {
                     if let Inst::Guard(guard) = step {

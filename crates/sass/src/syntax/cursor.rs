@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, Span};
 
+#[inline]
 pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
 }
@@ -47,10 +48,17 @@ impl<'a> Cursor<'a> {
     }
 
     /// The text from the next token on.
+    #[inline]
     pub fn rest(&mut self) -> &'a str {
         &self.text[self.skip_space()..]
     }
 
+    /// Moves over so many bytes, which are ASCII.
+    pub fn skip(&mut self, bytes: usize) {
+        self.at += bytes;
+    }
+
+    #[inline]
     pub fn is_done(&mut self) -> bool {
         self.peek().is_none()
     }
@@ -85,6 +93,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes ASCII bytes for as long as `wanted` likes them, with no skipping first.
+    #[inline]
     pub fn take_while(&mut self, mut wanted: impl FnMut(u8) -> bool) -> &'a str {
         let start = self.at;
         self.at += self.text[start..].bytes().take_while(|&byte| byte.is_ascii() && wanted(byte)).count();

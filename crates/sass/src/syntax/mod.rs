@@ -44,7 +44,8 @@ impl<'a> Statement<'a> {
         // An indirect jump has only a space between its register and its offset.
         let needs_commas = !matches!(self.opcode, "BRX" | "BRXU" | "RET" | "CALL");
         // Its operands name scoreboards, in a grammar of their own.
-        while !cursor.is_done() && self.opcode != "DEPBAR" {
+        let has_operands = self.opcode != "DEPBAR";
+        while has_operands && !cursor.is_done() {
             if !self.operands.is_empty() && !cursor.eat(',') && needs_commas {
                 return Err(cursor.expected("`,` or `;`"));
             }

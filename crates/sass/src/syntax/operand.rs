@@ -1,7 +1,5 @@
 //! Operands, with all that can be written around them.
 
-use smallvec::SmallVec;
-
 use super::{Cursor, evaluate, is_name_byte};
 use crate::error::{Error, Result, Span};
 use crate::register::{File, Register};
@@ -18,7 +16,7 @@ pub struct Operand<'a> {
     /// `~a`, or `!p`
     pub inverted: bool,
     /// Such as `H0_H0`, but never `reuse`, which has no effect on values.
-    pub suffixes: SmallVec<[&'a str; 2]>,
+    pub suffixes: Vec<&'a str>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,11 +43,22 @@ pub struct Bracket<'a> {
 
 impl<'a> Operand<'a> {
     pub fn plain(span: Span, kind: Kind<'a>) -> Self {
-        Self { span, kind, negated: false, absolute: false, inverted: false, suffixes: SmallVec::new() }
+        Self { span, kind, negated: false, absolute: false, inverted: false, suffixes: Vec::new() }
     }
 
+    #[inline]
     pub fn parse(cursor: &mut Cursor<'a>) -> Result<Self> {
         let start = cursor.skip_space();
+        match bare_register(cursor.rest().as_bytes()) {
+            Some((register, length)) => {
+                cursor.skip(length);
+                Ok(Self::plain(start..start + length, Kind::Register(register)))
+            }
+            None => Self::parse_any(cursor, start),
+        }
+    }
+
+    fn parse_any(cursor: &mut Cursor<'a>, start: usize) -> Result<Self> {
         if let Some(number) = number(cursor) {
             return Ok(Self::plain(cursor.since(start), Kind::Number(number)));
         }
@@ -157,6 +166,20 @@ impl<'a> Bracket<'a> {
         }
         cursor.expect(']').map(|()| bracket)
     }
+}
+
+/// Most operands are like `R12` or `R12.reuse`, and end there. This gives such a one, and its length.
+#[inline]
+fn bare_register(text: &[u8]) -> Option<(Register, usize)> {
+    let digit = |byte: u8| u32::from(byte - b'0');
+    let (number, rest) = match *text {
+        [b'R', b'Z', ref rest @ ..] => (None, rest),
+        [b'R', tens @ b'0'..=b'9', ones @ b'0'..=b'9', ref rest @ ..] => (Some(10 * digit(tens) + digit(ones)), rest),
+        [b'R', ones @ b'0'..=b'9', ref rest @ ..] => (Some(digit(ones)), rest),
+        _ => return None,
+    };
+    let rest = rest.strip_prefix(b".reuse").unwrap_or(rest);
+    matches!(rest, [] | [b',' | b' ', ..]).then(|| (Register { file: File::General, number }, text.len() - rest.len()))
 }
 
 /// Tries `read` on a copy of the cursor, and keeps its progress only if it finds something.

@@ -31,11 +31,12 @@ pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
     if head == NodeId::PROLOGUE {
         builder.trace.clear(&builder.graph.cleared);
     }
-    let mut seen = FxHashSet::default();
-    let mut at = head;
+    let (mut at, mut length, mut seen) = (head, 0, FxHashSet::from_iter([head]));
     while let Some(next) = builder.instruction(at) {
-        seen.insert(at);
-        if seen.contains(&next) || builder.stops_before(next, seen.len()) {
+        // A path comes back to an instruction only by a jump, or where paths join.
+        let may_repeat = builder.graph[at].ends_block() || builder.graph[next].starts_block;
+        length += 1;
+        if may_repeat && !seen.insert(next) || builder.stops_before(next, length) {
             builder.leave_for(next, ALWAYS);
             break;
         }
