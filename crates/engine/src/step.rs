@@ -74,8 +74,7 @@ impl Recipe {
             constants: words.into_iter().zip((steps.len()..).map(nth_row)).collect(),
             tasks: Vec::new(),
         };
-        recipe.tasks =
-            (0..steps.len()).map(|index| recipe.task(id, node, index, shape, level)).collect();
+        recipe.tasks = (0..steps.len()).map(|index| recipe.task(id, node, index, shape, level)).collect();
         recipe
     }
 

@@ -1,8 +1,8 @@
 //! A kernel's code, as the engine asks for it.
 
 use lanesmith_ir::{
-    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Layout, Location, Machine,
-    MemoryModel, Plain, Program, Reg, Space, Stretch, Written,
+    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Layout, Location, Machine, MemoryModel, Plain,
+    Program, Reg, Space, Stretch, Written,
 };
 
 use crate::error::Error;

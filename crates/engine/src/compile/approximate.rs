@@ -9,9 +9,9 @@ use lanesmith_ir::{FloatOp, Relation, Round};
 use lanesmith_lanes::series::{ATANH, EXPONENTIAL, SINE};
 
 use super::convert::TWO_52;
+use super::micro::V;
 use super::opcodes::{self as host, LEFT, RIGHT, SHIFT_64};
 use super::packing::Width::{Double, Single};
-use super::micro::{V};
 use super::run::Run;
 
 impl Run {

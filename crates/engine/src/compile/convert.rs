@@ -4,10 +4,10 @@ use lanesmith_ir::{Float, Int, Policy, Relation, Round};
 use smallvec::smallvec;
 
 use super::float::reading;
+use super::micro::V;
 use super::opcodes::{self as host, RIGHT, RIGHT_SIGNED, SHIFT_32};
 use super::packing::Parts;
 use super::packing::Width::{Double, Single};
-use super::micro::{V};
 use super::run::Run;
 
 const TWO_31: f64 = (1u64 << 31) as f64;
@@ -63,8 +63,8 @@ impl Run {
 
     /// Both halves convert exactly, so the multiply-add is the only rounding.
     fn word_to_single(&mut self, signed: bool, round: Round, word: V) -> Option<V> {
-        if signed && round == Round::NearestEven {
-            return Some(self.op(host::INT_TO_FLOAT, &[word]));
+        if (signed || self.wide) && round == Round::NearestEven {
+            return Some(self.op(if signed { host::INT_TO_FLOAT } else { host::UNSIGNED_TO_FLOAT }, &[word]));
         }
         let high = self.shift(SHIFT_32, if signed { RIGHT_SIGNED } else { RIGHT }, word, 16);
         let [low, high] =
@@ -125,9 +125,12 @@ impl Run {
         Some(self.words_of_doubles(&aligned)[0])
     }
 
-    /// Below 2^31 the host's signed conversion serves. Above, it gives the top bit, and the excess gives the rest.
+    /// In AVX2, below 2^31 the signed conversion serves. Above, it gives the top bit, and the excess gives the rest.
     fn truncate_unsigned(&mut self, value: V) -> V {
         let positive = self.with_number(Single, host::FLOAT_MAX, value, 0.0);
+        if self.wide {
+            return self.op(host::FLOAT_TO_UNSIGNED_TRUNCATED, &[positive]);
+        }
         let excess = self.with_number(Single, host::FLOAT_SUB, positive, TWO_31);
         let excess = self.with_number(Single, host::FLOAT_MAX, excess, 0.0);
         let parts = [self.op(host::FLOAT_TO_INT_TRUNCATED, &[positive]), self.truncate(excess)];

@@ -5,9 +5,9 @@
 use lanesmith_ir::{Float, FloatOp, NanRule, Op, Policy, Relation, Round, Type};
 use smallvec::{SmallVec, smallvec};
 
+use super::micro::{Form, V};
 use super::opcodes::{self as host, LEFT, Opcode, SHIFT_32};
 use super::packing::{Parts, Width, direction};
-use super::micro::{Form, V};
 use super::run::Run;
 
 /// The host's quiet predicate for each [`Relation`].

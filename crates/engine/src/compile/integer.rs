@@ -2,9 +2,9 @@
 
 use lanesmith_ir::{BitOp, Int, IntOp, Relation, Round};
 
+use super::micro::{Form, V};
 use super::opcodes::{self as host, LEFT, RIGHT, RIGHT_SIGNED, SHIFT_16, SHIFT_32, SHIFT_64};
 use super::packing::Width;
-use super::micro::{Form, V};
 use super::run::Run;
 
 /// An index into the tables of opcodes by element size, and whether the type has a sign.

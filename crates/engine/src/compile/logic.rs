@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::opcodes as host;
 use super::micro::{Form, Micro, V};
+use super::opcodes as host;
 use super::run::Run;
 
 /// The truth tables of the three inputs themselves.

@@ -56,6 +56,8 @@ pub const WIDEN_BYTES: Opcode = Opcode { memory_bytes: 16, ..op(1, 2, 0x31) };
 pub const WIDEN_HALVES: Opcode = from_half(op(1, 2, 0x33));
 pub const PERMUTE_WORDS: Opcode = op(1, 2, 0x36);
 pub const SHUFFLE_BYTES: Opcode = op(1, 2, 0x00);
+/// In that shuffle, it gives zero.
+pub const NO_BYTE: u8 = 0x80;
 pub const SHUFFLE_WORDS: Opcode = op(0, 1, 0xc6);
 pub const UNPACK_LOW: Opcode = op(1, 1, 0x62);
 pub const UNPACK_HIGH: Opcode = op(1, 1, 0x6a);
@@ -131,6 +133,9 @@ pub const DOUBLE_ROUND: Opcode = quad(op(1, 3, 0x09));
 pub const FLOAT_COMPARE: Opcode = op(0, 1, 0xc2);
 pub const INT_TO_FLOAT: Opcode = op(0, 1, 0x5b);
 pub const FLOAT_TO_INT_TRUNCATED: Opcode = op(2, 1, 0x5b);
+/// These two are AVX-512's. The second gives all ones for a number that is too large.
+pub const UNSIGNED_TO_FLOAT: Opcode = op(3, 1, 0x7a);
+pub const FLOAT_TO_UNSIGNED_TRUNCATED: Opcode = op(0, 1, 0x78);
 
 // The narrower numbers lie in the low half of a vector.
 pub const HALF_TO_FLOAT: Opcode = from_half(op(1, 2, 0x13));

@@ -7,8 +7,8 @@ use lanesmith_ir::{Float, NanRule, Policy, Relation, Round};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::opcodes::{self as host, LEFT, Opcode, RIGHT, SHIFT_32, double};
 use super::micro::{Form, Micro, V};
+use super::opcodes::{self as host, LEFT, Opcode, RIGHT, SHIFT_32, double};
 use super::run::Run;
 
 /// One vector or two.

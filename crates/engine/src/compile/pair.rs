@@ -2,8 +2,8 @@
 //!
 //! The host overlaps chunks by itself only while they are short enough for it to see the next one.
 
-use super::opcodes::{self as host, Opcode};
 use super::micro::{Micro, V};
+use super::opcodes::{self as host, Opcode};
 
 /// About as many instructions as the host can keep waiting.
 const IN_SIGHT: usize = 40;

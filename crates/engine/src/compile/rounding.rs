@@ -2,9 +2,9 @@
 
 use lanesmith_ir::{Float, FloatOp, Relation, Round};
 
+use super::micro::V;
 use super::opcodes::{self as host, RIGHT_SIGNED, SHIFT_32};
 use super::packing::Width::{self, Double, Single};
-use super::micro::{V};
 use super::run::Run;
 
 const SIGN: u32 = 1 << 31;

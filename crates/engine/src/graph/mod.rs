@@ -79,7 +79,11 @@ impl<'a> Graph<'a> {
             purpose,
             nodes,
             by_location: Lookup::default(),
-            live_at_exit: if matches!(purpose, Purpose::Evaluation) { RegSet::full(&shape) } else { RegSet::empty(&shape) },
+            live_at_exit: if matches!(purpose, Purpose::Evaluation) {
+                RegSet::full(&shape)
+            } else {
+                RegSet::empty(&shape)
+            },
             pinned: RegSet::empty(&shape),
             cleared: Vec::new(),
             rewritable: false,

@@ -74,7 +74,8 @@ enum Code<'a> {
 }
 
 /// What a node holds until it is explored.
-static NOTHING: Instruction = Instruction { steps: Vec::new(), flow: Flow::Next, next: Location { address: 0, state: 0 } };
+static NOTHING: Instruction =
+    Instruction { steps: Vec::new(), flow: Flow::Next, next: Location { address: 0, state: 0 } };
 
 pub struct Node<'a> {
     pub location: Location,

@@ -138,9 +138,7 @@ impl Step {
     /// Calls `visit` with each row or scalar slot whose earlier contents the step makes worthless.
     pub fn for_each_written(&self, mut visit: impl FnMut(Source)) {
         match *self {
-            Self::Vector(ref step) => {
-                step.outputs[..step.op.outputs()].iter().for_each(|&to| visit(Source::Row(to)))
-            }
+            Self::Vector(ref step) => step.outputs[..step.op.outputs()].iter().for_each(|&to| visit(Source::Row(to))),
             Self::Fill { to, .. } | Self::LaneBit { to, .. } | Self::Shuffle { to, .. } => visit(Source::Row(to)),
             Self::Scalar { outputs: ref slots, .. } | Self::Ballot { to: ref slots, .. } => {
                 slots.iter().for_each(|&to| visit(Source::Scalar(to)))

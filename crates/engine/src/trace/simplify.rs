@@ -1,6 +1,6 @@
 //! Builds values in their simplest form. Every rule holds in every lane, active or not.
 
-use lanesmith_ir::{Args, BitOp, Int, IntOp, Op, Relation, Value, Wide, args_from, few};
+use lanesmith_ir::{Args, BitOp, Float, Int, IntOp, Op, Relation, Round, Value, Wide, args_from, few};
 use lanesmith_lanes::{MAX_INPUTS, MAX_OUTPUTS};
 use smallvec::smallvec;
 
@@ -91,7 +91,17 @@ impl Dag {
     /// An operation that gives the same results for these operands, and that the host does sooner.
     pub fn narrowed(&self, op: Op, args: &[Value]) -> Op {
         let most = |which: usize| u64::from(self.facts(args[which]).max);
-        if op == MUL && most(0) * most(1) <= u16::MAX.into() { Op::Int(IntOp::Mul, Int::U16x2) } else { op }
+        match op {
+            MUL if most(0) * most(1) <= u16::MAX.into() => Op::Int(IntOp::Mul, Int::U16x2),
+            // A single holds such an integer exactly.
+            Op::IntToFloat { from: Int::U32 | Int::S32, to: to @ Float::F32, .. } if most(0) <= 1 << 24 => {
+                Op::IntToFloat { from: Int::S32, to, round: Round::NearestEven }
+            }
+            Op::IntToFloat { from: Int::U32, to, round } if most(0) < 1 << 31 => {
+                Op::IntToFloat { from: Int::S32, to, round }
+            }
+            _ => op,
+        }
     }
 
     /// Word shifts give zero for the counts that are out of range here, so one formula serves all counts.

@@ -66,7 +66,8 @@ pub fn prepare<'a>(
     let others = program.kernels.iter().map(|other| other.address);
     let ends = program.segments.iter().map(|segment| segment.address + segment.bytes.len() as u64);
     let end = others.chain(ends).filter(|&end| end > entry.address).min().unwrap_or(entry.address);
-    let kernel = Kernel { code: Code { wave, image: start..start + size }, entry, places, user_data, waves_in_group, end };
+    let kernel =
+        Kernel { code: Code { wave, image: start..start + size }, entry, places, user_data, waves_in_group, end };
     Ok(Prepared { program: Box::new(kernel), layout })
 }
 

@@ -3,12 +3,9 @@
 use super::scattered::Eight;
 use super::{DATA, Job, SCRATCH};
 use crate::compile::load::Guest;
-use crate::compile::opcodes as host;
+use crate::compile::opcodes::{self as host, NO_BYTE};
 use crate::compile::x86::{Mem, Rm};
 use crate::compile::{Chunk, Compiler};
-
-/// In a byte shuffle, it gives zero.
-const NO_BYTE: u8 = 0x80;
 
 impl Compiler {
     /// Eight words, whatever the size of the host's vectors.

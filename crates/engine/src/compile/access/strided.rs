@@ -7,7 +7,7 @@ use lanesmith_ir::Space;
 use super::scattered::Eight;
 use super::{DATA, Job, POINTER, SCRATCH, WORD, WRONG};
 use crate::compile::emit::MASK;
-use crate::compile::load::{Guest, Layout, Promise, shuffle};
+use crate::compile::load::{Guest, Layout, Promise, places_in_vector};
 use crate::compile::opcodes as host;
 use crate::compile::run::Run;
 use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
@@ -57,7 +57,11 @@ impl Compiler {
     }
 
     pub(super) fn layout(&self, job: &Job, pattern: Pattern) -> Option<Layout> {
-        Layout::of(&pattern.stride, job.site.access.bytes, self.chunk_lanes())
+        let (access, lanes) = (job.site.access, self.chunk_lanes());
+        // Near the end of a buffer there is no room to read more, and a small table of words is all near its end.
+        let may_overshoot = !job.is_store() && (access.bytes < 4 || access.space == Space::Shared);
+        let close = || Layout::close(&pattern.stride, access.bytes, lanes).filter(|_| may_overshoot);
+        Layout::of(&pattern.stride, access.bytes, lanes).or_else(close)
     }
 
     /// Leaves lane 0's address in [`POINTER`] if the lanes that take part have this stride, and the window's high word.
@@ -100,7 +104,8 @@ impl Compiler {
             self.asm.alu_immediate(Size::Word, Alu::Add, POINTER, pattern.least);
         }
         self.asm.load_address(WORD, Mem::new(POINTER, pattern.span as i32));
-        let bound = if pattern.is_dense { offset_of!(Window, roomy) } else { offset_of!(Window, count) };
+        let overshoots = pattern.is_dense || matches!(self.layout(job, pattern), Some(Layout::Close(_)));
+        let bound = if overshoots { offset_of!(Window, roomy) } else { offset_of!(Window, count) };
         self.asm.alu(Size::Quad, Alu::Compare, WORD, job.field(bound));
         self.asm.jump_if(Condition::AboveOrEqual, otherwise);
         if job.site.may_be_misaligned() {
@@ -175,7 +180,7 @@ impl Compiler {
         if stride.step_within(lanes) == Some(4) {
             return (0, None);
         }
-        let ((start, place), mut order) = (shuffle(stride, lanes), (0..lanes).collect::<Vec<_>>());
+        let ((start, place), mut order) = (places_in_vector(stride, lanes), (0..lanes).collect::<Vec<_>>());
         order.sort_by_key(|&lane| place(lane));
         let order = self.constants(order);
         self.asm.vector(host::LOAD, ORDER, 0, order);

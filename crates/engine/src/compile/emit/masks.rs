@@ -1,8 +1,8 @@
 //! Keeps truth values in AVX-512's mask registers. One becomes a vector only if something needs it as a vector.
 
 use super::Emitter;
+use crate::compile::micro::V;
 use crate::compile::opcodes::{self as host, Opcode};
-use crate::compile::micro::{V};
 use crate::compile::x86::Rm;
 
 /// The mask register that holds nothing from one of a run's instructions to the next.

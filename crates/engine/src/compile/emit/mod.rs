@@ -9,9 +9,9 @@ use masks::{HELD_MASKS, InMask};
 use rustc_hash::FxHashMap;
 use uses::Uses;
 
+use super::micro::{Form, Micro, V};
 use super::opcodes::{self as host, Opcode};
 use super::pair::{is_worth_pairing, paired};
-use super::micro::{Form, Micro, V};
 use super::run::Run;
 use super::x86::{Alu, Gpr, Mem, Rm, Shift, Size};
 use super::{Chunk, Compiler};
