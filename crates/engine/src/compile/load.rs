@@ -1,7 +1,8 @@
 //! Loads that a run makes itself, so that their words go straight to host registers.
 
+use super::cover::Cover;
 use super::micro::{Form, Micro, V};
-use super::opcodes::{self as host, RIGHT, SHIFT_32};
+use super::opcodes::{self as host, LEFT, RIGHT, SHIFT_32};
 use super::run::Run;
 use super::x86::Gpr;
 use crate::stride::Stride;
@@ -28,46 +29,22 @@ pub enum Layout {
     Adjacent(u8),
     /// All at one place.
     Same(u8),
-    /// Words side by side, in another order.
-    Shuffled,
-    /// Anywhere within one vector, with this many bytes each. More than the elements is read.
-    Close(u8),
+    /// Among the words of a few vectors, with this many bytes each.
+    Covered(u8),
+    /// Halves at odd distances, whose bytes lie so.
+    OddHalves,
 }
 
 impl Layout {
-    pub fn of(stride: &Stride, bytes: u8, chunk_lanes: u32) -> Option<Self> {
+    /// One of the layouts that a single instruction reads.
+    pub fn plain(stride: &Stride, bytes: u8, chunk_lanes: u32) -> Option<Self> {
         match (stride.step_within(chunk_lanes), bytes) {
             (Some(0), _) => Some(Self::Same(bytes.min(4))),
             (Some(4), 4..) => Some(Self::Adjacent(4)),
             (Some(1), 1) | (Some(2), 2) | (Some(8), 8) => Some(Self::Adjacent(bytes)),
-            (_, 4..) if is_shuffle(stride, chunk_lanes) => Some(Self::Shuffled),
             _ => None,
         }
     }
-
-    /// [`Close`](Self::Close), if no element lies across two of the vector's words.
-    pub fn close(stride: &Stride, bytes: u8, chunk_lanes: u32) -> Option<Self> {
-        let (bytes, sizes) = (bytes.min(4), || step_sizes(stride, chunk_lanes));
-        let fits = sizes().map(u64::from).sum::<u64>() < u64::from(4 * chunk_lanes);
-        (fits && sizes().all(|size| size.is_multiple_of(bytes.into()))).then_some(Self::Close(bytes))
-    }
-}
-
-/// How far each bit of a lane's number within a chunk moves its address, either way.
-fn step_sizes(stride: &Stride, chunk_lanes: u32) -> impl Iterator<Item = u32> {
-    stride.weights().take(chunk_lanes.ilog2() as usize).map(|weight| (weight as i32).unsigned_abs())
-}
-
-/// Whether each of a chunk's lanes has its own word of one vector.
-fn is_shuffle(stride: &Stride, chunk_lanes: u32) -> bool {
-    let sizes = || step_sizes(stride, chunk_lanes);
-    sizes().all(u32::is_power_of_two) && sizes().fold(0, |all, size| all | size) == 4 * (chunk_lanes - 1)
-}
-
-/// Where a chunk's vector starts, from lane 0's element, and at which of its bytes each lane's element lies.
-pub fn places_in_vector(stride: Stride, chunk_lanes: u32) -> (i32, impl Fn(u32) -> u32) {
-    let start = (0..chunk_lanes).map(|lane| stride.of(lane) as i32).min().unwrap_or(0);
-    (start, move |lane| stride.of(lane % chunk_lanes).wrapping_sub(start as u32))
 }
 
 /// A word that is loaded when the run first needs it.
@@ -91,22 +68,40 @@ impl Run {
                 let copies = self.read(if bytes == 1 { host::BROADCAST_BYTE } else { host::BROADCAST_HALF }, at);
                 self.shift(SHIFT_32, RIGHT, copies, 32 - 8 * u32::from(bytes))
             }
-            Layout::Shuffled => self.pick_elements(at, 4),
-            Layout::Close(bytes) => self.pick_elements(at, bytes.into()),
+            Layout::Covered(bytes) => self.pick_elements(at, bytes.into()),
+            Layout::OddHalves => {
+                let [low, high] = [0, 1].map(|byte| self.pick_elements(at.plus(byte), 1));
+                let raised = self.shift(SHIFT_32, LEFT, high, 8);
+                self.op(host::OR, &[low, raised])
+            }
             Layout::Same(_) => self.read(host::BROADCAST, at),
         }
     }
 
-    /// Gives each lane the word of the vector that holds its element, and then the element alone.
+    /// Gives each lane the word of memory that holds its element, and then the element alone.
     fn pick_elements(&mut self, at: Guest, bytes: u32) -> V {
-        let (start, place) = places_in_vector(at.stride, if self.wide { 16 } else { 8 });
-        let operands = [self.table(|lane| place(lane) / 4), self.intern(Micro::Guest(at.plus(start)))];
-        let words = self.op(host::PERMUTE_WORDS, &operands);
+        let lanes = if self.wide { 16 } else { 8 };
+        let cover = Cover::of(&at.stride, bytes, lanes, usize::MAX).expect("the layout has been checked");
+        let (mut words, at_once) = (None, if self.wide { 2 } else { 1 });
+        let order = self.table(|lane| cover.place(lane).1 / 4 + (cover.place(lane).0 % at_once) as u32 * lanes);
+        for (turn, starts) in cover.starts.chunks(at_once).enumerate() {
+            let mut operands = vec![order];
+            operands.extend(starts.iter().map(|&start| self.intern(Micro::Guest(at.plus(start)))));
+            let picked = match starts {
+                [_] => self.op(host::PERMUTE_WORDS, &operands),
+                _ => self.instruction(host::PERMUTE_TWO_VECTORS, Form::Replacing, &operands, None),
+            };
+            words = Some(words.map_or(picked, |others| {
+                let is_here = self.table(|lane| u32::from(cover.place(lane).0 / at_once == turn).wrapping_neg());
+                self.select(is_here, picked, others)
+            }));
+        }
+        let words = words.expect("a cover has a vector");
         if bytes == 4 {
             return words;
         }
         let picks = self.table(|lane| {
-            let first = lane % 4 * 4 + place(lane) % 4;
+            let first = lane % 4 * 4 + cover.place(lane).1 % 4;
             u32::from_le_bytes([0, 1, 2, 3].map(|byte| if byte < bytes { (first + byte) as u8 } else { host::NO_BYTE }))
         });
         self.op(host::SHUFFLE_BYTES, &[words, picks])

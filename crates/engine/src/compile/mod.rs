@@ -9,6 +9,7 @@ mod access;
 mod approximate;
 mod convert;
 mod copies;
+mod cover;
 mod diverge;
 mod emit;
 mod exit;

@@ -55,6 +55,8 @@ pub const BROADCAST_HALF: Opcode = Opcode { memory_bytes: 2, ..op(1, 2, 0x79) };
 pub const WIDEN_BYTES: Opcode = Opcode { memory_bytes: 16, ..op(1, 2, 0x31) };
 pub const WIDEN_HALVES: Opcode = from_half(op(1, 2, 0x33));
 pub const PERMUTE_WORDS: Opcode = op(1, 2, 0x36);
+/// AVX-512's `(indexes, low vector, high vector)`.
+pub const PERMUTE_TWO_VECTORS: Opcode = op(1, 2, 0x76);
 pub const SHUFFLE_BYTES: Opcode = op(1, 2, 0x00);
 /// In that shuffle, it gives zero.
 pub const NO_BYTE: u8 = 0x80;

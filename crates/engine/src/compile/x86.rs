@@ -119,6 +119,12 @@ pub enum Condition {
 }
 
 #[derive(Clone, Copy)]
+pub enum Cache {
+    First = 1,
+    Second = 2,
+}
+
+#[derive(Clone, Copy)]
 pub struct Label(usize);
 
 pub struct Assembler {
@@ -324,9 +330,9 @@ impl Assembler {
         self.integer(Size::Word, &[0xff], 2, target);
     }
 
-    /// Into the second level of cache. It never faults.
-    pub fn prefetch(&mut self, at: Mem) {
-        self.integer(Size::Word, &[0x0f, 0x18], 2, at);
+    /// It never faults.
+    pub fn prefetch(&mut self, cache: Cache, at: Mem) {
+        self.integer(Size::Word, &[0x0f, 0x18], cache as u8, at);
     }
 
     pub fn jump_to(&mut self, target: Gpr) {

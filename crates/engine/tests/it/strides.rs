@@ -8,14 +8,14 @@ use crate::harness::*;
 use crate::random::pick;
 use crate::tiers::seeds;
 
-const BYTES: u32 = 1 << 13;
+const BYTES: u32 = 1 << 14;
 /// Compiled code makes an access by itself only once the loop's trace has settled and has run.
 const ROUNDS: u32 = 5;
 const ROUND: Reg = Reg::Scalar(0);
 
 /// What each bit of a lane's number adds to its address.
 fn weights(rng: &mut Rng, bytes: u32) -> [i32; 6] {
-    let step = pick(rng, &[bytes, bytes, bytes, 0, 2 * bytes, 3]) as i32;
+    let step = pick(rng, &[bytes, bytes, bytes, 0, 2 * bytes, 3 * bytes, 4 * bytes, 5 * bytes, 3]) as i32;
     let mut weights = std::array::from_fn(|bit| step << bit);
     match rng.u8(..4) {
         0 => weights[rng.usize(2..6)] = pick(rng, &[0, 208, -256]),
@@ -30,9 +30,9 @@ fn weights(rng: &mut Rng, bytes: u32) -> [i32; 6] {
 
 #[test]
 fn copies_move_the_right_bytes() {
-    for seed in seeds(250) {
+    for seed in seeds(400) {
         let rng = &mut Rng::with_seed(seed);
-        let (lanes, bytes, any) = (pick(rng, &[32, 64]), pick(rng, &[1, 2, 4, 4, 8, 16]), rng.u64(..));
+        let (lanes, bytes, any) = (pick(rng, &[32, 64]), pick(rng, &[1, 2, 4, 4, 8, 12, 16]), rng.u64(..));
         let (sides, mask, is_hidden) =
             ([weights(rng, bytes), weights(rng, bytes)], pick(rng, &[!0, !0, any]), rng.bool());
         let input: Vec<u32> = (0..BYTES / 4).map(|_| rng.u32(..)).collect();

@@ -168,7 +168,7 @@ impl Compiler {
         self.asm.load(Size::Word, POINTER, first);
         self.prefetch_after(job, start);
         if job.is_store() {
-            return self.store_vector(job, start, chunk, None);
+            return self.store_vector(job, start, chunk);
         }
         let (distances, bytes) = (chunk.of(self.distances_row()), job.site.access.bytes);
         self.asm.vector(host::LOAD, OFFSETS, 0, distances);

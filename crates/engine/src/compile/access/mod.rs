@@ -11,11 +11,13 @@ mod narrow;
 mod prefetch;
 mod scattered;
 mod strided;
+mod vectors;
 
 use std::mem::offset_of;
 
 use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Space};
 
+use self::strided::Way;
 use super::emit::MASK;
 use super::logic::INPUTS;
 use super::opcodes as host;
@@ -131,7 +133,8 @@ impl Compiler {
             SiteKind::UniformLoad if self.replay.is_some() => self.access_in_line(&job),
             SiteKind::Load => {
                 let pattern = self.pattern(&job, site.stride)?;
-                let (layout, pointer) = (self.layout(&job, pattern)?, run.take_pointer()?);
+                let Way::Load(layout) = pattern.way else { return None };
+                let pointer = run.take_pointer()?;
                 self.check_high_word(&job);
                 self.load_word(POINTER, site.lo);
                 self.copies.give_up(pointer);

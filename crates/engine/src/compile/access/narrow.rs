@@ -1,6 +1,5 @@
-//! Moves bytes and halves that lie close together.
+//! Stores bytes and halves that lie side by side.
 
-use super::scattered::Eight;
 use super::{DATA, Job, SCRATCH};
 use crate::compile::load::Guest;
 use crate::compile::opcodes::{self as host, NO_BYTE};
@@ -17,18 +16,6 @@ impl Compiler {
     fn shuffle_bytes(&mut self, register: u8, pick: impl Fn(usize) -> u8) {
         let picks = self.eight_words(|lane| u32::from_le_bytes(std::array::from_fn(|byte| pick(lane % 4 * 4 + byte))));
         self.asm.vex(host::SHUFFLE_BYTES, register, register, picks.into(), true);
-    }
-
-    /// Reads 16 bytes for each four lanes.
-    pub(super) fn load_dense(&mut self, job: &Job, eight @ Eight { places, .. }: Eight) {
-        let bytes = usize::from(job.site.access.bytes);
-        let distance = |lane: usize| (places[lane].displacement - places[0].displacement) as usize;
-        for (nth, (offset, row)) in job.words(self.lanes).into_iter().enumerate() {
-            self.asm.vex(host::LOAD, DATA, 0, places[0].plus(offset).into(), false);
-            self.with_immediate(host::INSERT_128, DATA, DATA, places[4].plus(offset).into(), true, 1);
-            self.shuffle_bytes(DATA, |at| if at % 4 < bytes { (distance(at / 4) + at % 4) as u8 } else { NO_BYTE });
-            self.put_eight(eight, nth, DATA, row);
-        }
     }
 
     /// Stores bytes or halves, if enough of them lie side by side.

@@ -6,19 +6,15 @@ use lanesmith_ir::Space;
 
 use super::scattered::Eight;
 use super::{DATA, Job, POINTER, SCRATCH, WORD, WRONG};
-use crate::compile::emit::MASK;
-use crate::compile::load::{Guest, Layout, Promise, places_in_vector};
+use crate::compile::cover::Cover;
+use crate::compile::load::{Guest, Layout, Promise};
 use crate::compile::opcodes as host;
 use crate::compile::run::Run;
-use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
+use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
 use crate::compile::{Chunk, Compiler};
 use crate::frame::Source;
 use crate::memory::{SiteKind, Window};
 use crate::stride::Stride;
-
-// Vector registers.
-const ORDER: u8 = 4;
-const ACTIVE: u8 = 5;
 
 /// A stride that there is code for.
 #[derive(Clone, Copy)]
@@ -28,40 +24,75 @@ pub(super) struct Pattern {
     span: u32,
     /// The stride on the host.
     stride: Stride,
-    /// Whether it is a load of narrow elements, of which four lanes' lie within 16 bytes from the first.
-    is_dense: bool,
+    pub way: Way,
+    /// Whether more is read than the lanes ask for.
+    overshoots: bool,
+}
+
+/// How the elements are moved.
+#[derive(Clone, Copy)]
+pub(super) enum Way {
+    Load(Layout),
+    StoreAdjacent,
+    /// Words, into those of a few vectors.
+    StoreCovered,
+    ByLane,
 }
 
 impl Compiler {
-    pub(super) fn pattern(&self, job: &Job, stride: Stride) -> Option<Pattern> {
+    pub(super) fn pattern(&self, job: &Job, mut stride: Stride) -> Option<Pattern> {
         let (access, (least, span)) = (job.site.access, stride.extent()?);
-        let is_near = |lane: u32| stride.of(lane) <= 16 - u32::from(access.bytes);
-        let is_dense = !job.is_store() && access.bytes < 4 && (1..4).all(is_near);
-        let mut pattern = Pattern { least, span, stride, is_dense };
-        pattern.is_dense &= self.layout(job, pattern).is_none();
+        (span < 1 << 30 && stride.bits().is_multiple_of(access.align.into())).then_some(())?;
         if job.is_interleaved() {
             (span == 0 && access.bytes >= 4).then_some(())?;
-            pattern.stride = Stride::linear(self.lanes, 4);
+            stride = Stride::linear(self.lanes, 4);
         }
-        let has_code = match job.site.kind {
-            SiteKind::Load | SiteKind::UniformLoad => true,
-            SiteKind::Store => job.active.is_none() || self.stores_vectors(job, pattern),
-            SiteKind::Atomic(..) => false,
+        let (way, overshoots) = match job.site.kind {
+            SiteKind::Load | SiteKind::UniformLoad => {
+                self.load_layout(job, &stride).map_or((Way::ByLane, false), |(layout, more)| (Way::Load(layout), more))
+            }
+            SiteKind::Store => {
+                (self.way_to_store(job, &stride).or(job.active.is_none().then_some(Way::ByLane))?, false)
+            }
+            SiteKind::Atomic(..) => return None,
         };
-        (has_code && span < 1 << 30 && stride.bits().is_multiple_of(access.align.into())).then_some(pattern)
+        Some(Pattern { least, span, stride, way, overshoots })
     }
 
-    fn stores_vectors(&self, job: &Job, pattern: Pattern) -> bool {
-        let fills_vectors = matches!(self.layout(job, pattern), Some(Layout::Adjacent(4) | Layout::Shuffled));
-        job.is_interleaved() || job.site.access.bytes == 4 && fills_vectors
-    }
-
-    pub(super) fn layout(&self, job: &Job, pattern: Pattern) -> Option<Layout> {
+    /// With whether it overshoots.
+    fn load_layout(&self, job: &Job, stride: &Stride) -> Option<(Layout, bool)> {
         let (access, lanes) = (job.site.access, self.chunk_lanes());
+        if let Some(layout) = Layout::plain(stride, access.bytes, lanes) {
+            return Some((layout, false));
+        }
+        let (layout, bytes) = match access.bytes.min(4) {
+            2 if stride.bits() % 2 == 1 => (Layout::OddHalves, 1),
+            bytes => (Layout::Covered(bytes), bytes.into()),
+        };
+        // Words that lie together in each lane are as quickly transposed, when there are many or the lanes are far apart.
+        let most = match job.site.words().len() {
+            1 if self.asm.wide => 4,
+            2 | 3 if self.asm.wide => 3,
+            _ => 2,
+        };
+        let cover = Cover::of(stride, bytes, lanes, most)?;
+        let overshoots = (0..lanes).all(|lane| cover.place(lane).1 + bytes < self.asm.vector_bytes());
         // Near the end of a buffer there is no room to read more, and a small table of words is all near its end.
-        let may_overshoot = !job.is_store() && (access.bytes < 4 || access.space == Space::Shared);
-        let close = || Layout::close(&pattern.stride, access.bytes, lanes).filter(|_| may_overshoot);
-        Layout::of(&pattern.stride, access.bytes, lanes).or_else(close)
+        (!overshoots || bytes < 4 || access.space == Space::Shared).then_some((layout, overshoots))
+    }
+
+    /// `None` unless whole vectors will do.
+    fn way_to_store(&self, job: &Job, stride: &Stride) -> Option<Way> {
+        let (bytes, lanes) = (job.site.access.bytes, self.chunk_lanes());
+        if job.is_interleaved() || bytes == 4 && stride.step_within(lanes) == Some(4) {
+            return Some(Way::StoreAdjacent);
+        }
+        (bytes == 4 || self.asm.wide && bytes == 12).then_some(())?;
+        // AVX2's masked store is slow on some hosts, so it takes only lanes that fill one vector.
+        Cover::of(stride, 4, lanes, if self.asm.wide { 4 } else { 1 })?;
+        let lie_apart =
+            |a: u32, b: u32| stride.of(a).wrapping_sub(stride.of(b)).cast_signed().unsigned_abs() >= bytes.into();
+        (0..lanes).all(|a| (0..a).all(|b| lie_apart(a, b))).then_some(Way::StoreCovered)
     }
 
     /// Leaves lane 0's address in [`POINTER`] if the lanes that take part have this stride, and the window's high word.
@@ -104,8 +135,7 @@ impl Compiler {
             self.asm.alu_immediate(Size::Word, Alu::Add, POINTER, pattern.least);
         }
         self.asm.load_address(WORD, Mem::new(POINTER, pattern.span as i32));
-        let overshoots = pattern.is_dense || matches!(self.layout(job, pattern), Some(Layout::Close(_)));
-        let bound = if overshoots { offset_of!(Window, roomy) } else { offset_of!(Window, count) };
+        let bound = if pattern.overshoots { offset_of!(Window, roomy) } else { offset_of!(Window, count) };
         self.asm.alu(Size::Quad, Alu::Compare, WORD, job.field(bound));
         self.asm.jump_if(Condition::AboveOrEqual, otherwise);
         if job.site.may_be_misaligned() {
@@ -124,31 +154,28 @@ impl Compiler {
 
     /// A load fills the lanes that take no part too.
     pub(super) fn move_strided(&mut self, job: &Job, pattern: Pattern, guest: Guest) {
-        if !job.is_store()
-            && let Some(layout) = self.layout(job, pattern)
-        {
-            let mut run = Run::new(self.level, self.lanes);
-            self.promise(job, guest, layout, &mut run);
-            self.emit_run(&run.take(|_| true));
-        } else if job.is_store() && self.stores_vectors(job, pattern) {
-            let (start, order) = self.order_in_memory(guest.stride);
-            self.for_each_chunk(3 * job.site.words().len(), |compiler, chunk| {
-                compiler.store_vector(job, chunk.of_guest(guest).plus(start), chunk, order);
+        match pattern.way {
+            Way::Load(layout) => {
+                let mut run = Run::new(self.level, self.lanes);
+                self.promise(job, guest, layout, &mut run);
+                self.emit_run(&run.take(|_| true));
+            }
+            Way::StoreAdjacent => self.for_each_chunk(3 * job.site.words().len(), |compiler, chunk| {
+                compiler.store_vector(job, chunk.of_guest(guest), chunk);
                 compiler.advance(guest, chunk, compiler.chunk_lanes());
-            });
-        } else if !job.is_store() || job.site.access.bytes >= 4 || self.store_narrow(job, guest).is_none() {
-            self.move_by_eights(job, pattern, guest);
+            }),
+            Way::StoreCovered => self.store_covered(job, guest),
+            Way::ByLane if job.is_store() && job.site.access.bytes < 4 && self.store_narrow(job, guest).is_some() => {}
+            Way::ByLane => self.move_by_eights(job, guest),
         }
     }
 
-    fn move_by_eights(&mut self, job: &Job, pattern: Pattern, guest: Guest) {
-        let (lanes, words) = (self.chunk_lanes(), job.site.words().len());
-        let length = if pattern.is_dense { 5 * words } else { 16 * words };
-        self.for_each_chunk(length * lanes as usize / 8, |compiler, whole| {
+    fn move_by_eights(&mut self, job: &Job, guest: Guest) {
+        let lanes = self.chunk_lanes();
+        self.for_each_chunk(2 * job.site.words().len() * lanes as usize, |compiler, whole| {
             for (chunk, is_upper) in compiler.eights(whole) {
                 let places = std::array::from_fn(|lane| chunk.after(lane).of_guest(guest));
-                let go = if pattern.is_dense { Self::load_dense } else { Self::move_eight };
-                go(compiler, job, Eight { chunk, is_upper, places });
+                compiler.move_eight(job, Eight { chunk, is_upper, places });
             }
             compiler.advance(guest, whole, lanes);
         });
@@ -172,62 +199,5 @@ impl Compiler {
         }
         let steps = self.constants(steps);
         self.asm.alu(Size::Quad, Alu::Add, guest.pointer, chunk.of(steps));
-    }
-
-    /// Where a chunk's vector starts. If its lanes are not in order, [`ORDER`] is filled with the lane of each word.
-    fn order_in_memory(&mut self, stride: Stride) -> (i32, Option<u8>) {
-        let lanes = self.chunk_lanes();
-        if stride.step_within(lanes) == Some(4) {
-            return (0, None);
-        }
-        let ((start, place), mut order) = (places_in_vector(stride, lanes), (0..lanes).collect::<Vec<_>>());
-        order.sort_by_key(|&lane| place(lane));
-        let order = self.constants(order);
-        self.asm.vector(host::LOAD, ORDER, 0, order);
-        (start, Some(ORDER))
-    }
-
-    pub(super) fn store_vector(&mut self, job: &Job, start: Mem, chunk: Chunk, order: Option<u8>) {
-        let load = |compiler: &mut Self, to: u8, row: u32| {
-            let from = chunk.of(compiler.row(row));
-            compiler.asm.vector(order.map_or(host::LOAD, |_| host::PERMUTE_WORDS), to, order.unwrap_or(0), from);
-        };
-        job.active.into_iter().for_each(|active| load(self, ACTIVE, active));
-        for (distance, row) in job.words(self.lanes) {
-            load(self, DATA, row);
-            match job.active {
-                Some(_) => self.store_active(job, start.plus(distance)),
-                None => self.asm.vector(host::STORE, DATA, 0, start.plus(distance)),
-            }
-        }
-    }
-
-    fn store_active(&mut self, job: &Job, to: Mem) {
-        if self.asm.wide {
-            self.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(ACTIVE));
-            return self.asm.evex(host::STORE, DATA, 0, to.into(), MASK);
-        }
-        // AVX2's masked store is slow on some hosts. Memory that no other thread can see is rewritten instead.
-        if matches!(job.site.access.space, Space::Shared | Space::Private) {
-            return self.blend_into(to);
-        }
-        let done = self.asm.label();
-        if self.has_private_memory {
-            let private = self.detour(move |compiler| {
-                compiler.blend_into(to);
-                compiler.asm.jump(done);
-            });
-            self.asm.alu_immediate(Size::Word, Alu::Compare, job.field(offset_of!(Window, private)), 0);
-            self.asm.jump_if(Condition::NotEqual, private);
-        }
-        self.asm.vector(host::MASKED_STORE, DATA, ACTIVE, to);
-        self.asm.bind(done);
-    }
-
-    fn blend_into(&mut self, to: Mem) {
-        self.asm.vector(host::LOAD, SCRATCH, 0, to);
-        self.asm.vector(host::BLEND, DATA, SCRATCH, Rm::Register(DATA));
-        self.asm.byte(ACTIVE << 4);
-        self.asm.vector(host::STORE, DATA, 0, to);
     }
 }
