@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Way;
 use super::facts::Facts;
+use super::guess::Guesses;
 use crate::frame::Source;
 use crate::graph::NodeId;
 use crate::lookup::Lookup;
@@ -142,7 +143,7 @@ pub struct Dag {
     pub(super) truths: FxHashMap<Wide, Value>,
     /// The values that have been written to registers, and so cost nothing to use again.
     pub(super) stored: FxHashSet<Value>,
-    pub is_wary: bool,
+    pub guesses: Guesses,
     /// For each guess, whether it fails.
     pub(super) doubted: Vec<Value>,
     /// The exit that is taken if a guess fails. It is defined last, but comes first.
@@ -150,9 +151,9 @@ pub struct Dag {
 }
 
 impl Dag {
-    pub fn new(lanes: u32, is_wary: bool) -> Self {
+    pub fn new(lanes: u32, guesses: Guesses) -> Self {
         let (defs, facts, early, known, truths, stored) = Default::default();
-        Self { lanes, defs, facts, early, known, truths, stored, is_wary, doubted: Vec::new(), check: None }
+        Self { lanes, defs, facts, early, known, truths, stored, guesses, doubted: Vec::new(), check: None }
     }
 
     pub fn reserve(&mut self, values: usize) {

@@ -1,4 +1,4 @@
-//! Takes it that the high words of addresses are what they nearly always are.
+//! Takes it that the high words of addresses are what they nearly always are, and that a wave is not at the grid's edge.
 //!
 //! A guess rests only on what the frame holds when the trace starts, so the trace checks all of its guesses before it
 //! does anything. A wave for which one fails goes on in *wary* traces, which make none.
@@ -13,7 +13,32 @@ const ADDRESS_BITS: u32 = 28;
 /// The lanes of a wave that differ by more than this are not likely to hold indexes.
 const WIDEST_SPAN: u32 = 1 << 24;
 
+/// A bound is at the edge of an index's range if it cuts off no more than one part in so many.
+const EDGE: u32 = 16;
+
+/// What a trace may guess.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guesses {
+    None,
+    Addresses,
+    AddressesAndEdges,
+}
+
 impl Dag {
+    /// A word that compares with the bound as all the ramp's lanes do, if that is so in nearly every wave.
+    pub(super) fn guess_side(&mut self, ramp: Value, bound: Value) -> Option<Value> {
+        let (facts, bound) = (self.facts(ramp), bound.constant()?);
+        let is_open = facts.is_non_negative() && (facts.min..=facts.max).contains(&bound);
+        (self.guesses == Guesses::AddressesAndEdges && is_open).then_some(())?;
+        let edge = ((facts.max - facts.min) / EDGE).checked_sub(self.as_ramp(ramp)?.1.extent()?.1 + 1)?;
+        let (low, high) = match (bound - facts.min <= edge, facts.max - bound <= edge) {
+            (true, _) => (bound + 1, facts.max),
+            (_, true) => (facts.min, bound - 1),
+            _ => return None,
+        };
+        self.guess_within(ramp, low, high.into()).then_some(low.into())
+    }
+
     /// An index adds nothing to the high word of an address.
     pub(super) fn guess_high_bits(&mut self, ramp: Value, count: u32) -> Option<Value> {
         (count >= ADDRESS_BITS).then_some(())?;
@@ -36,7 +61,7 @@ impl Dag {
     fn guess_within(&mut self, ramp: Value, low: u32, high: Value) -> bool {
         let Some((base, stride)) = self.as_ramp(ramp) else { return false };
         let Some((least, span)) = stride.extent().filter(|&(_, span)| span < WIDEST_SPAN) else { return false };
-        if self.is_wary || !self.is_early(base) || !self.is_early(high) {
+        if self.guesses == Guesses::None || !self.is_early(base) || !self.is_early(high) {
             return false;
         }
         let (above_low, width) =

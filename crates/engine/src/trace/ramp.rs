@@ -109,12 +109,14 @@ impl Dag {
                 let room = self.binary(XOR, b, !0);
                 return Some(self.binary(op, room, addend));
             }
-            return self.stays_on_one_side(a, relation, b).map(|base| self.binary(op, base, b));
+            let like = self.stays_on_one_side(a, relation, b).or_else(|| self.guess_side(a, b));
+            return like.map(|word| self.binary(op, word, b));
         }
         let mirrored = Relation(relation.0 & 2 | relation.0 >> 2 & 1 | (relation.0 & 1) << 2);
         (self.is_uniform(a) && !self.is_uniform(b)).then_some(())?;
-        let proved = self.stays_on_one_side(b, mirrored, a).map(|base| self.binary(op, a, base));
-        proved.or_else(|| self.inverse(a).filter(|_| op == BELOW).and_then(|_| self.guess_carry(a, b)))
+        let like = self.stays_on_one_side(b, mirrored, a).or_else(|| self.guess_side(b, a));
+        like.map(|word| self.binary(op, a, word))
+            .or_else(|| self.inverse(a).filter(|_| op == BELOW).and_then(|_| self.guess_carry(a, b)))
     }
 
     /// The ramp's base, if `ramp relation bound` is the same in all lanes.

@@ -7,9 +7,10 @@ use smallvec::smallvec;
 
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
 use super::facts::Facts;
+use super::guess::Guesses;
 use super::registers::Registers;
 use super::simplify::{ADD, AND, OR, XOR};
-use super::{Entry, Knowledge, MaskKind, Route, Way};
+use super::{Knowledge, MaskKind, Route, Way};
 use crate::execute::Departure;
 use crate::frame::{Shape, Source, fixed, join};
 use crate::graph::{Graph, NodeId, RegSet};
@@ -41,8 +42,8 @@ pub struct Translator {
 }
 
 impl Translator {
-    pub fn new(shape: Shape, Entry { kind, is_wary, .. }: Entry, assumed: Knowledge) -> Self {
-        let mut dag = Dag::new(shape.lanes(), is_wary);
+    pub fn new(shape: Shape, kind: MaskKind, guesses: Guesses, assumed: Knowledge) -> Self {
+        let mut dag = Dag::new(shape.lanes(), guesses);
         let facts = if shape.lanes() > 32 { Facts::UNIFORM } else { Facts::new(1, !1, !0).uniform_if(true) };
         let mut word = |slot| dag.intern(Pure::Initial(Source::Scalar(slot)), facts);
         let mask = match kind {
@@ -86,7 +87,7 @@ impl Translator {
         if route.is_some_and(|route| route.sets_mask()) {
             known = known.in_all_lanes();
         }
-        let way = Box::new(Way { departure, route, known, is_wary: self.dag.is_wary });
+        let way = Box::new(Way { departure, route, known, is_wary: self.dag.guesses == Guesses::None });
         let exit = self.dag.effect(Def::Exit { lanes, way });
         self.registers.note_exit(exit, live);
     }

@@ -57,42 +57,57 @@ pub struct Setup {
     pub block: [u32; 3],
     pub input: Vec<u32>,
     pub output_words: usize,
+    pub shared_bytes: u32,
 }
 
 impl Setup {
     /// One work-group of 32-lane waves that diverge by lane, with a word of output for each work-item.
     pub fn group_of(items: u32) -> Self {
         let (grid, block) = ([1; 3], [items, 1, 1]);
-        Self { lanes: 32, divergence: Divergence::Lanes, grid, block, input: vec![], output_words: items as usize }
+        Self {
+            lanes: 32,
+            divergence: Divergence::Lanes,
+            grid,
+            block,
+            input: vec![],
+            output_words: items as usize,
+            shared_bytes: SHARED_BYTES,
+        }
     }
 
     pub fn run(&self, options: &Options, code: Code) -> Result<Vec<u32>, Box<Fault>> {
-        self.run_before(None, options, code)
+        self.run_program(None, options, self.listing(code))
     }
 
-    fn run_before(
+    fn listing<'c>(&self, code: Code<'c>) -> Listing<'c> {
+        let Self { lanes, divergence, .. } = *self;
+        Listing(
+            Machine { lanes, divergence, vector_registers: VECTORS, scalar_registers: SCALARS, lockstep: true },
+            code,
+        )
+    }
+
+    pub fn run_program(
         &self,
         observer: Option<&mut dyn Observer>,
         options: &Options,
-        code: Code,
+        program: impl Program,
     ) -> Result<Vec<u32>, Box<Fault>> {
         let mut output = vec![0u32; self.output_words];
         let mut layout = Layout::default();
         layout.buffers = vec![BufferSlot { argument: 0, address: INPUT }, BufferSlot { argument: 1, address: OUTPUT }];
-        (layout.shared_bytes, layout.private_bytes) = (SHARED_BYTES, PRIVATE_BYTES);
+        (layout.shared_bytes, layout.private_bytes) = (self.shared_bytes, PRIVATE_BYTES);
         layout.shared_window = Some(SHARED_WINDOW);
         layout.private_window = Some(PRIVATE_WINDOW);
         layout.scratch_window = Some(SCRATCH_WINDOW);
-        let Self { lanes, divergence, grid, block, .. } = *self;
-        let machine =
-            Machine { lanes, divergence, vector_registers: VECTORS, scalar_registers: SCALARS, lockstep: true };
+        let Self { grid, block, .. } = *self;
         let args = [self.input.len(), output.len()].map(|words| Arg::Buffer(4 * words as u64)).to_vec();
         let launch = Launch { grid, block, dynamic_shared_bytes: 0, stack_bytes: 0, args };
         let buffers = [
             Buffer::read_only(bytemuck::cast_slice(&self.input)),
             Buffer::writable(bytemuck::cast_slice_mut(&mut output)),
         ];
-        let prepared = Prepared { program: Box::new(Listing(machine, code)), layout };
+        let prepared = Prepared { program: Box::new(program), layout };
         match observer {
             Some(observer) => run_observed(&prepared, &launch, &buffers, options, observer)?,
             None => run(&prepared, &launch, &buffers, options)?,
@@ -102,8 +117,11 @@ impl Setup {
 
     /// Runs on every tier at every level, and gives the result on which they must all agree.
     pub fn agreed(&self, name: &str, code: Code) -> Result<Vec<u32>, Box<Fault>> {
-        let reference =
-            self.run_before(Some(&mut Onlooker), &Options { level: Level::BASELINE, ..Options::default() }, code);
+        let reference = self.run_program(
+            Some(&mut Onlooker),
+            &Options { level: Level::BASELINE, ..Options::default() },
+            self.listing(code),
+        );
         for options in every_way() {
             let (result, way) = (self.run(&options, code), (options.tier, options.level.name()));
             if let (Ok(got), Ok(expected)) = (&result, &reference) {

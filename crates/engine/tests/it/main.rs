@@ -1,3 +1,4 @@
+mod edges;
 mod harness;
 mod memory;
 mod nests;
@@ -8,6 +9,7 @@ mod random;
 mod rounds;
 mod scalars;
 mod scheduling;
+mod sharing;
 mod shortcuts;
 mod strides;
 mod tiers;

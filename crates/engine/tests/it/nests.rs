@@ -153,7 +153,15 @@ fn nests_give_the_same_results_on_every_tier() {
         nest.lines.extend([Line::Part(0), Line::Label(0), Line::Finish]);
         nest.lines.append(&mut nest.outlying);
         let divergence = if by_lane { Divergence::Lanes } else { Divergence::Mask };
-        let setup = Setup { lanes, divergence, grid: [GROUPS, 1, 1], block, input, output_words: 64 * GROUPS as usize };
+        let setup = Setup {
+            lanes,
+            divergence,
+            grid: [GROUPS, 1, 1],
+            block,
+            input,
+            output_words: 64 * GROUPS as usize,
+            ..Setup::group_of(1)
+        };
         let output = setup.agreed(&format!("seed {seed}"), &|at, b| nest.lift(at, b, &setup));
         assert!(output.unwrap().iter().any(|&word| word != 0), "seed {seed} stored nothing");
     }

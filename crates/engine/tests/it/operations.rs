@@ -79,6 +79,24 @@ fn chains_of_float_operations_match() {
     }
 }
 
+/// Traces choose a quicker conversion for an integer that they know to be small.
+#[test]
+fn integers_of_each_size_convert_as_the_lane_library_does() {
+    let rng = &mut Rng::with_seed(1);
+    let input: Vec<u32> = (0..256).map(|at| if at < 64 { !0 - at } else { rng.u32(..) }).collect();
+    let setup = Setup { input: input.clone(), ..Setup::group_of(256) };
+    for most in [1 << 24, (1 << 24) + 1, (1 << 31) - 1, 1 << 31, !0] {
+        for (from, round) in [(Int::U32, Round::NearestEven), (Int::U32, Round::Up), (Int::S32, Round::Up)] {
+            let op = Op::IntToFloat { from, to: Float::F32, round };
+            let output = setup.agreed(&format!("{op:?} up to {most}"), &|_, b| {
+                let loaded = b.load(word(Space::Global), element(b, INPUT, item(b)))[0];
+                finish(b, b.op(op, &[b.int(IntOp::Min, Int::U32, loaded, most)]));
+            });
+            assert!(output.unwrap() == input.iter().map(|&word| op.eval(&[word.min(most)])[0]).collect::<Vec<_>>());
+        }
+    }
+}
+
 #[test]
 fn a_multiply_add_of_halves_rounds_once() {
     let op = Op::Float(FloatOp::Fma, Float::F16x2, Policy::default());

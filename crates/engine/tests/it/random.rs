@@ -159,7 +159,15 @@ impl RandomProgram {
             pick(rng, &[[lanes, 1, 1], [2 * lanes, 1, 1], [lanes, 2, 1], [lanes + 9, 1, 1], [8, 4, 2], [12, 5, 2]]);
         let (grid, vectors) = ([rng.u32(1..3), 1, 1], pick(rng, &[4, 10, VECTORS - 2]));
         let input = (0..INPUT_WORDS).map(|_| any_word(rng)).collect();
-        let setup = Setup { lanes, divergence, grid, block, input, output_words: (256 * (vectors + SCALARS)) as usize };
+        let setup = Setup {
+            lanes,
+            divergence,
+            grid,
+            block,
+            input,
+            output_words: (256 * (vectors + SCALARS)) as usize,
+            ..Setup::group_of(1)
+        };
         Self {
             seed,
             length: rng.u64(8..70),

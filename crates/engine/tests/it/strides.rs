@@ -28,6 +28,15 @@ fn weights(rng: &mut Rng, bytes: u32) -> [i32; 6] {
     weights
 }
 
+/// Copies the input to shared memory, a row of words in each round.
+fn stage(b: &Builder, lanes: u32) {
+    let (done, index) = (Reg::Scalar(1), b.add(b.read(Reg::Scalar(1)), item(b)));
+    b.store(word(Space::Shared), b.mul(index, 4), &b.load(word(Space::Global), element(b, INPUT, index)));
+    b.write(done, b.add(b.read(done), lanes));
+    b.guard(b.below(b.read(done), BYTES / 4));
+    b.jump(0);
+}
+
 #[test]
 fn copies_move_the_right_bytes() {
     for seed in seeds(400) {
@@ -35,17 +44,22 @@ fn copies_move_the_right_bytes() {
         let (lanes, bytes, any) = (pick(rng, &[32, 64]), pick(rng, &[1, 2, 4, 4, 8, 12, 16]), rng.u64(..));
         let (sides, mask, is_hidden) =
             ([weights(rng, bytes), weights(rng, bytes)], pick(rng, &[!0, !0, any]), rng.bool());
+        let is_staged = rng.u8(..3) == 0;
         let input: Vec<u32> = (0..BYTES / 4).map(|_| rng.u32(..)).collect();
         let setup = Setup {
             lanes,
             divergence: Divergence::Mask,
             input,
             output_words: BYTES as usize / 4,
+            shared_bytes: BYTES,
             ..Setup::group_of(lanes)
         };
         let output = setup.agreed(&format!("seed {seed}, {bytes} bytes, {sides:?}"), &|at, b| {
-            if at > 0 {
-                return b.flow(Flow::Exit);
+            match at {
+                0 if is_staged => return stage(b, lanes),
+                0 => return,
+                1 => {}
+                _ => return b.flow(Flow::Exit),
             }
             let reverse = |word| b.op(Op::Bit(BitOp::Reverse), &[word]);
             let lane =
@@ -56,12 +70,13 @@ fn copies_move_the_right_bytes() {
             };
             let access = Access::new(Space::Global, bytes as u8, 1);
             b.when(b.lane_bit(mask), || {
-                b.store(access, address(OUTPUT, sides[1]), &b.load(access, address(INPUT, sides[0])))
+                let from = if is_staged { Access { space: Space::Shared, ..access } } else { access };
+                b.store(access, address(OUTPUT, sides[1]), &b.load(from, address(INPUT, sides[0])))
             });
             let round = b.add(b.read(ROUND), 1);
             b.write(ROUND, round);
             b.guard(b.below(round, ROUNDS));
-            b.jump(0);
+            b.jump(1);
         });
         let (from, mut expected) = (bytemuck::cast_slice::<_, u8>(&setup.input), vec![0; BYTES as usize]);
         for (round, lane) in (0..ROUNDS).flat_map(|round| (0..lanes).map(move |lane| (round, lane))) {

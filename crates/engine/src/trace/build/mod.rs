@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::dag::{Dag, Def, Pure, index};
 use super::facts::Facts;
+use super::guess::Guesses;
 use super::steps::Translator;
 use super::{Entry, Knowledge, MaskKind, NextMask, Route, Way};
 use crate::execute::Departure;
@@ -18,6 +19,9 @@ const UP_TO_A_JOIN: usize = 96;
 /// A trace of this many instructions ends with its block.
 const UP_TO_A_BLOCK: usize = 512;
 
+/// The waves at the grid's edge need all the code translated again. That pays only up to this many instructions.
+const SHORT_KERNEL: usize = 128;
+
 /// About as many as a long trace has.
 const VALUES_PER_INSTRUCTION: usize = 4;
 
@@ -25,7 +29,7 @@ const VALUES_PER_INSTRUCTION: usize = 4;
 const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };
 
 pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
-    let (trace, head) = (Translator::new(graph.shape, entry, assumed.clone()), entry.head);
+    let (trace, head) = (Translator::new(graph.shape, entry.kind, guesses(graph, entry), assumed.clone()), entry.head);
     let mut builder = Builder { first_mask: trace.mask, trace, graph, entry, mask: NextMask::Same(entry.kind) };
     builder.trace.dag.reserve(VALUES_PER_INSTRUCTION * builder.graph.block_length(head));
     if head == NodeId::PROLOGUE {
@@ -45,6 +49,16 @@ pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
     }
     builder.check_guesses(assumed);
     builder.trace.dag
+}
+
+fn guesses(graph: &Graph, entry: Entry) -> Guesses {
+    match entry {
+        Entry { is_wary: true, .. } => Guesses::None,
+        Entry { head: NodeId::PROLOGUE, .. } if graph.explored().nth(SHORT_KERNEL).is_none() => {
+            Guesses::AddressesAndEdges
+        }
+        _ => Guesses::Addresses,
+    }
 }
 
 struct Builder<'g, 'a> {

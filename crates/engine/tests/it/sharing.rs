@@ -1,0 +1,132 @@
+//! Threads lift stretches of code for each other, from starts that are only guessed.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+use fastrand::Rng;
+use lanesmith_engine::{Options, Tier};
+use lanesmith_ir::*;
+
+use crate::harness::*;
+use crate::tiers::seeds;
+
+#[derive(Clone, Copy)]
+enum Statement {
+    /// Mixes this word and the state into a hash.
+    Mix(u32),
+    /// Mixes in the first word of the output, as it is when the statement is lifted.
+    MixCode,
+    SetState(u32),
+    /// Jumps over so many statements.
+    Skip(usize),
+    /// Stores the hash in the output, and flushes the code.
+    Rewrite,
+}
+
+/// Statements of several lengths, each with its address. Between their starts lie others, which must not run.
+struct Code(Vec<(u64, Statement)>);
+
+impl Code {
+    fn new(rng: &mut Rng, mut statements: Vec<Statement>) -> Self {
+        statements.extend([Statement::Mix(0); 100]);
+        let addresses = std::iter::successors(Some(0), |address| Some(address + rng.u64(1..4)));
+        Self(addresses.zip(statements).collect())
+    }
+
+    /// The hash that the work-item brings to the statement at `end`.
+    fn hash(&self, item: u32, end: usize) -> u32 {
+        let (mut at, mut hash, mut state, mut code) = (0, item, 0, 0);
+        while at < end {
+            at += 1;
+            match self.0[at - 1].1 {
+                Statement::Mix(word) => hash = hash.wrapping_mul(33) ^ word ^ state,
+                Statement::MixCode => hash = hash.wrapping_mul(33) ^ code ^ state,
+                Statement::SetState(new) => state = new,
+                Statement::Skip(count) => at += count,
+                Statement::Rewrite => code = self.hash(0, at - 1),
+            }
+        }
+        hash
+    }
+}
+
+impl Program for &Code {
+    fn machine(&self) -> Machine {
+        Machine { lanes: 32, vector_registers: 200, scalar_registers: 1, divergence: Divergence::Mask, lockstep: true }
+    }
+
+    fn prologue(&self, b: &Builder) -> Location {
+        b.write(v(0), b.add(b.mul(b.builtin(Builtin::GroupId(0)), 32), item(b)));
+        b.write(v(7), b.read(v(0)));
+        0.into()
+    }
+
+    fn extent(&self) -> Option<(Range<u64>, u64)> {
+        Some((0..self.0[self.0.len() - 1].0 + 500, 2))
+    }
+
+    fn lift(&self, at: Location, memory: &dyn CodeReader, b: &Builder) -> Result<Location, String> {
+        let index = self.0.partition_point(|&(address, _)| address <= at.address) - 1;
+        let place = |index: usize| Location { address: self.0[index].0, ..at };
+        let mix = |word: u32| b.write(v(7), b.xor(b.mul(b.read(v(7)), 33), word ^ at.state));
+        if self.0[index].0 != at.address {
+            mix(!0);
+            return if at.address.is_multiple_of(5) { Err("no".into()) } else { Ok((at.address + 1).into()) };
+        }
+        if index + 1 == self.0.len() {
+            b.store(word(Space::Global), element(b, OUTPUT, b.read(v(0))), &[b.read(v(7))]);
+            b.flow(Flow::Exit);
+            return Ok((at.address + 1).into());
+        }
+        match self.0[index].1 {
+            Statement::Mix(word) => mix(word),
+            Statement::MixCode => {
+                let mut bytes = [0; 4];
+                memory.read(OUTPUT, &mut bytes);
+                mix(u32::from_le_bytes(bytes));
+            }
+            Statement::SetState(state) => return Ok(Location { state, ..place(index + 1) }),
+            Statement::Skip(count) => b.jump(place(index + 1 + count)),
+            Statement::Rewrite => {
+                b.store(word(Space::Global), element(b, OUTPUT, b.read(v(0))), &[b.read(v(7))]);
+                b.flow(Flow::FlushCode);
+            }
+        }
+        Ok(place(index + 1))
+    }
+
+    fn describe(&self, _: Location, _: &dyn CodeReader) -> Description {
+        Description::default()
+    }
+
+    fn register_name(&self, _: Reg) -> Option<String> {
+        None
+    }
+}
+
+#[test]
+fn long_code_runs_alike_on_any_number_of_threads() {
+    for seed in seeds(12) {
+        let rng = &mut Rng::with_seed(seed);
+        let statement = |rng: &mut Rng| match rng.u8(..60) {
+            0 => Statement::SetState(rng.u32(..2)),
+            1 => Statement::Skip(rng.usize(..90)),
+            _ => Statement::Mix(rng.u32(..)),
+        };
+        let statements = (0..rng.usize(..1500)).map(|_| statement(rng)).collect();
+        let code = Code::new(rng, statements);
+        let setup = Setup { grid: [8, 1, 1], output_words: 256, ..Setup::group_of(32) };
+        let expected: Vec<_> = (0..256).map(|item| code.hash(item, code.0.len() - 1)).collect();
+        for threads in [1, 2, 5].into_iter().filter_map(NonZeroUsize::new) {
+            let options = Options { threads, tier: Tier::Compiled, ..Options::default() };
+            assert!(setup.run_program(None, &options, &code).unwrap() == expected, "seed {seed}, {threads} threads");
+        }
+    }
+}
+
+#[test]
+fn code_that_the_guest_can_write_is_lifted_again() {
+    let code = Code::new(&mut Rng::with_seed(1), vec![Statement::Mix(5), Statement::Rewrite, Statement::MixCode]);
+    let output = Setup::group_of(32).run_program(None, &Options::default(), &code).unwrap();
+    assert_eq!(output, (0..32).map(|item| code.hash(item, code.0.len() - 1)).collect::<Vec<_>>());
+}
