@@ -9,12 +9,12 @@ use crate::tiers::seeds;
 
 #[test]
 fn tests_of_bounds_hold_in_every_wave() {
-    for seed in seeds(40) {
+    for seed in seeds(100) {
         let rng = &mut Rng::with_seed(seed);
         let (lanes, divergence) = pick(rng, &[(32, Divergence::Lanes), (32, Divergence::Mask), (64, Divergence::Mask)]);
         let (items, groups) = (pick(rng, &[64, 64, 96, 80]), rng.u32(36..48));
         let (count, descends, first) = (items * groups, rng.bool(), pick(rng, &[0, 0, 5, 0x7fff_f800]));
-        let near = |rng: &mut Rng| pick(rng, &[0, 1, 31, 32, 33, 63, 64, 70, 100]);
+        let near = |rng: &mut Rng| pick(rng, &[0, 0, 1, 31, 32, 63, 64, 64, 70]);
         let tests: Vec<_> = (0..2)
             .map(|_| {
                 let bound = first + if rng.bool() { near(rng) } else { count - 1 - near(rng) };

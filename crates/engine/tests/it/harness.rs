@@ -18,7 +18,7 @@ pub const SCRATCH_WINDOW: u64 = 10 << 32;
 /// The instruction at each address, from 0 up.
 pub type Code<'a> = &'a (dyn Fn(u64, &Builder) + Send + Sync);
 
-struct Listing<'a>(Machine, Code<'a>);
+pub struct Listing<'a>(Machine, Code<'a>);
 
 impl Program for Listing<'_> {
     fn machine(&self) -> Machine {
@@ -76,10 +76,10 @@ impl Setup {
     }
 
     pub fn run(&self, options: &Options, code: Code) -> Result<Vec<u32>, Box<Fault>> {
-        self.run_program(None, options, self.listing(code))
+        self.run_program(options, self.listing(code))
     }
 
-    fn listing<'c>(&self, code: Code<'c>) -> Listing<'c> {
+    pub fn listing<'c>(&self, code: Code<'c>) -> Listing<'c> {
         let Self { lanes, divergence, .. } = *self;
         Listing(
             Machine { lanes, divergence, vector_registers: VECTORS, scalar_registers: SCALARS, lockstep: true },
@@ -87,8 +87,13 @@ impl Setup {
         )
     }
 
-    pub fn run_program(
+    pub fn run_program(&self, options: &Options, program: impl Program) -> Result<Vec<u32>, Box<Fault>> {
+        self.run_on(bytemuck::cast_slice(&self.input), None, options, program)
+    }
+
+    pub fn run_on(
         &self,
+        input: &[u8],
         observer: Option<&mut dyn Observer>,
         options: &Options,
         program: impl Program,
@@ -101,12 +106,9 @@ impl Setup {
         layout.private_window = Some(PRIVATE_WINDOW);
         layout.scratch_window = Some(SCRATCH_WINDOW);
         let Self { grid, block, .. } = *self;
-        let args = [self.input.len(), output.len()].map(|words| Arg::Buffer(4 * words as u64)).to_vec();
+        let args = [input.len(), 4 * output.len()].map(|bytes| Arg::Buffer(bytes as u64)).to_vec();
         let launch = Launch { grid, block, dynamic_shared_bytes: 0, stack_bytes: 0, args };
-        let buffers = [
-            Buffer::read_only(bytemuck::cast_slice(&self.input)),
-            Buffer::writable(bytemuck::cast_slice_mut(&mut output)),
-        ];
+        let buffers = [Buffer::read_only(input), Buffer::writable(bytemuck::cast_slice_mut(&mut output))];
         let prepared = Prepared { program: Box::new(program), layout };
         match observer {
             Some(observer) => run_observed(&prepared, &launch, &buffers, options, observer)?,
@@ -117,7 +119,8 @@ impl Setup {
 
     /// Runs on every tier at every level, and gives the result on which they must all agree.
     pub fn agreed(&self, name: &str, code: Code) -> Result<Vec<u32>, Box<Fault>> {
-        let reference = self.run_program(
+        let reference = self.run_on(
+            bytemuck::cast_slice(&self.input),
             Some(&mut Onlooker),
             &Options { level: Level::BASELINE, ..Options::default() },
             self.listing(code),

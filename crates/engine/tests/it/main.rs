@@ -1,4 +1,5 @@
 mod edges;
+mod ends;
 mod harness;
 mod memory;
 mod nests;

@@ -119,7 +119,7 @@ fn long_code_runs_alike_on_any_number_of_threads() {
         let expected: Vec<_> = (0..256).map(|item| code.hash(item, code.0.len() - 1)).collect();
         for threads in [1, 2, 5].into_iter().filter_map(NonZeroUsize::new) {
             let options = Options { threads, tier: Tier::Compiled, ..Options::default() };
-            assert!(setup.run_program(None, &options, &code).unwrap() == expected, "seed {seed}, {threads} threads");
+            assert!(setup.run_program(&options, &code).unwrap() == expected, "seed {seed}, {threads} threads");
         }
     }
 }
@@ -127,6 +127,6 @@ fn long_code_runs_alike_on_any_number_of_threads() {
 #[test]
 fn code_that_the_guest_can_write_is_lifted_again() {
     let code = Code::new(&mut Rng::with_seed(1), vec![Statement::Mix(5), Statement::Rewrite, Statement::MixCode]);
-    let output = Setup::group_of(32).run_program(None, &Options::default(), &code).unwrap();
+    let output = Setup::group_of(32).run_program(&Options::default(), &code).unwrap();
     assert_eq!(output, (0..32).map(|item| code.hash(item, code.0.len() - 1)).collect::<Vec<_>>());
 }

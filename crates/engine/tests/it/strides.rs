@@ -15,7 +15,7 @@ const ROUND: Reg = Reg::Scalar(0);
 
 /// What each bit of a lane's number adds to its address.
 fn weights(rng: &mut Rng, bytes: u32) -> [i32; 6] {
-    let step = pick(rng, &[bytes, bytes, bytes, 0, 2 * bytes, 3 * bytes, 4 * bytes, 5 * bytes, 3]) as i32;
+    let step = pick(rng, &[bytes, bytes, bytes, 0, 2 * bytes, 3 * bytes, 4 * bytes, 5 * bytes, 3, 4, 8]) as i32;
     let mut weights = std::array::from_fn(|bit| step << bit);
     match rng.u8(..4) {
         0 => weights[rng.usize(2..6)] = pick(rng, &[0, 208, -256]),
