@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
-use lanesmith_ir::{Arg, Launch, Prepared};
+use lanesmith_ir::{Arg, Crew, Launch, Prepared, Program};
 use lanesmith_lanes::with_ieee_mode;
 
 use crate::frame::Shape;
 use crate::graph::{Graph, Library, Purpose};
 use crate::memory::AddressMap;
 use crate::schedule::Worker;
-use crate::threads::in_parallel;
+use crate::threads::Threads;
 use crate::{Buffer, Fault, FaultKind, Observer, Options};
 
 /// The most work-items in a work-group.
@@ -27,7 +28,36 @@ const LARGEST_BATCH: u64 = 256;
 /// # Panics
 /// If a work-group is empty or has more than [`MAX_GROUP_SIZE`] work-items, or if there are 2^63 work-groups or more.
 pub fn run(prepared: &Prepared, launch: &Launch, buffers: &[Buffer], options: &Options) -> Result<(), Box<Fault>> {
-    dispatch(prepared, launch, buffers, options, None)
+    run_on(&mut threads_for(launch, options), prepared, launch, buffers, options)
+}
+
+/// Starts as many threads as the launch can use.
+pub fn threads_for(launch: &Launch, options: &Options) -> Threads {
+    Threads::start(product(launch.grid).clamp(1, options.threads.get() as u128) as u64)
+}
+
+/// As [`run`], on threads that have been started.
+///
+/// # Errors
+/// As `run`.
+pub fn run_on(
+    threads: &mut Threads,
+    prepared: &Prepared,
+    launch: &Launch,
+    buffers: &[Buffer],
+    options: &Options,
+) -> Result<(), Box<Fault>> {
+    let faults = Mutex::new(Vec::new());
+    with_queue(prepared, launch, buffers, options, threads.count(), |queue| {
+        let library = Library::new(queue.program, queue.map);
+        threads.share(&|| {
+            let outcome = queue.work(Purpose::Launch(&library), None);
+            faults.lock().unwrap_or_else(PoisonError::into_inner).extend(outcome.err());
+        });
+    });
+    let order = |fault: &Fault| (fault.kind == FaultKind::Stopped, fault.group[2], fault.group[1], fault.group[0]);
+    let faults = faults.into_inner().unwrap_or_else(PoisonError::into_inner);
+    faults.into_iter().min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
 }
 
 /// As [`run`], on the calling thread and in front of an observer.
@@ -42,42 +72,35 @@ pub fn run_observed(
     observer: &mut dyn Observer,
 ) -> Result<(), Box<Fault>> {
     observer.launch_started(prepared, launch);
-    dispatch(prepared, launch, buffers, options, Some(observer))
+    with_queue(prepared, launch, buffers, options, 1, |queue| queue.work(Purpose::Observation, Some(observer)))
 }
 
-fn dispatch(
+fn product(sizes: [u32; 3]) -> u128 {
+    sizes.into_iter().map(u128::from).product()
+}
+
+fn with_queue<T>(
     prepared: &Prepared,
     launch: &Launch,
     buffers: &[Buffer],
     options: &Options,
-    observer: Option<&mut dyn Observer>,
-) -> Result<(), Box<Fault>> {
-    let product = |sizes: [u32; 3]| sizes.into_iter().map(u128::from).product::<u128>();
+    threads: u64,
+    use_it: impl FnOnce(&Queue) -> T,
+) -> T {
     assert!((1..=MAX_GROUP_SIZE.into()).contains(&product(launch.block)), "the caller checks the work-group's size");
     let groups = i64::try_from(product(launch.grid)).expect("the caller checks the grid's size") as u64;
-    let threads = if observer.is_some() { 1 } else { groups.clamp(1, options.threads.get() as u64) };
     let arguments = launch.args.iter().enumerate().filter(|(_, arg)| matches!(arg, Arg::Buffer(_)));
     let buffers: Vec<_> = arguments.map(|(index, _)| index).zip(buffers.iter().copied()).collect();
     let mut copies = AddressMap::writable_copies(&prepared.layout);
-    let map = AddressMap::new(&prepared.layout, &mut copies, &buffers, threads == 1);
-    let queue =
-        Queue { launch, options, groups, threads, next: AtomicU64::new(0), first_fault: AtomicU64::new(u64::MAX) };
-    let shape = Shape::new(prepared.program.machine(), launch.block, launch.grid);
-    let library = Library::new(&*prepared.program, &map);
-    let work = |observer: Option<&mut dyn Observer>| {
-        with_ieee_mode(|| {
-            let purpose = if observer.is_some() { Purpose::Observation } else { Purpose::Launch(&library) };
-            let graph = Graph::new(&*prepared.program, shape, &map, purpose);
-            queue.drain(Worker::new(graph, &mut Vec::new(), options, observer))
-        })
-    };
-    let outcomes = in_parallel(|| work(observer), threads - 1, || work(None));
-    let order = |fault: &Fault| (fault.kind == FaultKind::Stopped, fault.group[2], fault.group[1], fault.group[0]);
-    outcomes.into_iter().filter_map(Result::err).min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
+    let (program, map) = (&*prepared.program, &AddressMap::new(&prepared.layout, &mut copies, &buffers, threads == 1));
+    let (next, first_fault) = (AtomicU64::new(0), AtomicU64::new(u64::MAX));
+    use_it(&Queue { program, map, launch, options, groups, threads, next, first_fault })
 }
 
 /// Hands out work-groups in rising order, so that one which waits for an earlier one is sure to see it run.
 struct Queue<'a> {
+    program: &'a dyn Program,
+    map: &'a AddressMap<'a>,
     launch: &'a Launch,
     options: &'a Options,
     groups: u64,
@@ -88,6 +111,15 @@ struct Queue<'a> {
 }
 
 impl Queue<'_> {
+    /// One thread's part.
+    fn work(&self, purpose: Purpose, observer: Option<&mut dyn Observer>) -> Result<(), Box<Fault>> {
+        let shape = Shape::new(self.program.machine(), self.launch.block, self.launch.grid);
+        with_ieee_mode(|| {
+            let graph = Graph::new(self.program, shape, self.map, purpose);
+            self.drain(Worker::new(graph, &mut Vec::new(), self.options, observer))
+        })
+    }
+
     /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that all end together.
     fn next_batch(&self) -> Option<Range<u64>> {
         let end = |first: u64| first + ((self.groups - first) / (8 * self.threads)).clamp(1, LARGEST_BATCH);

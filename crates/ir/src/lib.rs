@@ -24,6 +24,6 @@ pub use inst::{Args, Builtin, Inst, Instruction, Note, Reg, RegRange, Value, Wid
 pub use lanesmith_lanes::{BitOp, Float, FloatOp, Int, IntOp, NanRule, Op, Policy, Relation, Round, Special, Type};
 pub use layout::{AddressWidth, BufferSlot, Layout, Segment};
 pub use memory::{Access, Address, AtomicOp, Order, Scope, Space};
-pub use module::{Arg, Binding, KernelInfo, Launch, Module, Param, ParamKind, Prepared, Snippet, Written};
+pub use module::{Alone, Arg, Binding, Crew, KernelInfo, Launch, Module, Param, ParamKind, Prepared, Snippet, Written};
 pub use program::{CodeReader, Description, Divergence, Machine, MemoryModel, Program};
 pub use stretch::{Plain, Stretch};

@@ -16,6 +16,14 @@ pub trait Module: Send + Sync {
     /// # Errors
     /// If the kernel cannot be launched so.
     fn prepare(&self, kernel: usize, launch: &Launch) -> Result<Prepared<'_>, Diagnostic>;
+
+    /// As [`prepare`](Self::prepare), where other threads can help.
+    ///
+    /// # Errors
+    /// The same.
+    fn prepare_with(&self, kernel: usize, launch: &Launch, _crew: &mut dyn Crew) -> Result<Prepared<'_>, Diagnostic> {
+        self.prepare(kernel, launch)
+    }
 }
 
 /// A kernel, ready for the engine.
@@ -116,4 +124,19 @@ pub struct Written {
     pub shown_as: Option<Type>,
     /// More about that write, such as which half it kept.
     pub remark: Option<String>,
+}
+
+/// The threads of a launch.
+pub trait Crew {
+    /// Does the job on this thread, and on each other one that is free before that has ended. Then it waits for them.
+    fn share(&mut self, job: &(dyn Fn() + Sync));
+}
+
+/// The calling thread.
+pub struct Alone;
+
+impl Crew for Alone {
+    fn share(&mut self, job: &(dyn Fn() + Sync)) {
+        job();
+    }
 }

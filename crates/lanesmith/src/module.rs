@@ -136,8 +136,8 @@ impl Kernel {
         &self.module.0.code.kernels()[self.index]
     }
 
-    pub(crate) fn prepare(&self, launch: &ir::Launch) -> Result<ir::Prepared<'_>> {
-        Ok(self.module.0.code.prepare(self.index, launch)?)
+    pub(crate) fn prepare(&self, launch: &ir::Launch, crew: &mut dyn ir::Crew) -> Result<ir::Prepared<'_>> {
+        Ok(self.module.0.code.prepare_with(self.index, launch, crew)?)
     }
 
     /// The module that it belongs to.

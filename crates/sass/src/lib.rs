@@ -16,6 +16,7 @@ mod module;
 mod program;
 mod register;
 mod snippet;
+mod survey;
 mod syntax;
 mod target;
 

@@ -1,11 +1,12 @@
 //! A loaded file.
 
 use lanesmith_diag::{Diagnostic, Source};
-use lanesmith_ir::{KernelInfo, Launch, Module, Prepared};
+use lanesmith_ir::{Alone, Crew, KernelInfo, Launch, Module, Prepared};
 
 use crate::launch::{Environment, Subject};
 use crate::listing::{self, Image, Kernel};
-use crate::program::{SassProgram, Survey};
+use crate::program::SassProgram;
+use crate::survey::Survey;
 use crate::target::{Target, same_chip};
 
 const MAX_THREADS: u32 = 1024;
@@ -38,7 +39,9 @@ pub fn load(source: Source, target: Option<&str>) -> Result<SassModule, Vec<Diag
 /// As [`load`], and one for each instruction that is malformed, not on the target or not implemented.
 pub fn validate(source: Source, target: Option<&str>) -> Result<(), Vec<Diagnostic>> {
     let module = load(source, target)?;
-    let errors = module.subjects().flat_map(|subject| Survey::of(subject, &Environment::unlaunched(subject)).errors);
+    let errors = module
+        .subjects()
+        .flat_map(|subject| Survey::of(subject, &Environment::unlaunched(subject), &mut Alone).take_errors());
     let errors: Vec<_> = errors.map(|error| error.diagnose(&module.source)).collect();
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
@@ -107,17 +110,22 @@ impl Module for SassModule {
     }
 
     fn prepare(&self, kernel: usize, launch: &Launch) -> Result<Prepared<'_>, Diagnostic> {
+        self.prepare_with(kernel, launch, &mut Alone)
+    }
+
+    fn prepare_with(&self, kernel: usize, launch: &Launch, crew: &mut dyn Crew) -> Result<Prepared<'_>, Diagnostic> {
         let subject = self.subjects().nth(kernel).ok_or_else(|| Diagnostic::error("there is no such kernel"))?;
         let (environment, mut layout) = Environment::new(subject, launch)?;
-        let mut survey = Survey::of(subject, &environment);
-        if !survey.errors.is_empty() {
-            let first = survey.errors.swap_remove(0).diagnose(&self.source);
-            return Err(match survey.errors.len() {
+        let mut survey = Survey::of(subject, &environment, crew);
+        let mut errors = survey.take_errors();
+        if !errors.is_empty() {
+            let first = errors.swap_remove(0).diagnose(&self.source);
+            return Err(match errors.len() {
                 0 => first,
                 more => first.note(format!("{more} more of the kernel's instructions cannot run")),
             });
         }
-        survey.trim(&mut layout);
+        survey.needs().trim(&mut layout);
         Ok(Prepared { program: Box::new(SassProgram::new(subject, environment, survey)), layout })
     }
 }

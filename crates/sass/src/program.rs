@@ -1,15 +1,14 @@
 //! A kernel's code, as the engine asks for it.
 
 use lanesmith_ir::{
-    Binding, Builder, CodeReader, Description, Divergence, Flow, Inst, Layout, Location, Machine, MemoryModel, Plain,
-    Program, Reg, Space, Stretch, Written,
+    Binding, Builder, CodeReader, Description, Divergence, Location, Machine, MemoryModel, Plain, Program, Reg, Written,
 };
 
-use crate::error::Error;
-use crate::launch::{Environment, SCRATCH_BYTES, Scope, Subject, code_address, code_position, scratch_offset};
-use crate::lift::{self, Effects, Site};
+use crate::launch::{Environment, Scope, Subject, code_address, code_position};
+use crate::lift::{self, Site};
 use crate::listing::{Line, SectionKind};
-use crate::register::{GENERAL, Numbering};
+use crate::register::Numbering;
+use crate::survey::{Needs, Survey};
 use crate::target::LEGACY;
 
 /// Code, with all that lifting it needs.
@@ -86,109 +85,21 @@ impl<'a> Code<'a> {
     }
 }
 
-/// What lifting all of a kernel once shows.
-#[derive(Default)]
-pub struct Survey {
-    pub errors: Vec<Error>,
-    /// By section.
-    lifted: Vec<Stretch>,
-    general: u32,
-    /// The vector registers after the general ones.
-    other_vectors: u32,
-    scalars: u32,
-    shared: bool,
-    private: bool,
-    scratch: bool,
-}
-
-impl Survey {
-    pub fn of(subject: Subject, environment: &Environment) -> Self {
-        let Subject { image, kernel, .. } = subject;
-        let code = Code { subject, environment, numbering: Numbering::FULL };
-        let mut callable = vec![true; image.sections.len()];
-        image.kernels.iter().for_each(|other| callable[other.section] = other.section == kernel.section);
-        let mut survey = Self::default();
-        let mut b = Builder::default();
-        for (section, is_callable) in callable.into_iter().enumerate() {
-            let lines = if is_callable { image.sections[section].lines.len() } else { 0 };
-            let mut stretch = Stretch::with_capacity(lines);
-            for site in (0..lines).map(|index| code.site(section, index)) {
-                match lift::lift(&site, &b) {
-                    Ok(effects) => {
-                        survey.count(&mut b, &effects);
-                        let at = code_address(section, site.line.offset.into());
-                        stretch.add(at.into(), &mut b, effects.next.unwrap_or(site.next).into());
-                    }
-                    Err(error) if section == kernel.section => survey.errors.push(error),
-                    // The kernel may never call this function. If it does, the error comes up again as a fault.
-                    Err(_) => {}
-                }
-                b.clear();
-            }
-            survey.lifted.push(stretch);
-        }
-        survey
-    }
-
-    pub fn count(&mut self, b: &mut Builder, effects: &Effects) {
-        let (steps, flow) = b.parts();
-        self.scratch |= effects.uses_scratch;
-        for step in &*steps {
-            match step {
-                Inst::Read(reg) | Inst::Write(reg, _) => self.count_register(*reg),
-                Inst::Load(access, _) | Inst::Store(access, ..) | Inst::Atomic(access, ..) => {
-                    self.shared |= matches!(access.space, Space::Shared | Space::Generic);
-                    self.private |= matches!(access.space, Space::Private | Space::Generic);
-                }
-                _ => {}
-            }
-        }
-        match flow {
-            Flow::Rejoin(reg) => self.count_register(*reg),
-            Flow::Barrier(barrier) => barrier.vote.iter().for_each(|vote| self.count_register(vote.1)),
-            _ => {}
-        }
-    }
-
-    fn count_register(&mut self, reg: Reg) {
-        let (count, number) = match reg {
-            Reg::Vector(number @ ..GENERAL) => (&mut self.general, number),
-            Reg::Vector(number) => (&mut self.other_vectors, number - GENERAL),
-            Reg::Scalar(number) => (&mut self.scalars, number),
-        };
-        *count = (*count).max(number + 1);
-    }
-
-    /// Leaves only the memory that some instruction can reach.
-    pub fn trim(&self, layout: &mut Layout) {
-        if self.scratch {
-            layout.shared_bytes = scratch_offset(layout.shared_bytes) + SCRATCH_BYTES;
-        }
-        layout.shared_bytes *= u32::from(self.shared);
-        layout.private_bytes *= u32::from(self.private);
-    }
-}
-
 /// A kernel, bound to a launch.
 pub struct SassProgram<'a> {
     subject: Subject<'a>,
     environment: Environment,
     numbering: Numbering,
-    /// By section.
-    lifted: Vec<Stretch>,
-    vector_registers: u32,
-    scalar_registers: u32,
+    survey: Survey,
+    needs: Needs,
 }
 
 impl<'a> SassProgram<'a> {
-    pub fn new(subject: Subject<'a>, environment: Environment, survey: Survey) -> Self {
-        let (numbering, vector_registers) =
-            (Numbering { general: survey.general }, survey.general + survey.other_vectors);
-        let mut lifted = survey.lifted;
-        for reg in lifted.iter_mut().flat_map(Stretch::steps_mut).filter_map(Inst::register_mut) {
-            *reg = numbering.renumber(*reg);
-        }
-        Self { subject, environment, numbering, lifted, vector_registers, scalar_registers: survey.scalars }
+    pub fn new(subject: Subject<'a>, environment: Environment, mut survey: Survey) -> Self {
+        let needs = survey.needs();
+        let numbering = Numbering { general: needs.general };
+        survey.renumber(numbering);
+        Self { subject, environment, numbering, survey, needs }
     }
 
     fn code(&self) -> Code<'_> {
@@ -198,7 +109,7 @@ impl<'a> SassProgram<'a> {
 
 impl Program for SassProgram<'_> {
     fn machine(&self) -> Machine {
-        self.code().machine(self.vector_registers, self.scalar_registers)
+        self.code().machine(self.needs.general + self.needs.other_vectors, self.needs.scalars)
     }
 
     fn memory_model(&self) -> MemoryModel {
@@ -214,7 +125,7 @@ impl Program for SassProgram<'_> {
     }
 
     fn lifted(&self, at: Location) -> Option<Plain<'_>> {
-        self.lifted.get(code_position(at.address)?.0)?.get(at)
+        self.survey.lifted(self.code().line_at(at.address)?, at)
     }
 
     fn describe(&self, at: Location, _: &dyn CodeReader) -> Description {

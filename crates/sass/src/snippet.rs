@@ -8,8 +8,9 @@ use lanesmith_ir::{
 use crate::launch::{Environment, Subject, code_address, single_warp};
 use crate::lift;
 use crate::listing::{self, Image};
-use crate::program::{Code, Survey};
+use crate::program::Code;
 use crate::register::{Hidden, Numbering};
+use crate::survey::Needs;
 use crate::target::{LEGACY, Target};
 
 /// Statements that run on one warp, in a block of its own with no parameters.
@@ -36,12 +37,12 @@ pub fn snippet(target: &str, source: Source) -> Result<SassSnippet, Vec<Diagnost
     let subject = Subject { source: &source, target, image: &image, kernel };
     let (environment, mut layout) = Environment::new(subject, &single_warp()).map_err(|error| vec![error])?;
     let code = Code { subject, environment: &environment, numbering: Numbering::FULL };
-    let (mut survey, mut written) = (Survey::default(), Vec::<Written>::new());
+    let (mut needs, mut errors, mut written) = (Needs::default(), Vec::new(), Vec::<Written>::new());
     for index in 0..image.sections[0].lines.len() {
         let (site, mut b) = (code.site(0, index), Builder::default());
         match lift::lift(&site, &b) {
             Ok(effects) => {
-                survey.count(&mut b, &effects);
+                needs.count(&mut b, &effects);
                 let instruction = b.finish(site.next.into());
                 for write in effects.describe(&instruction) {
                     match written.iter_mut().find(|earlier| earlier.name == write.name) {
@@ -50,13 +51,13 @@ pub fn snippet(target: &str, source: Source) -> Result<SassSnippet, Vec<Diagnost
                     }
                 }
             }
-            Err(error) => survey.errors.push(error),
+            Err(error) => errors.push(error),
         }
     }
-    if !survey.errors.is_empty() {
-        return Err(survey.errors.into_iter().map(|error| error.diagnose(&source)).collect());
+    if !errors.is_empty() {
+        return Err(errors.into_iter().map(|error| error.diagnose(&source)).collect());
     }
-    survey.trim(&mut layout);
+    needs.trim(&mut layout);
     Ok(SassSnippet { source, target, image, environment, layout, written })
 }
 

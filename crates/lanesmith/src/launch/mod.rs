@@ -8,7 +8,7 @@ mod settings;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use lanesmith_engine::{self as engine, Observer};
+use lanesmith_engine::{self as engine, Observer, Threads};
 use lanesmith_observe::Several;
 use lanesmith_observe::check::Checker;
 
@@ -121,15 +121,17 @@ impl Kernel {
         let mut checker = launch.checks.any().then(|| Checker::new(&launch.checks));
         let work = || -> Result<Duration> {
             let start = Instant::now();
-            let prepared = self
-                .prepare(&checked)
-                .and_then(|prepared| check::group_memory(prepared, checked.block))
-                .map_err(|error| error.of_kind(ErrorKind::Launch))?;
             let checker = checker.iter_mut().map(|checker| checker as _);
             let others = observers.into_iter().map(|other| other as _).chain(recorders.observers());
             let mut observers = Several(checker.chain(others).collect());
+            let mut threads =
+                if observers.0.is_empty() { engine::threads_for(&checked, &options) } else { Threads::start(1) };
+            let prepared = self
+                .prepare(&checked, &mut threads)
+                .and_then(|prepared| check::group_memory(prepared, checked.block))
+                .map_err(|error| error.of_kind(ErrorKind::Launch))?;
             let outcome = match &mut observers.0[..] {
-                [] => engine::run(&prepared, &checked, &buffers, &options),
+                [] => engine::run_on(&mut threads, &prepared, &checked, &buffers, &options),
                 [only] => engine::run_observed(&prepared, &checked, &buffers, &options, *only),
                 _ => engine::run_observed(&prepared, &checked, &buffers, &options, &mut observers),
             };

@@ -1,56 +1,31 @@
-//! Starts a launch's threads so that they keep out of each other's way. Many launches take only milliseconds.
+//! Settles a launch's threads so that they keep out of each other's way. Many launches take only milliseconds.
 
 use std::hint::black_box;
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 /// About what translating a large kernel takes.
 const ROOM_BYTES: usize = 8 << 20;
 
-/// Does `mine` on this thread and `theirs` on each of up to `others` more, and gives all the results.
-pub fn in_parallel<T: Send>(mine: impl FnOnce() -> T, others: u64, theirs: impl Fn() -> T + Sync) -> Vec<T> {
-    let (cores, results) = (Cores::default(), Mutex::new(Vec::new()));
-    let report = |result| results.lock().unwrap_or_else(PoisonError::into_inner).push(result);
-    cores.claim();
-    let work = || {
-        let _held = parents_blocks();
-        cores.claim();
-        make_room();
-        report(theirs());
-    };
-    // The scope waits for the work to be done, and not, as a join would, for the system to take the threads down.
-    thread::scope(|scope| {
-        // A thread that the system refuses only leaves more for the others.
-        if (0..others).map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).count() > 0 {
-            // One that has started on this core must run before it can leave.
-            thread::yield_now();
-        }
-        make_room();
-        report(mine());
-    });
-    results.into_inner().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Has the allocator claim room for a thread's translations at once, and not with a system call for each page.
-fn make_room() {
+pub fn make_room() {
     // glibc maps the first block of this size by itself, and keeps later ones in the thread's heap.
     (0..2).for_each(|_| drop(black_box(Vec::<u8>::with_capacity(ROOM_BYTES))));
 }
 
 /// A new thread frees a few small blocks for its parent, and glibc hands those out again first. To grow one takes the
 /// lock of the parent's heap and gives another such block, so they are best held idle.
-fn parents_blocks() -> [Vec<u8>; 64] {
+pub fn parents_blocks() -> [Vec<u8>; 64] {
     black_box(std::array::from_fn(|at| Vec::with_capacity(16 * (1 + at / 4))))
 }
 
 /// The cores on which the threads have started. Linux may start one on its parent's core, and leave it there for 10 ms
 /// or more while another core is idle.
 #[derive(Default)]
-struct Cores(Mutex<Vec<usize>>);
+pub struct Cores(Mutex<Vec<usize>>);
 
 impl Cores {
     /// Notes the calling thread's core. If that is taken, the thread first moves to a free one, but is not tied to it.
-    fn claim(&self) {
+    pub fn claim(&self) {
         let taken = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let others = taken().clone();
         let core = core_apart_from(&others);
