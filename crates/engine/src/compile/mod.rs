@@ -67,15 +67,18 @@ const OFFSET: Gpr = Gpr::RCX;
 /// A loop over chunks is unrolled if that takes no more than about this many instructions.
 const UNROLLED: usize = 128;
 
-/// `None` if the host cannot run compiled code, or gives no executable memory.
-pub fn compile(plan: &Rc<Plan>, head: NodeId, graph: &Graph, host: &Host) -> Option<Compiled> {
-    if !cfg!(target_arch = "x86_64") || !host.level.has_avx2() {
-        return None;
-    }
+/// Compiles the plans, each with its first node. `None` if the host cannot run compiled code, or gives no executable
+/// memory.
+pub fn compile(plans: &[(&Rc<Plan>, NodeId)], graph: &Graph, host: &Host) -> Option<Vec<Compiled>> {
+    (cfg!(target_arch = "x86_64") && host.level.has_avx2()).then_some(())?;
+    host.install(plans.iter().map(|&(plan, head)| image_of(plan, head, graph, host.level)).collect())
+}
+
+fn image_of(plan: &Rc<Plan>, head: NodeId, graph: &Graph, level: Level) -> Image {
     let steps = Steps::new(plan);
-    let mut compiler = Compiler::new(plan, head, &steps, graph, host.level);
+    let mut compiler = Compiler::new(plan, head, &steps, graph, level);
     let entry = compiler.prologue(&steps);
-    let mut run = Run::new(host.level, compiler.lanes);
+    let mut run = Run::new(level, compiler.lanes);
     run.reserve(plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
         compiler.step = index;
@@ -86,7 +89,7 @@ pub fn compile(plan: &Rc<Plan>, head: NodeId, graph: &Graph, host: &Host) -> Opt
             }
         }
     }
-    Compiled::new(compiler.finish(entry), steps, host)
+    compiler.finish(entry, steps)
 }
 
 /// Whether the step's code finds its operands in host registers too, and calls nothing that reads the frame.
@@ -209,7 +212,7 @@ impl Compiler {
         (body, self.asm.load_unknown_address(POOL))
     }
 
-    fn finish(mut self, (body, pool_field): (usize, usize)) -> Image {
+    fn finish(mut self, (body, pool_field): (usize, usize), steps: Rc<Steps>) -> Image {
         while let Some(detour) = self.detours.pop() {
             self.copies.clear();
             detour(&mut self);
@@ -219,16 +222,10 @@ impl Compiler {
         SAVED.into_iter().rev().for_each(|register| self.asm.pop(register));
         self.asm.ret();
         self.pool.resize(self.pool.len().next_multiple_of(ROW), 0);
-        let pool = self.pool.as_chunks().0.iter().copied().map(Row).collect();
-        Image {
-            code: self.asm.finish(),
-            body,
-            pool_field,
-            pool,
-            rows: self.rows,
-            scalars: self.scalars,
-            links: self.links,
-        }
+        let pool: Vec<Row> = self.pool.as_chunks().0.iter().copied().map(Row).collect();
+        let mut code = self.asm.finish();
+        code[pool_field..][..8].copy_from_slice(&(pool.as_ptr().expose_provenance() as u64).to_le_bytes());
+        Image { code, body, data: (pool, steps), rows: self.rows, scalars: self.scalars, links: self.links }
     }
 
     fn row(&mut self, row: u32) -> Mem {

@@ -37,6 +37,12 @@ impl Host {
         Self { level, links, needs: Cell::default(), generation: Cell::new(1), pages: RefCell::default() }
     }
 
+    pub(super) fn install(&self, images: Vec<Image>) -> Option<Vec<Compiled>> {
+        let pieces: Vec<_> = images.iter().map(|image| &image.code[..]).collect();
+        let code = self.pages.borrow_mut().fill(&pieces)?;
+        Some(images.into_iter().zip(code).map(|(image, code)| Compiled::new(image, code, self)).collect())
+    }
+
     fn need(&self, more: [usize; 3]) {
         let old = self.needs.get();
         self.needs.set(std::array::from_fn(|which| old[which].max(more[which])));
@@ -109,9 +115,8 @@ pub(super) struct Image {
     pub code: Vec<u8>,
     /// Where links lead: past the prologue.
     pub body: usize,
-    /// Where the code has room for the address of its pool.
-    pub pool_field: usize,
-    pub pool: Vec<Row>,
+    /// The code holds their addresses.
+    pub data: (Vec<Row>, Rc<Steps>),
     /// How much of a frame the code touches, and of the table of links.
     pub rows: u32,
     pub scalars: u32,
@@ -147,7 +152,6 @@ pub struct Compiled {
     links: Links,
     /// The links that lead here. They are cut before the code goes.
     incoming: RefCell<Vec<Link>>,
-    /// The code holds their addresses.
     _data: (Vec<Row>, Rc<Steps>),
 }
 
@@ -168,14 +172,10 @@ pub(super) struct Context<'c, 'm> {
 }
 
 impl Compiled {
-    pub(super) fn new(mut image: Image, steps: Rc<Steps>, host: &Host) -> Option<Self> {
-        let pool = image.pool.as_ptr().expose_provenance() as u64;
-        image.code[image.pool_field..][..8].copy_from_slice(&pool.to_le_bytes());
-        let code = host.pages.borrow_mut().fill(&image.code)?;
+    fn new(image: Image, code: Executable, host: &Host) -> Self {
         host.need([image.rows as usize, image.scalars as usize, 0]);
         grow(&mut host.links.borrow_mut(), image.links);
-        let (body, links) = (image.body, host.links.clone());
-        Some(Self { code, body, links, incoming: RefCell::default(), _data: (image.pool, steps) })
+        Self { code, body: image.body, links: host.links.clone(), incoming: RefCell::default(), _data: image.data }
     }
 
     /// Makes the link lead here.

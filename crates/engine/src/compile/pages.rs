@@ -1,6 +1,6 @@
 //! Memory for compiled code. A page is writable until it is filled and executable afterwards, never both.
 //!
-//! Pages are mapped and unmapped many at a time, since each such call to the system interrupts the other threads.
+//! Pages are mapped, protected and unmapped many at a time, since each such call to the system interrupts the other threads.
 
 use std::rc::Rc;
 
@@ -31,19 +31,22 @@ pub struct Pages {
 
 impl Pages {
     /// `None` if the system gives no executable memory.
-    pub fn fill(&mut self, code: &[u8]) -> Option<Executable> {
+    pub fn fill(&mut self, pieces: &[&[u8]]) -> Option<Vec<Executable>> {
         // If all code started alike in its page, it would fight for the same cache sets.
-        let page = region::page::size();
-        let within_page = self.end.next_multiple_of(CACHE_LINE) % page;
-        let (block, first_page) = self.room_for(within_page + code.len(), page)?;
-        self.end = first_page + within_page + code.len();
-        let start = block.as_ptr::<u8>().wrapping_add(first_page + within_page);
-        // SAFETY: the bytes lie in pages of the block that are still writable, and that nothing else refers to.
-        unsafe {
-            start.cast_mut().copy_from_nonoverlapping(code.as_ptr(), code.len());
-            region::protect(start, code.len(), Protection::READ_EXECUTE).ok()?;
+        let (page, size) = (region::page::size(), |piece: &&[u8]| piece.len().next_multiple_of(CACHE_LINE));
+        let (within_page, bytes) = (self.end % page, pieces.iter().map(size).sum::<usize>());
+        let (block, first_page) = self.room_for(within_page + bytes, page)?;
+        self.end = first_page + within_page;
+        let (first, mut filled) = (block.as_ptr::<u8>().wrapping_add(self.end), Vec::new());
+        for piece in pieces {
+            let start = block.as_ptr::<u8>().wrapping_add(self.end);
+            // SAFETY: the bytes lie in pages of the block that are still writable, and that nothing else refers to.
+            unsafe { start.cast_mut().copy_from_nonoverlapping(piece.as_ptr(), piece.len()) };
+            filled.push(Executable { start, _block: block.clone() });
+            self.end += size(piece);
         }
-        Some(Executable { start, _block: block })
+        // SAFETY: nothing writes those pages again.
+        unsafe { region::protect(first, bytes, Protection::READ_EXECUTE) }.ok().map(|()| filled)
     }
 
     /// A block, and the offset of unused pages in it that hold so many bytes.
@@ -66,7 +69,9 @@ mod tests {
         let (mut pages, rng) = (Pages::default(), &mut fastrand::Rng::with_seed(1));
         let sizes = [1, 4096, 4032, BLOCK_BYTES, 3 * BLOCK_BYTES + 1].into_iter().chain((0..200).map(|at| 97 * at + 1));
         let sources: Vec<Vec<u8>> = sizes.map(|size| vec![rng.u8(1..); size]).collect();
-        let filled: Vec<_> = sources.iter().map(|source| pages.fill(source).unwrap()).collect();
+        let pieces: Vec<_> = sources.iter().map(Vec::as_slice).collect();
+        let batches = pieces.split_inclusive(|_| rng.bool());
+        let filled: Vec<_> = batches.flat_map(|batch| pages.fill(batch).unwrap()).collect();
         drop(pages);
         for (source, code) in sources.iter().zip(filled) {
             // SAFETY: the code keeps its pages, which are readable.

@@ -60,6 +60,8 @@ pub struct Code<'a> {
     /// By node.
     traces: Vec<Option<Box<Traces>>>,
     edges: Edges,
+    /// Traces that were to be compiled at their next run. They may have been replaced since.
+    due: Vec<Entry>,
     versions: u32,
     /// How often each node has been stepped through, if the launch starts by stepping.
     visits: Option<Vec<u8>>,
@@ -74,8 +76,8 @@ impl<'a> Code<'a> {
         let (stepper, host) = (Stepper::new(level), Host::new(level));
         let waves = graph.shape.grid.into_iter().map(u64::from).fold(graph.shape.waves().into(), u64::saturating_mul);
         let visits = (tier == Tier::Auto && waves <= FEW_WAVES).then(Vec::new);
-        let (traces, edges) = Default::default();
-        Self { graph, stepper, traces, edges, versions: 0, visits, waves, tier, host }
+        let (traces, edges, due) = Default::default();
+        Self { graph, stepper, traces, edges, due, versions: 0, visits, waves, tier, host }
     }
 
     /// Runs the relay's wave until the scheduler is needed. Compiled code may move the relay on meanwhile. Gives the
@@ -154,18 +156,36 @@ impl<'a> Code<'a> {
         if self.tier == Tier::Stepper || self.graph[entry.head].needs_stepper || self.is_cold(entry.head) {
             return false;
         }
-        let mut trace = match self.slot_for(entry).take() {
+        let trace = match self.slot_for(entry).take() {
             Some(trace) if self.edges.is_admitted(arrival, &trace) => trace,
             old => self.trace_for(arrival, entry, old),
         };
-        if trace.countdown == Some(0) {
-            trace.compiled = compile(&trace.plan, entry.head, &self.graph, &self.host);
-            trace.version = self.next_version();
+        let countdown = &mut self.slot_for(entry).insert(trace).countdown;
+        match std::mem::replace(countdown, countdown.and_then(|runs| runs.checked_sub(1))) {
+            Some(0) => self.compile_with_those_due(entry),
+            Some(1) => self.due.push(entry),
+            _ => {}
         }
-        trace.countdown = trace.countdown.and_then(|runs| runs.checked_sub(1));
+        let trace = self.slot_for(entry).take().expect("the trace has just been put there");
         self.edges.admit(arrival, entry, &trace);
         *self.slot_for(entry) = Some(trace);
         true
+    }
+
+    /// Making pages executable interrupts every thread, so it is done for a loop's traces at once.
+    fn compile_with_those_due(&mut self, entry: Entry) {
+        let mut entries = vec![entry];
+        for other in std::mem::take(&mut self.due) {
+            if self.slot_for(other).as_mut().is_some_and(|trace| trace.countdown.take_if(|runs| *runs == 0).is_some()) {
+                entries.push(other);
+            }
+        }
+        let plans: Vec<_> = entries.iter().filter_map(|&entry| Some((&self.trace(entry)?.plan, entry.head))).collect();
+        for (compiled, entry) in compile(&plans, &self.graph, &self.host).into_iter().flatten().zip(entries) {
+            let version = self.next_version();
+            let trace = self.slot_for(entry).as_mut().expect("each entry has a trace");
+            (trace.compiled, trace.version) = (Some(compiled), version);
+        }
     }
 
     /// Counts a visit.
