@@ -12,7 +12,7 @@ use super::packing::FloatNotes;
 use super::stores::{Store, Stores};
 use super::x86::Gpr;
 use crate::frame::Source;
-use crate::lookup::Lookup;
+use crate::lookup::Expressions;
 use crate::stride::Stride;
 use crate::trace::{Step, VectorStep};
 
@@ -25,7 +25,7 @@ pub struct Run {
     pub wide: bool,
     pub lanes: u32,
     pub code: Vec<Micro>,
-    known: Lookup,
+    known: Expressions,
     stores: Stores,
     /// The scalar slots of each ballot. They are written when the run ends.
     ballots: Vec<Args>,
@@ -44,7 +44,6 @@ impl Run {
     /// Makes room for so many of a plan's steps.
     pub fn reserve(&mut self, steps: usize) {
         self.code.reserve(MICROS_PER_STEP * steps);
-        self.known.reserve(steps);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -217,7 +216,8 @@ impl Run {
 
     pub fn intern(&mut self, micro: Micro) -> V {
         let (code, new) = (&self.code, self.code.len());
-        self.known.find_or_note(&micro, new, |at| code[at] == micro).unwrap_or_else(|| {
+        let latest = micro.args().iter().max().map(|&arg| arg as usize);
+        self.known.find_or_note(&micro, latest, new, |at| code[at] == micro).unwrap_or_else(|| {
             self.code.push(micro);
             new as V
         })

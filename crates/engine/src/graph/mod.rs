@@ -1,5 +1,6 @@
 //! The guest's code, lifted on demand and linked by its jumps.
 
+mod directory;
 mod library;
 mod liveness;
 mod loops;
@@ -10,6 +11,7 @@ mod shortcuts;
 use std::cell::Cell;
 use std::ops::Index;
 
+use directory::Directory;
 use lanesmith_ir::{
     Builder, CodeReader, Description, Flow, Instruction, JumpKind, Location, Plain, Program, Reg, Target, Value,
 };
@@ -19,7 +21,6 @@ pub use node::{Action, Barrier, Node, NodeId};
 pub use regset::{RegMap, RegSet};
 
 use crate::frame::Shape;
-use crate::lookup::Lookup;
 use crate::memory::AddressMap;
 
 /// How many instructions are lifted ahead at once. A stray jump into data must not lift a whole buffer.
@@ -47,7 +48,7 @@ pub struct Graph<'a> {
     pub map: &'a AddressMap<'a>,
     purpose: Purpose<'a>,
     nodes: Vec<Node<'a>>,
-    by_location: Lookup,
+    by_location: Directory,
     /// The registers that matter once a lane has exited.
     live_at_exit: RegSet,
     /// Registers that one lane's flow reads from the others, and that so are never dead.
@@ -78,7 +79,7 @@ impl<'a> Graph<'a> {
             map,
             purpose,
             nodes,
-            by_location: Lookup::default(),
+            by_location: Directory::default(),
             live_at_exit: if matches!(purpose, Purpose::Evaluation) {
                 RegSet::full(&shape)
             } else {
@@ -108,10 +109,15 @@ impl<'a> Graph<'a> {
 
     /// The node for a location, which may be unexplored.
     pub fn node_at(&mut self, location: Location) -> NodeId {
-        let (new, nodes) = (self.nodes.len(), &mut self.nodes);
-        let found = self.by_location.find_or_note(&location, new, |at| nodes[at].location == location);
-        nodes.extend(found.is_none().then(|| Node::unexplored(location)));
-        NodeId::new(found.map_or(new, |at| at as usize))
+        self.find_or_add(location, false)
+    }
+
+    fn find_or_add(&mut self, location: Location, follows: bool) -> NodeId {
+        let found = self.by_location.find_or_note(location, follows, &self.nodes);
+        found.unwrap_or_else(|| {
+            self.nodes.push(Node::unexplored(location));
+            NodeId::new(self.nodes.len() - 1)
+        })
     }
 
     /// Makes a block start at the node, and says whether that cuts one in two.
@@ -166,7 +172,7 @@ impl<'a> Graph<'a> {
     fn lift(&mut self, id: NodeId) {
         match self.shared(id) {
             Some(Plain { steps, next }) => {
-                let next = self.node_at(next);
+                let next = self.find_or_add(next, true);
                 self.nodes[id.index()].borrow(steps, next);
             }
             None => self.lift_alone(id),

@@ -8,7 +8,7 @@ use super::facts::Facts;
 use super::guess::Guesses;
 use crate::frame::Source;
 use crate::graph::NodeId;
-use crate::lookup::Lookup;
+use crate::lookup::Expressions;
 use crate::stride::Stride;
 
 /// A pure value. Unlike the IR's steps, these ignore the mask: it is an operand wherever it matters.
@@ -138,7 +138,7 @@ pub struct Dag {
     facts: Vec<Facts>,
     /// For each value, whether it is scalar work on nothing but what the frame holds at the start.
     early: Vec<bool>,
-    known: Lookup,
+    known: Expressions,
     /// The truth values that masks have been found to stand for.
     pub(super) truths: FxHashMap<Wide, Value>,
     /// The values that have been written to registers, and so cost nothing to use again.
@@ -160,7 +160,6 @@ impl Dag {
         self.defs.reserve(values);
         self.facts.reserve(values);
         self.early.reserve(values);
-        self.known.reserve(values / 2);
     }
 
     pub fn is_early(&self, value: Value) -> bool {
@@ -231,7 +230,8 @@ impl Dag {
     fn first_word(&mut self, pure: Pure, facts: Facts, count: usize) -> u32 {
         let (defs, new) = (&self.defs, self.defs.len());
         let is_equal = |at: usize| matches!(&defs[at], Def::Pure(other) if *other == pure);
-        self.known.find_or_note(&pure, new, is_equal).unwrap_or_else(|| {
+        let latest = if let Pure::Op(_, args) = &pure { args.iter().filter_map(|&arg| index(arg)).max() } else { None };
+        self.known.find_or_note(&pure, latest, new, is_equal).unwrap_or_else(|| {
             let first = self.push(Def::Pure(pure), facts);
             (1..count).for_each(|_| _ = self.push(Def::Part(first), facts));
             new as u32

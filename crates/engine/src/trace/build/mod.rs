@@ -23,7 +23,7 @@ const UP_TO_A_BLOCK: usize = 512;
 const SHORT_KERNEL: usize = 128;
 
 /// About as many as a long trace has.
-const VALUES_PER_INSTRUCTION: usize = 4;
+const VALUES_PER_INSTRUCTION: usize = 2;
 
 /// An exit that is always taken.
 const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };

@@ -1,0 +1,31 @@
+//! Finds the node at a location.
+
+use lanesmith_ir::Location;
+use rustc_hash::FxHashMap;
+
+use super::{Node, NodeId};
+
+/// Most nodes are made in order of address, and are never looked for again. A list of those costs less than a map.
+#[derive(Default)]
+pub struct Directory {
+    rising: Vec<NodeId>,
+    others: FxHashMap<Location, NodeId>,
+}
+
+impl Directory {
+    /// If there is none, it is noted as the next of the `nodes`. `follows` says that it comes straight after another.
+    pub fn find_or_note(&mut self, location: Location, follows: bool, nodes: &[Node]) -> Option<NodeId> {
+        let of = |id: &NodeId| nodes[id.index()].location;
+        let is_beyond = self.rising.last().is_none_or(|last| of(last) < location);
+        if !is_beyond && let Ok(at) = self.rising.binary_search_by_key(&location, of) {
+            return Some(self.rising[at]);
+        }
+        let (found, new) = (self.others.get(&location).copied(), NodeId::new(nodes.len()));
+        match found {
+            None if follows && is_beyond => self.rising.push(new),
+            None => _ = self.others.insert(location, new),
+            Some(_) => {}
+        }
+        found
+    }
+}
