@@ -2,7 +2,7 @@
 
 use lanesmith_ir::{BitOp, Int, IntOp, Relation, Round};
 
-use super::micro::{Form, V};
+use super::micro::{Form, Micro, V};
 use super::opcodes::{self as host, LEFT, RIGHT, RIGHT_SIGNED, SHIFT_16, SHIFT_32, SHIFT_64};
 use super::packing::Width;
 use super::run::Run;
@@ -264,10 +264,12 @@ impl Run {
     }
 
     pub fn equal(&mut self, a: V, b: V) -> V {
-        if self.wide {
-            self.instruction(host::COMPARE_SIGNED, Form::Comparison, &[a, b], Some(0))
-        } else {
-            self.op(host::EQUAL, &[a, b])
+        match self.code[a as usize] {
+            _ if !self.wide => self.op(host::EQUAL, &[a, b]),
+            Micro::Op { opcode: host::AND, args, .. } if self.as_constant(b) == Some(0) => {
+                self.instruction(host::TEST_NONE_TO_MASK, Form::Comparison, &args, None)
+            }
+            _ => self.instruction(host::COMPARE_SIGNED, Form::Comparison, &[a, b], Some(0)),
         }
     }
 

@@ -115,7 +115,11 @@ fn evaluate(code: &[Micro], micro: &Micro, folded: &[V], inputs: &mut SmallVec<[
             }
         };
     }
-    let own = table(micro)?;
+    Some(apply(table(micro)?, operands))
+}
+
+/// The truth table of an operation whose operands have these.
+pub fn apply(table: u8, operands: [u8; 3]) -> u8 {
     let row = |bit: u8| operands.iter().fold(0, |row, operand| row << 1 | operand >> bit & 1);
-    Some((0..8).fold(0, |result, bit| result | (own >> row(bit) & 1) << bit))
+    (0..8).fold(0, |result, bit| result | (table >> row(bit) & 1) << bit)
 }

@@ -182,6 +182,7 @@ pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
 /// A predicate of those two.
 pub const NOT_LESS: u8 = 5;
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
+pub const TEST_NONE_TO_MASK: Opcode = op(2, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);
 pub const BLEND_BY_MASK: Opcode = op(1, 2, 0x64);
 pub const VECTOR_TO_MASK: Opcode = op(2, 2, 0x39);

@@ -1,6 +1,7 @@
 //! Keeps truth values in AVX-512's mask registers. One becomes a vector only if something needs it as a vector.
 
 use super::Emitter;
+use crate::compile::logic::{INPUTS, apply};
 use crate::compile::micro::V;
 use crate::compile::opcodes::{self as host, Opcode};
 use crate::compile::x86::Rm;
@@ -52,6 +53,7 @@ impl Emitter<'_> {
     pub(super) fn with_masks(&mut self, at: V, opcode: Opcode, args: &[V], table: Option<u8>) -> Option<()> {
         let (opcode, a, b) = match (opcode, args) {
             (host::LOGIC3, &[a, b, c]) if table == Some(host::SELECT_BY_LAST) => return self.blend(at, [a, b, c]),
+            (host::LOGIC3, &[a, b, c]) => return self.logic_under_mask(at, table?, [a, b, c]),
             (_, &[a, b]) if opcode == host::SUB[2] => return self.subtract_truth(at, [a, b]),
             (host::XOR, &[a, b]) if self.code[b as usize].is_all_ones() => (host::MASK_NOT, a, a),
             (host::AND, &[a, b]) => (host::MASK_AND, a, b),
@@ -74,6 +76,21 @@ impl Emitter<'_> {
         let (first, second) = (self.register(if_false), self.operand(if_true));
         let to = self.result_register(at, &args);
         self.compiler.asm.evex(mask.sized(host::BLEND_BY_MASK), to, first, second, mask.register);
+        Some(())
+    }
+
+    /// For a bitwise operation that leaves one operand as it is wherever another is false.
+    fn logic_under_mask(&mut self, at: V, table: u8, args: [V; 3]) -> Option<()> {
+        let (truth, mask) = args.into_iter().find_map(|arg| Some((arg, self.lane_mask(arg)?)))?;
+        let others = || args.into_iter().filter(|&arg| arg != truth);
+        let given = |kept: V, truths: u8| {
+            apply(table, args.map(|arg| if arg == truth { truths } else { INPUTS[if arg == kept { 0 } else { 2 }] }))
+        };
+        let kept = others().find(|&kept| given(kept, 0) == INPUTS[0])?;
+        let other = self.operand(others().find(|&arg| arg != kept).unwrap_or(kept));
+        let to = self.copy_to_replace(at, kept, &args);
+        self.compiler.asm.evex(host::LOGIC3, to, to, other, mask);
+        self.compiler.asm.byte(given(kept, !0));
         Some(())
     }
 
