@@ -57,7 +57,8 @@ impl Evaluator<'_> {
         let map = AddressMap::new(layout, &mut copies, &[], true);
         with_ieee_mode(|| {
             let mut shared = Vec::new();
-            let worker = Worker::new(Graph::new(program, shape, &map, Purpose::Evaluation), &mut shared, options, None);
+            let worker =
+                Worker::new(Graph::new(program, shape, &map, Purpose::Evaluation), &mut shared, options, None, None);
             use_it(&mut Evaluator { worker, shape, options, registers: RegSet::full(&shape).iter().collect() })
         })
     }

@@ -1,12 +1,13 @@
 //! Spreads a launch's work-groups over threads.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use lanesmith_ir::{Arg, Crew, Launch, Prepared, Program};
 use lanesmith_lanes::with_ieee_mode;
 
+use crate::execute::Workshop;
 use crate::frame::Shape;
 use crate::graph::{Graph, Library, Purpose};
 use crate::memory::AddressMap;
@@ -50,8 +51,12 @@ pub fn run_on(
     let faults = Mutex::new(Vec::new());
     with_queue(prepared, launch, buffers, options, threads.count(), |queue| {
         let library = Library::new(queue.program, queue.map);
+        let (graph, has_builder) = (OnceLock::new(), AtomicBool::new(false));
         threads.share(&|| {
-            let outcome = queue.work(Purpose::Launch(&library), None);
+            if has_builder.swap(true, Relaxed) {
+                with_ieee_mode(|| library.work_ahead(|| graph.get().is_some()));
+            }
+            let outcome = queue.work(graph.get_or_init(|| queue.graph(Purpose::Launch(&library))).lend(), None);
             faults.lock().unwrap_or_else(PoisonError::into_inner).extend(outcome.err());
         });
     });
@@ -72,7 +77,9 @@ pub fn run_observed(
     observer: &mut dyn Observer,
 ) -> Result<(), Box<Fault>> {
     observer.launch_started(prepared, launch);
-    with_queue(prepared, launch, buffers, options, 1, |queue| queue.work(Purpose::Observation, Some(observer)))
+    with_queue(prepared, launch, buffers, options, 1, |queue| {
+        queue.work(queue.graph(Purpose::Observation), Some(observer))
+    })
 }
 
 fn product(sizes: [u32; 3]) -> u128 {
@@ -94,7 +101,7 @@ fn with_queue<T>(
     let mut copies = AddressMap::writable_copies(&prepared.layout);
     let (program, map) = (&*prepared.program, &AddressMap::new(&prepared.layout, &mut copies, &buffers, threads == 1));
     let (next, first_fault) = (AtomicU64::new(0), AtomicU64::new(u64::MAX));
-    use_it(&Queue { program, map, launch, options, groups, threads, next, first_fault })
+    use_it(&Queue { program, map, launch, options, groups, threads, workshop: Workshop::default(), next, first_fault })
 }
 
 /// Hands out work-groups in rising order, so that one which waits for an earlier one is sure to see it run.
@@ -105,19 +112,22 @@ struct Queue<'a> {
     options: &'a Options,
     groups: u64,
     threads: u64,
+    workshop: Workshop,
     next: AtomicU64,
     /// Later groups are abandoned. Earlier ones go on, in case one of them has a fault too.
     first_fault: AtomicU64,
 }
 
-impl Queue<'_> {
-    /// One thread's part.
-    fn work(&self, purpose: Purpose, observer: Option<&mut dyn Observer>) -> Result<(), Box<Fault>> {
+impl<'a> Queue<'a> {
+    fn graph(&self, purpose: Purpose<'a>) -> Graph<'a> {
         let shape = Shape::new(self.program.machine(), self.launch.block, self.launch.grid);
-        with_ieee_mode(|| {
-            let graph = Graph::new(self.program, shape, self.map, purpose);
-            self.drain(Worker::new(graph, &mut Vec::new(), self.options, observer))
-        })
+        with_ieee_mode(|| Graph::new(self.program, shape, self.map, purpose))
+    }
+
+    /// One thread's part.
+    fn work(&self, graph: Graph, observer: Option<&mut dyn Observer>) -> Result<(), Box<Fault>> {
+        let workshop = (self.threads > 1).then_some(&self.workshop);
+        with_ieee_mode(|| self.drain(Worker::new(graph, &mut Vec::new(), self.options, workshop, observer)))
     }
 
     /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that all end together.

@@ -36,15 +36,14 @@ mod stores;
 mod x86;
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use copies::Copies;
 use lanesmith_lanes::{Level, ROW, Row};
 pub use link::Link;
 use live::Liveness;
 use load::Guest;
-pub use native::{Berth, Compiled, Host};
-use native::{Image, Steps};
+use native::Blank;
+pub use native::{Berth, Compiled, Host, Image};
 use run::Run;
 use rustc_hash::FxHashMap;
 use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
@@ -67,17 +66,15 @@ const OFFSET: Gpr = Gpr::RCX;
 /// A loop over chunks is unrolled if that takes no more than about this many instructions.
 const UNROLLED: usize = 128;
 
-/// Compiles the plans, each with its first node. `None` if the host cannot run compiled code, or gives no executable
-/// memory.
-pub fn compile(plans: &[(&Rc<Plan>, NodeId)], graph: &Graph, host: &Host) -> Option<Vec<Compiled>> {
-    (cfg!(target_arch = "x86_64") && host.level.has_avx2()).then_some(())?;
-    host.install(plans.iter().map(|&(plan, head)| image_of(plan, head, graph, host.level)).collect())
+pub fn can_compile(level: Level) -> bool {
+    cfg!(target_arch = "x86_64") && level.has_avx2()
 }
 
-fn image_of(plan: &Rc<Plan>, head: NodeId, graph: &Graph, level: Level) -> Image {
-    let steps = Steps::new(plan);
-    let mut compiler = Compiler::new(plan, head, &steps, graph, level);
-    let entry = compiler.prologue(&steps);
+/// `head` is the plan's first node.
+pub fn compile(plan: &Plan, head: NodeId, graph: &Graph) -> Image {
+    let level = plan.level;
+    let mut compiler = Compiler::new(plan, head, graph);
+    let entry = compiler.prologue();
     let mut run = Run::new(level, compiler.lanes);
     run.reserve(plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
@@ -89,7 +86,7 @@ fn image_of(plan: &Rc<Plan>, head: NodeId, graph: &Graph, level: Level) -> Image
             }
         }
     }
-    compiler.finish(entry, steps)
+    compiler.finish(entry)
 }
 
 /// Whether the step's code finds its operands in host registers too, and calls nothing that reads the frame.
@@ -160,7 +157,7 @@ struct Compiler {
     /// How much of the table of links the code reads.
     links: usize,
     replay: Option<Replay>,
-    steps_address: u64,
+    blanks: Vec<(usize, Blank)>,
     has_private_memory: bool,
     /// Whether one thread runs the whole launch.
     alone: bool,
@@ -175,7 +172,8 @@ struct Compiler {
 }
 
 impl Compiler {
-    fn new(plan: &Plan, head: NodeId, steps: &Steps, graph: &Graph, level: Level) -> Self {
+    fn new(plan: &Plan, head: NodeId, graph: &Graph) -> Self {
+        let level = plan.level;
         let mut asm = Assembler::new(level.has_avx512());
         Self {
             epilogue: asm.label(),
@@ -192,7 +190,7 @@ impl Compiler {
             links: 0,
             replay: None,
             has_private_memory: graph.map.private_bytes > 0,
-            steps_address: steps.address(),
+            blanks: Vec::new(),
             alone: graph.map.alone,
             is_loop: graph[head].is_loop_head,
             detours: Vec::new(),
@@ -202,17 +200,22 @@ impl Compiler {
         }
     }
 
-    /// Says where the body starts, and where the pool's address goes.
-    fn prologue(&mut self, steps: &Steps) -> (usize, usize) {
+    /// Says where the body starts.
+    fn prologue(&mut self) -> usize {
         SAVED.into_iter().for_each(|register| self.asm.push(register));
         self.asm.load(Size::Quad, CONTEXT, Gpr::RDI);
         self.take_first_frame();
         let body = self.asm.position();
-        self.asm.load_immediate(WINDOWS, steps.windows_address());
-        (body, self.asm.load_unknown_address(POOL))
+        self.load_blank(WINDOWS, Blank::Windows);
+        self.load_blank(POOL, Blank::Pool);
+        body
     }
 
-    fn finish(mut self, (body, pool_field): (usize, usize), steps: Rc<Steps>) -> Image {
+    fn load_blank(&mut self, to: Gpr, blank: Blank) {
+        self.blanks.push((self.asm.load_unknown_address(to), blank));
+    }
+
+    fn finish(mut self, body: usize) -> Image {
         while let Some(detour) = self.detours.pop() {
             self.copies.clear();
             detour(&mut self);
@@ -223,9 +226,8 @@ impl Compiler {
         self.asm.ret();
         self.pool.resize(self.pool.len().next_multiple_of(ROW), 0);
         let pool: Vec<Row> = self.pool.as_chunks().0.iter().copied().map(Row).collect();
-        let mut code = self.asm.finish();
-        code[pool_field..][..8].copy_from_slice(&(pool.as_ptr().expose_provenance() as u64).to_le_bytes());
-        Image { code, body, data: (pool, steps), rows: self.rows, scalars: self.scalars, links: self.links }
+        let Self { asm, blanks, rows, scalars, links, .. } = self;
+        Image { code: asm.finish(), body, blanks, pool, rows, scalars, links }
     }
 
     fn row(&mut self, row: u32) -> Mem {
@@ -364,7 +366,7 @@ impl Compiler {
     fn call_steps(&mut self, steps: Range<usize>, window: Option<u32>) {
         self.asm.vzeroupper();
         self.asm.load(Size::Quad, Gpr::RDI, CONTEXT);
-        self.asm.load_immediate(Gpr::RSI, self.steps_address);
+        self.load_blank(Gpr::RSI, Blank::Steps);
         self.asm.load_immediate(Gpr::RDX, steps.start as u64);
         self.asm.load_immediate(Gpr::RCX, steps.len() as u64);
         self.asm.load_immediate(Gpr::R8, window.unwrap_or(u32::MAX).into());

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use lanesmith_lanes::{Level, Row};
 
@@ -37,10 +38,12 @@ impl Host {
         Self { level, links, needs: Cell::default(), generation: Cell::new(1), pages: RefCell::default() }
     }
 
-    pub(super) fn install(&self, images: Vec<Image>) -> Option<Vec<Compiled>> {
-        let pieces: Vec<_> = images.iter().map(|image| &image.code[..]).collect();
+    /// Each image must be that of its plan. `None` if the system gives no executable memory.
+    pub fn install(&self, images: Vec<Arc<Image>>, plans: &[&Rc<Plan>]) -> Option<Vec<Compiled>> {
+        let data: Vec<_> = images.into_iter().zip(plans).map(|(image, plan)| (image, Steps::new(plan))).collect();
+        let pieces: Vec<_> = data.iter().map(|(image, steps)| image.code_for(steps)).collect();
         let code = self.pages.borrow_mut().fill(&pieces)?;
-        Some(images.into_iter().zip(code).map(|(image, code)| Compiled::new(image, code, self)).collect())
+        Some(data.into_iter().zip(code).map(|(data, code)| Compiled::new(data, code, self)).collect())
     }
 
     fn need(&self, more: [usize; 3]) {
@@ -110,38 +113,52 @@ impl Berth {
     }
 }
 
-/// A trace as the compiler leaves it.
-pub(super) struct Image {
-    pub code: Vec<u8>,
+/// A plan as the compiler leaves it. Any thread that has the plan can install it.
+pub struct Image {
+    pub(super) code: Vec<u8>,
     /// Where links lead: past the prologue.
-    pub body: usize,
-    /// The code holds their addresses.
-    pub data: (Vec<Row>, Rc<Steps>),
+    pub(super) body: usize,
+    /// Where the code has room for an address.
+    pub(super) blanks: Vec<(usize, Blank)>,
+    pub(super) pool: Vec<Row>,
     /// How much of a frame the code touches, and of the table of links.
-    pub rows: u32,
-    pub scalars: u32,
-    pub links: usize,
+    pub(super) rows: u32,
+    pub(super) scalars: u32,
+    pub(super) links: usize,
 }
 
-/// What the code works with. It is made first, so that the code can hold its addresses.
-pub(super) struct Steps {
+pub(super) enum Blank {
+    Pool,
+    Steps,
+    Windows,
+}
+
+impl Image {
+    fn code_for(&self, steps: &Steps) -> Vec<u8> {
+        let mut code = self.code.clone();
+        for (at, blank) in &self.blanks {
+            let address = match blank {
+                Blank::Pool => self.pool.as_ptr().expose_provenance(),
+                Blank::Steps => std::ptr::from_ref(steps).expose_provenance(),
+                Blank::Windows => steps.windows.as_ptr().expose_provenance(),
+            };
+            code[*at..][..8].copy_from_slice(&(address as u64).to_le_bytes());
+        }
+        code
+    }
+}
+
+/// What the code works with.
+struct Steps {
     plan: Rc<Plan>,
     /// For each step that reaches memory, in order.
     windows: Vec<Cell<Window>>,
 }
 
 impl Steps {
-    pub fn new(plan: &Rc<Plan>) -> Rc<Self> {
+    fn new(plan: &Rc<Plan>) -> Rc<Self> {
         let accesses = plan.steps.iter().filter(|step| matches!(step, Step::Memory { .. }));
         Rc::new(Self { plan: plan.clone(), windows: accesses.map(|_| Cell::default()).collect() })
-    }
-
-    pub fn address(&self) -> u64 {
-        std::ptr::from_ref(self).expose_provenance() as u64
-    }
-
-    pub fn windows_address(&self) -> u64 {
-        self.windows.as_ptr().expose_provenance() as u64
     }
 }
 
@@ -152,7 +169,8 @@ pub struct Compiled {
     links: Links,
     /// The links that lead here. They are cut before the code goes.
     incoming: RefCell<Vec<Link>>,
-    _data: (Vec<Row>, Rc<Steps>),
+    /// The code holds their addresses.
+    _data: (Arc<Image>, Rc<Steps>),
 }
 
 /// The state of one run.
@@ -172,10 +190,10 @@ pub(super) struct Context<'c, 'm> {
 }
 
 impl Compiled {
-    fn new(image: Image, code: Executable, host: &Host) -> Self {
+    fn new((image, steps): (Arc<Image>, Rc<Steps>), code: Executable, host: &Host) -> Self {
         host.need([image.rows as usize, image.scalars as usize, 0]);
         grow(&mut host.links.borrow_mut(), image.links);
-        Self { code, body: image.body, links: host.links.clone(), incoming: RefCell::default(), _data: image.data }
+        Self { code, body: image.body, links: host.links.clone(), incoming: RefCell::default(), _data: (image, steps) }
     }
 
     /// Makes the link lead here.

@@ -31,9 +31,9 @@ pub struct Pages {
 
 impl Pages {
     /// `None` if the system gives no executable memory.
-    pub fn fill(&mut self, pieces: &[&[u8]]) -> Option<Vec<Executable>> {
+    pub fn fill(&mut self, pieces: &[Vec<u8>]) -> Option<Vec<Executable>> {
         // If all code started alike in its page, it would fight for the same cache sets.
-        let (page, size) = (region::page::size(), |piece: &&[u8]| piece.len().next_multiple_of(CACHE_LINE));
+        let (page, size) = (region::page::size(), |piece: &Vec<u8>| piece.len().next_multiple_of(CACHE_LINE));
         let (within_page, bytes) = (self.end % page, pieces.iter().map(size).sum::<usize>());
         let (block, first_page) = self.room_for(within_page + bytes, page)?;
         self.end = first_page + within_page;
@@ -69,8 +69,7 @@ mod tests {
         let (mut pages, rng) = (Pages::default(), &mut fastrand::Rng::with_seed(1));
         let sizes = [1, 4096, 4032, BLOCK_BYTES, 3 * BLOCK_BYTES + 1].into_iter().chain((0..200).map(|at| 97 * at + 1));
         let sources: Vec<Vec<u8>> = sizes.map(|size| vec![rng.u8(1..); size]).collect();
-        let pieces: Vec<_> = sources.iter().map(Vec::as_slice).collect();
-        let batches = pieces.split_inclusive(|_| rng.bool());
+        let batches = sources.split_inclusive(|_| rng.bool());
         let filled: Vec<_> = batches.flat_map(|batch| pages.fill(batch).unwrap()).collect();
         drop(pages);
         for (source, code) in sources.iter().zip(filled) {

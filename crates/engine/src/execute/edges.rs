@@ -29,6 +29,11 @@ pub struct Arrival {
 }
 
 impl Arrival {
+    /// With the lanes that were active at the exit.
+    pub fn by(exit: u32) -> Self {
+        Self { exit: Some(exit), has_new_lanes: false }
+    }
+
     /// What an edge remembers of a trace that suits this arrival.
     #[inline(always)]
     fn pass(self, trace: &Trace) -> u32 {

@@ -1,35 +1,27 @@
-//! One thread's translations of the guest's code, and the choice between the tiers.
+//! One thread's translations of the guest's code, and how a wave runs them.
 
 mod edges;
+mod promote;
+mod workshop;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
+use edges::Edges;
 pub use edges::Origin;
-use edges::{Arrival, Edges};
 use lanesmith_ir::Location;
+use workshop::Order;
+pub use workshop::Workshop;
 
-use crate::compile::{Compiled, Host, Link, compile};
+use crate::compile::{Compiled, Host, Link};
 use crate::fault::Outcome;
 use crate::graph::{Graph, NodeId};
 use crate::interpret::interpret;
 use crate::memory::Memory;
 use crate::schedule::{Relay, Wave};
 use crate::step::Stepper;
-use crate::trace::{Entry, Knowledge, MaskKind, Plan, Step, translate};
+use crate::trace::{Entry, Knowledge, MaskKind, Plan};
 use crate::{Observer, Options, Tier};
-
-/// Compiling a trace takes about as long as interpreting it this many times.
-const HOT: u32 = 40;
-/// A launch of more waves than this is sure to get that far, so it only waits for what traces assume to settle.
-const MANY_WAVES: u64 = 256;
-const SETTLED: u32 = 8;
-/// A plan of this many steps seldom assumes too much, so it waits only if the habits of its accesses are to be seen.
-const LONG: usize = 256;
-/// Translating code takes about as long as stepping through it this many times.
-const WARM: u8 = 16;
-/// Only a launch of at most this many waves starts by stepping. A larger one is sure to repay the translation, and
-/// what traces know of the registers is lost wherever a wave steps.
-const FEW_WAVES: u64 = 2 * WARM as u64;
 
 /// How a stretch of code ended.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +38,7 @@ struct Trace {
     assumed: Knowledge,
     revisions: u32,
     plan: Rc<Plan>,
+    order: Arc<Order>,
     compiled: Option<Compiled>,
     /// How many more times it is interpreted before it is compiled, if it ever is.
     countdown: Option<u32>,
@@ -64,20 +57,20 @@ pub struct Code<'a> {
     due: Vec<Entry>,
     versions: u32,
     /// How often each node has been stepped through, if the launch starts by stepping.
-    visits: Option<Vec<u8>>,
+    visits: Vec<u8>,
     /// How many the launch has.
     waves: u64,
     tier: Tier,
     host: Host,
+    workshop: Option<&'a Workshop>,
 }
 
 impl<'a> Code<'a> {
-    pub fn new(graph: Graph<'a>, &Options { tier, level, .. }: &Options) -> Self {
+    pub fn new(graph: Graph<'a>, &Options { tier, level, .. }: &Options, workshop: Option<&'a Workshop>) -> Self {
         let (stepper, host) = (Stepper::new(level), Host::new(level));
         let waves = graph.shape.grid.into_iter().map(u64::from).fold(graph.shape.waves().into(), u64::saturating_mul);
-        let visits = (tier == Tier::Auto && waves <= FEW_WAVES).then(Vec::new);
-        let (traces, edges, due) = Default::default();
-        Self { graph, stepper, traces, edges, due, versions: 0, visits, waves, tier, host }
+        let (traces, edges, due, visits) = Default::default();
+        Self { graph, stepper, traces, edges, due, versions: 0, visits, waves, tier, host, workshop }
     }
 
     /// Runs the relay's wave until the scheduler is needed. Compiled code may move the relay on meanwhile. Gives the
@@ -147,90 +140,6 @@ impl<'a> Code<'a> {
             Departure::Act { node, .. } => Departure::Act { node, lanes: wave.frame.mask(&exit.lanes) },
             departure => departure,
         }
-    }
-
-    /// Makes sure of a trace that suits the arrival, and counts a run of it; or says that the stepper is to run.
-    #[inline(never)]
-    fn prepare(&mut self, entry: Entry, arrival: Arrival) -> bool {
-        self.graph.explore(entry.head);
-        if self.tier == Tier::Stepper || self.graph[entry.head].needs_stepper || self.is_cold(entry.head) {
-            return false;
-        }
-        let trace = match self.slot_for(entry).take() {
-            Some(trace) if self.edges.is_admitted(arrival, &trace) => trace,
-            old => self.trace_for(arrival, entry, old),
-        };
-        let countdown = &mut self.slot_for(entry).insert(trace).countdown;
-        match std::mem::replace(countdown, countdown.and_then(|runs| runs.checked_sub(1))) {
-            Some(0) => self.compile_with_those_due(entry),
-            Some(1) => self.due.push(entry),
-            _ => {}
-        }
-        let trace = self.slot_for(entry).take().expect("the trace has just been put there");
-        self.edges.admit(arrival, entry, &trace);
-        *self.slot_for(entry) = Some(trace);
-        true
-    }
-
-    /// Making pages executable interrupts every thread, so it is done for a loop's traces at once.
-    fn compile_with_those_due(&mut self, entry: Entry) {
-        let mut entries = vec![entry];
-        for other in std::mem::take(&mut self.due) {
-            if self.slot_for(other).as_mut().is_some_and(|trace| trace.countdown.take_if(|runs| *runs == 0).is_some()) {
-                entries.push(other);
-            }
-        }
-        let plans: Vec<_> = entries.iter().filter_map(|&entry| Some((&self.trace(entry)?.plan, entry.head))).collect();
-        for (compiled, entry) in compile(&plans, &self.graph, &self.host).into_iter().flatten().zip(entries) {
-            let version = self.next_version();
-            let trace = self.slot_for(entry).as_mut().expect("each entry has a trace");
-            (trace.compiled, trace.version) = (Some(compiled), version);
-        }
-    }
-
-    /// Counts a visit.
-    fn is_cold(&mut self, node: NodeId) -> bool {
-        let Some(visits) = &mut self.visits else { return false };
-        visits.resize(visits.len().max(node.index() + 1), 0);
-        visits[node.index()] = visits[node.index()].saturating_add(1);
-        // A trace starts only where a block does, since only there is it known which registers matter.
-        visits[node.index()] <= WARM || !self.graph[node].starts_block
-    }
-
-    /// A trace that assumes no more than is known on arrival: the old one if it will do.
-    fn trace_for(&mut self, arrival: Arrival, entry: Entry, old: Option<Box<Trace>>) -> Box<Trace> {
-        let known = self.edges.knowledge(arrival, entry.kind);
-        let (assumed, revisions) = match old {
-            None => {
-                let known = known.about(&self.graph.knowable_at(entry.head));
-                (self.graph.long_loop_writes(entry.head).map(|writes| known.throughout(&writes)).unwrap_or(known), 0)
-            }
-            Some(old) => match old.assumed.revised(&known, old.revisions) {
-                Some(assumed) => (assumed, old.revisions + 1),
-                None => return old,
-            },
-        };
-        let plan = translate(&mut self.graph, entry, &assumed, self.edges.next_number(), self.host.level);
-        self.edges.add(&plan);
-        let (version, countdown) = (self.next_version(), self.countdown_for(&plan));
-        Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), compiled: None, countdown })
-    }
-
-    /// How often the plan is interpreted before it is compiled, if it ever is.
-    fn countdown_for(&self, plan: &Plan) -> Option<u32> {
-        let is_watched = |step: &Step| matches!(step, Step::Memory { site, .. } if site.has_habit());
-        match self.tier {
-            Tier::Stepper | Tier::Interpreter => None,
-            Tier::Compiled => Some(0),
-            Tier::Auto if self.waves <= MANY_WAVES => Some(HOT),
-            Tier::Auto if plan.steps.len() >= LONG && !plan.steps.iter().any(is_watched) => Some(0),
-            Tier::Auto => Some(SETTLED),
-        }
-    }
-
-    fn next_version(&mut self) -> u32 {
-        self.versions += 1;
-        self.versions
     }
 
     /// Runs one guest instruction.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Node, NodeId};
 
 /// Most nodes are made in order of address, and are never looked for again. A list of those costs less than a map.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Directory {
     rising: Vec<NodeId>,
     others: FxHashMap<Location, NodeId>,

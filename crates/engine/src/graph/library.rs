@@ -1,16 +1,19 @@
 //! The kernel's code, lifted once by all of a launch's threads together.
 //!
-//! No thread waits for another. One that needs a stretch which another is lifting takes on a later one meanwhile.
+//! One thread builds the graph, and the others lift ahead of it. If it needs a stretch which one of them is lifting, it
+//! takes on a later one meanwhile.
 
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use lanesmith_ir::{Builder, Location, Plain, Program, Stretch};
 
 use super::{LOOK_AHEAD, WatchedReader};
+use crate::frame::join;
 use crate::memory::AddressMap;
+use crate::threads::spin_until;
 
 /// About how many instructions a stretch has.
 const STRETCH: usize = 48;
@@ -24,6 +27,8 @@ pub struct Library<'a> {
     /// How many addresses each stretch spans.
     width: u64,
     shelves: Vec<Shelf>,
+    /// The stretch that was last asked for, above the state in which it was.
+    latest: AtomicU64,
 }
 
 #[derive(Default)]
@@ -37,7 +42,8 @@ impl<'a> Library<'a> {
         let (addresses, usual_length) = program.extent().unwrap_or((0..0, 1));
         let width = usual_length * STRETCH as u64;
         let count = addresses.end.saturating_sub(addresses.start).div_ceil(width).min((LOOK_AHEAD / STRETCH) as u64);
-        Self { program, map, addresses, width, shelves: (0..count).map(|_| Shelf::default()).collect() }
+        let shelves = (0..count).map(|_| Shelf::default()).collect();
+        Self { program, map, addresses, width, shelves, latest: AtomicU64::new(u64::MAX) }
     }
 
     /// `None` if the caller must lift the instruction for itself.
@@ -48,15 +54,25 @@ impl<'a> Library<'a> {
     fn stretch_with(&self, at: Location) -> Option<&Stretch> {
         let index = usize::try_from(at.address.checked_sub(self.addresses.start)? / self.width).ok()?;
         let wanted = &self.shelves.get(index)?.stretch;
-        for (index, shelf) in self.shelves.iter().enumerate().skip(index).take(REACH) {
-            if wanted.get().is_some() {
-                break;
-            }
-            if !shelf.is_claimed.swap(true, Relaxed) {
-                shelf.stretch.get_or_init(|| self.lift(index, at.state));
-            }
+        let latest = join(at.state, index as u32);
+        if self.latest.load(Relaxed) != latest {
+            self.latest.store(latest, Relaxed);
         }
+        while wanted.get().is_none() && self.lift_one(latest) {}
         wanted.get()
+    }
+
+    /// Lifts code before it is asked for, until `is_done` or until none has been asked for in a while.
+    pub fn work_ahead(&self, is_done: impl Fn() -> bool) {
+        while spin_until(|| is_done() || self.lift_one(self.latest.load(Relaxed))) && !is_done() {}
+    }
+
+    /// Lifts the first stretch from the `latest` on that no thread has claimed, and says whether there was one.
+    fn lift_one(&self, latest: u64) -> bool {
+        let near = self.shelves.iter().enumerate().skip((latest >> 32) as usize).take(REACH);
+        let mut free =
+            near.filter(|(_, shelf)| !shelf.is_claimed.load(Relaxed) && !shelf.is_claimed.swap(true, Relaxed));
+        free.next().map(|(index, shelf)| shelf.stretch.get_or_init(|| self.lift(index, latest as u32))).is_some()
     }
 
     /// The start is a guess. One in the middle of an instruction nearly always leads on to the start of the next.

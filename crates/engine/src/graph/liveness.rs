@@ -145,7 +145,7 @@ impl Graph<'_> {
     /// The registers that the code lifted so far reads somewhere, and all that it names.
     pub(super) fn registers_used(&self) -> (RegSet, RegSet) {
         let (mut read, mut named) = (self.pinned.clone(), RegSet::empty(&self.shape));
-        for node in &self.nodes {
+        for node in self.nodes.iter() {
             for step in node.steps() {
                 match *step {
                     Inst::Read(reg) | Inst::ReadEvery(reg) => read.insert(reg),

@@ -5,6 +5,7 @@ mod library;
 mod liveness;
 mod loops;
 mod node;
+mod nodes;
 mod regset;
 mod shortcuts;
 
@@ -18,6 +19,7 @@ use lanesmith_ir::{
 pub use library::Library;
 pub use loops::LoopWrites;
 pub use node::{Action, Barrier, Node, NodeId};
+use nodes::Nodes;
 pub use regset::{RegMap, RegSet};
 
 use crate::frame::Shape;
@@ -47,7 +49,7 @@ pub struct Graph<'a> {
     pub shape: Shape,
     pub map: &'a AddressMap<'a>,
     purpose: Purpose<'a>,
-    nodes: Vec<Node<'a>>,
+    nodes: Nodes<'a>,
     by_location: Directory,
     /// The registers that matter once a lane has exited.
     live_at_exit: RegSet,
@@ -78,7 +80,7 @@ impl<'a> Graph<'a> {
             shape,
             map,
             purpose,
-            nodes,
+            nodes: Nodes::Own(nodes),
             by_location: Directory::default(),
             live_at_exit: if matches!(purpose, Purpose::Evaluation) {
                 RegSet::full(&shape)
@@ -100,6 +102,23 @@ impl<'a> Graph<'a> {
         graph
     }
 
+    /// A copy for one thread.
+    pub fn lend(&self) -> Graph<'_> {
+        Graph {
+            nodes: Nodes::Lent(&self.nodes),
+            by_location: self.by_location.clone(),
+            live_at_exit: self.live_at_exit.clone(),
+            pinned: self.pinned.clone(),
+            cleared: self.cleared.clone(),
+            ..*self
+        }
+    }
+
+    /// Whether it is a copy that has not changed.
+    pub fn is_as_lent(&self) -> bool {
+        matches!(self.nodes, Nodes::Lent(_))
+    }
+
     /// Whether no other code can ever run than that which has been lifted.
     fn is_whole(&self) -> bool {
         let is_open = |node: &Node| matches!(node.action, Action::JumpComputed(_) | Action::FlushCode);
@@ -115,15 +134,18 @@ impl<'a> Graph<'a> {
     fn find_or_add(&mut self, location: Location, follows: bool) -> NodeId {
         let found = self.by_location.find_or_note(location, follows, &self.nodes);
         found.unwrap_or_else(|| {
-            self.nodes.push(Node::unexplored(location));
+            self.nodes.own().push(Node::unexplored(location));
             NodeId::new(self.nodes.len() - 1)
         })
     }
 
     /// Makes a block start at the node, and says whether that cuts one in two.
     pub fn start_block(&mut self, id: NodeId) -> bool {
-        let node = &mut self.nodes[id.index()];
-        !std::mem::replace(&mut node.starts_block, true) && node.is_explored()
+        let is_new = !self[id].starts_block;
+        if is_new {
+            self.nodes[id.index()].starts_block = true;
+        }
+        is_new && self[id].is_explored()
     }
 
     /// How many instructions the block from `id` on has.

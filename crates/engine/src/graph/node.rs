@@ -7,7 +7,7 @@ use super::RegSet;
 use crate::frame::{Shape, Source};
 
 /// Straight code is cut into blocks of at most this many instructions, because traces end only between blocks.
-pub const LONGEST_BLOCK: usize = 2048;
+pub const LONGEST_BLOCK: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u32);
@@ -68,6 +68,7 @@ impl Barrier {
 }
 
 /// The steps of an instruction end with the writes to the flow registers.
+#[derive(Clone)]
 enum Code<'a> {
     Shared(&'a [Inst]),
     Own(Box<Instruction>),
@@ -77,6 +78,7 @@ enum Code<'a> {
 static NOTHING: Instruction =
     Instruction { steps: Vec::new(), flow: Flow::Next, next: Location { address: 0, state: 0 } };
 
+#[derive(Clone)]
 pub struct Node<'a> {
     pub location: Location,
     code: Code<'a>,

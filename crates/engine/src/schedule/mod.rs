@@ -16,7 +16,7 @@ pub use paths::{TURN, Wave};
 pub use rounds::{Meeting, Relay};
 use start::LocalIds;
 
-use crate::execute::{Code, Departure};
+use crate::execute::{Code, Departure, Workshop};
 use crate::fault::{Fault, FaultKind, Outcome, Trap};
 use crate::frame::Shape;
 use crate::graph::{Graph, NodeId};
@@ -55,12 +55,13 @@ impl<'a, 'o> Worker<'a, 'o> {
         graph: Graph<'a>,
         shared: &'a mut Vec<Row>,
         options: &Options,
+        workshop: Option<&'a Workshop>,
         observer: Option<&'o mut dyn Observer>,
     ) -> Self {
         let shape = graph.shape;
         Self {
             memory: Memory::new(graph.map, shared),
-            code: Code::new(graph, options),
+            code: Code::new(graph, options, workshop),
             shape,
             barriers: Barriers::default(),
             waves: Vec::new(),

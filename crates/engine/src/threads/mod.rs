@@ -5,6 +5,7 @@
 mod settle;
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -15,7 +16,7 @@ use lanesmith_ir::Crew;
 use settle::{Cores, make_room, parents_blocks};
 
 /// A thread that waits stays awake for this long.
-const PATIENCE: Duration = Duration::from_micros(300);
+const PATIENCE: Duration = Duration::from_millis(1);
 
 type Job<'j> = &'j (dyn Fn() + Sync);
 
@@ -115,18 +116,23 @@ impl Board {
     }
 
     fn wait_until(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let start = Instant::now();
-        while start.elapsed() < PATIENCE {
-            let changes = self.changes.load(Relaxed);
-            if is_ready(&self.lock()) {
-                break;
-            }
-            while self.changes.load(Relaxed) == changes && start.elapsed() < PATIENCE {
-                thread::yield_now();
-            }
-        }
+        let seen = Cell::new(None);
+        let has_changed = || seen.replace(Some(self.changes.load(Relaxed))) != seen.get();
+        spin_until(|| has_changed() && is_ready(&self.lock()));
         self.changed.wait_while(self.lock(), |state| !is_ready(state)).unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Waits without sleeping, but not for long. Says whether that was enough.
+pub fn spin_until(is_ready: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while !is_ready() {
+        if start.elapsed() > PATIENCE {
+            return false;
+        }
+        thread::yield_now();
+    }
+    true
 }
 
 #[cfg(test)]

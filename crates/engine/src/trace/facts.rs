@@ -6,7 +6,7 @@ use lanesmith_ir::{BitOp, Int, IntOp, Op, Relation};
 
 const SIGN: u32 = 1 << 31;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Facts {
     /// Unsigned bounds.
     pub min: u32,

@@ -16,7 +16,7 @@ const PATIENT_REVISIONS: u32 = 6;
 const LAST_REVISION: u32 = 24;
 
 /// What is known about one register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Known {
     /// These hold in every lane.
     pub facts: Facts,
@@ -43,7 +43,7 @@ impl Known {
 }
 
 /// In the order of the registers.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Knowledge(Vec<(Reg, Known)>);
 
 impl FromIterator<(Reg, Known)> for Knowledge {

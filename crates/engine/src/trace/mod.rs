@@ -32,7 +32,7 @@ use crate::frame::Shape;
 use crate::graph::{Graph, NodeId};
 
 /// What a trace knows about the mask.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MaskKind {
     Full,
     Partial,
@@ -53,7 +53,7 @@ impl MaskKind {
 }
 
 /// Which trace a wave needs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Entry {
     pub head: NodeId,
     pub kind: MaskKind,

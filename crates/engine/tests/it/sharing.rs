@@ -1,4 +1,4 @@
-//! Threads lift stretches of code for each other, from starts that are only guessed.
+//! Threads lift and compile code for each other.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -24,9 +24,9 @@ enum Statement {
 }
 
 /// Statements of several lengths, each with its address. Between their starts lie others, which must not run.
-struct Code(Vec<(u64, Statement)>);
+struct Script(Vec<(u64, Statement)>);
 
-impl Code {
+impl Script {
     fn new(rng: &mut Rng, mut statements: Vec<Statement>) -> Self {
         statements.extend([Statement::Mix(0); 100]);
         let addresses = std::iter::successors(Some(0), |address| Some(address + rng.u64(1..4)));
@@ -50,7 +50,7 @@ impl Code {
     }
 }
 
-impl Program for &Code {
+impl Program for &Script {
     fn machine(&self) -> Machine {
         Machine { lanes: 32, vector_registers: 200, scalar_registers: 1, divergence: Divergence::Mask, lockstep: true }
     }
@@ -114,7 +114,7 @@ fn long_code_runs_alike_on_any_number_of_threads() {
             _ => Statement::Mix(rng.u32(..)),
         };
         let statements = (0..rng.usize(..1500)).map(|_| statement(rng)).collect();
-        let code = Code::new(rng, statements);
+        let code = Script::new(rng, statements);
         let setup = Setup { grid: [8, 1, 1], output_words: 256, ..Setup::group_of(32) };
         let expected: Vec<_> = (0..256).map(|item| code.hash(item, code.0.len() - 1)).collect();
         for threads in [1, 2, 5].into_iter().filter_map(NonZeroUsize::new) {
@@ -126,7 +126,43 @@ fn long_code_runs_alike_on_any_number_of_threads() {
 
 #[test]
 fn code_that_the_guest_can_write_is_lifted_again() {
-    let code = Code::new(&mut Rng::with_seed(1), vec![Statement::Mix(5), Statement::Rewrite, Statement::MixCode]);
+    let code = Script::new(&mut Rng::with_seed(1), vec![Statement::Mix(5), Statement::Rewrite, Statement::MixCode]);
     let output = Setup::group_of(32).run_program(&Options::default(), &code).unwrap();
     assert_eq!(output, (0..32).map(|item| code.hash(item, code.0.len() - 1)).collect::<Vec<_>>());
+}
+
+/// Two work-groups wait for each other, so each has a thread. They then come to one loop by different ways.
+#[test]
+fn threads_share_compiled_code_only_where_it_is_the_same() {
+    let (factor, round, flag) =
+        (Reg::Scalar(0), Reg::Scalar(1), |b: &Builder, group| element(b, OUTPUT, b.add(group, 64)));
+    let access = Access { sync: Some((Order::Relaxed, Scope::Device)), ..word(Space::Global) };
+    for (factors, has_extra_exit) in [([5, 5], false), ([5, 9], false), ([5, 5], true)] {
+        let code: Code = &|at, b| {
+            let group = b.builtin(Builtin::GroupId(0));
+            let jump_if = |condition, to| (b.guard(condition), b.jump(to)).1;
+            match at {
+                0 => b.store(access, flag(b, group), &[1.into()]),
+                1 => jump_if(b.eq(b.load(access, flag(b, b.xor(group, 1)))[0], 0), 1),
+                2 => jump_if(b.eq(group, 0), 5),
+                3 => jump_if(b.eq(group, 1), 7),
+                5 | 8 => b.write(factor, factors[usize::from(at == 8)]),
+                6 | 9 => b.jump(10),
+                7 if has_extra_exit => jump_if(b.eq(b.read(v(1)), b.builtin(Builtin::LiveLanes)), 4),
+                10 => b.write(v(0), b.add(b.mul(b.read(v(0)), b.read(factor)), item(b))),
+                11 => b.write(round, b.add(b.read(round), 1)),
+                12 => jump_if(b.below(b.read(round), 3), 10),
+                13 => {
+                    b.store(word(Space::Global), element(b, OUTPUT, b.add(b.mul(group, 32), item(b))), &[b.read(v(0))])
+                }
+                7 => {}
+                _ => b.flow(Flow::Exit),
+            }
+        };
+        let setup = Setup { grid: [2, 1, 1], output_words: 66, ..Setup::group_of(32) };
+        let options = Options { threads: NonZeroUsize::new(2).unwrap(), tier: Tier::Compiled, ..Options::default() };
+        let expected =
+            factors.into_iter().flat_map(|factor| (0..32).map(move |lane| lane * (factor * factor + factor + 1)));
+        assert_eq!(setup.run(&options, code).unwrap()[..64], expected.collect::<Vec<_>>());
+    }
 }
