@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Prints how much faster two threads run each benchmark than one, beside how much faster the machine can be.
 
-The machine's own gain is that of two separate one-thread launches at once, which share no work. Translating, which each
-thread does for itself, is timed as a launch of one work-group with all its code compiled. Times are the best of runs
-that take turns. Needs clang and lld with the AMDGPU target, NVIDIA's nvcc and nvdisasm, and numpy.
+The machine's own gain is that of two separate one-thread launches at once, which share no work. Translating is timed as
+a launch of one work-group with all its code compiled. Times are the best of runs that take turns. Needs clang and lld
+with the AMDGPU target, NVIDIA's nvcc and nvdisasm, and numpy.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 //! Runs lifted GPU code on the host. The engine knows no instruction set.
 //!
-//! Code is lifted on demand into a graph (`graph`). Each thread runs whole work-groups, whose waves take turns
+//! Code is lifted into a graph (`graph`). Each thread runs whole work-groups, whose waves take turns
 //! (`schedule`). A wave's code runs on one of the [`Tier`]s, which give the same results.
 //!
 //! Internal to lanesmith: this crate has no stable interface.

@@ -127,6 +127,9 @@ pub enum Cache {
 #[derive(Clone, Copy)]
 pub struct Label(usize);
 
+/// About as much as the code of a short trace.
+const USUAL_BYTES: usize = 2048;
+
 pub struct Assembler {
     code: Vec<u8>,
     /// Whether vectors are 512 bits.
@@ -138,7 +141,7 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(wide: bool) -> Self {
-        Self { code: Vec::new(), wide, labels: Vec::new(), jumps: Vec::new() }
+        Self { code: Vec::with_capacity(USUAL_BYTES), wide, labels: Vec::new(), jumps: Vec::new() }
     }
 
     pub fn vector_bytes(&self) -> u32 {

@@ -8,7 +8,7 @@ use lanesmith_gcn::{
     Encoding, Generation, Inst, Modifier, Operand, Row, Slot, Target, Traits, Type, decode, rows, sreg,
 };
 use lanesmith_gcn_lift::{GcnSnippet, refusal};
-use lanesmith_ir::Reg;
+use lanesmith_ir::{Builder, CodeReader, Location, Program, Reg};
 
 use crate::harness::{TIERS, evaluate};
 
@@ -139,6 +139,32 @@ fn mutated_instructions_do_the_same_on_every_tier() {
         finished += u64::from(reference.is_ok());
     }
     assert!(finished > rounds / 3, "only {finished} instructions ran without a fault");
+}
+
+struct Words([u32; 10]);
+
+impl CodeReader for Words {
+    fn read(&self, address: u64, bytes: &mut [u8]) -> usize {
+        let all = self.0.map(u32::to_le_bytes);
+        bytes.iter_mut().zip(all.as_flattened().iter().skip(address as usize)).map(|(to, from)| *to = *from).count()
+    }
+}
+
+/// Code is lifted ahead from guessed starts, so a literal or data after a kernel is taken for an instruction too.
+#[test]
+fn any_words_lift_or_are_refused_in_any_state() {
+    let rounds = std::env::var("LANESMITH_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
+    let rng = &mut fastrand::Rng::with_seed(3);
+    for target in targets() {
+        let snippet = GcnSnippet::new(target.generation.first_gpu(), target.wave32, Vec::new(), None).unwrap();
+        let lifts = |rng: &mut fastrand::Rng| {
+            let words = Words(std::array::from_fn(|_| rng.u32(..) & [!0, rng.u32(..) | 0xff << 24][rng.usize(..2)]));
+            let (at, b) = (Location { address: 0, state: rng.u32(..) & rng.u32(..) }, Builder::default());
+            snippet.lift(at, &words, &b).map(|next| b.finish_tidily(next)).is_ok()
+        };
+        let lifted = (0..rounds).filter(|_| lifts(rng)).count();
+        assert!((rounds / 4..rounds).contains(&lifted), "{lifted} lifted on {target:?}");
+    }
 }
 
 fn coverage() -> String {

@@ -3,8 +3,8 @@
 //! Each access has a [`Window`] onto the memory that it used last. The code checks that all that the wave is about to
 //! touch lies inside. If not, the interpreter makes the access, and moves the window. Addresses with a known stride
 //! take one check (`strided`), and so do those that turn out to have the stride that they had before. Others are
-//! examined as vectors (`examine`), and then moved a vector at a time if they lie close together, or else lane by
-//! lane (`scattered`).
+//! examined as vectors (`examine`). Elements that lie close together are then moved a vector at a time (`vectors`,
+//! `narrow`), and the rest lane by lane (`scattered`).
 
 mod examine;
 mod narrow;
