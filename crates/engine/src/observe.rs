@@ -71,6 +71,8 @@ pub enum ExtentKind {
 pub struct WaveView<'a> {
     pub(crate) graph: &'a Graph<'a>,
     pub(crate) wave: &'a Wave,
+    /// The one that the wave is at.
+    pub(crate) instruction: &'a Instruction,
     pub(crate) memory: &'a Memory<'a>,
 }
 
@@ -125,7 +127,7 @@ impl WaveView<'_> {
     /// Its last steps may write the flow's operands to a few registers that are numbered after the guest's.
     #[inline]
     pub fn instruction(&self) -> &Instruction {
-        self.graph[self.wave.path.node].instruction()
+        self.instruction
     }
 
     pub fn describe(&self) -> Description {

@@ -145,7 +145,9 @@ impl Stepper {
         let recipe = self.by_node[id.index()].get_or_insert_with(|| Box::new(Recipe::new(id, node, shape, self.level)));
         let halted = |wave: &Wave| Trap::new(FaultKind::Stopped, "stopped", id, wave.path.mask);
         if let Some(observer) = &mut observer {
-            observer.before(&WaveView { graph, wave, memory }).map_err(|_| halted(wave))?;
+            observer
+                .before(&WaveView { graph, wave, instruction: node.instruction(), memory })
+                .map_err(|_| halted(wave))?;
         }
         let (part, parts) = (Part { lanes: wave.path.mask, for_wave: true }, &mut self.parts);
         let mut run = Run { id, graph, node, shape, recipe, part, wave };
@@ -234,7 +236,8 @@ impl Run<'_> {
     }
 
     fn event<'e>(&'e self, memory: &'e Memory, parts: &'e [Part]) -> Event<'e> {
-        Event { wave: WaveView { graph: self.graph, wave: self.wave, memory }, recipe: self.recipe, parts }
+        let wave = WaveView { graph: self.graph, wave: self.wave, instruction: self.node.instruction(), memory };
+        Event { wave, recipe: self.recipe, parts }
     }
 
     #[inline(always)]

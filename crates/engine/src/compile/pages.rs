@@ -1,6 +1,6 @@
 //! Memory for compiled code. A page is writable until it is filled and executable afterwards, never both.
 //!
-//! Pages are mapped, protected and unmapped many at a time, since each such call to the system interrupts the other threads.
+//! Pages are mapped, protected and unmapped many at a time, since each such call interrupts the other threads.
 
 use std::rc::Rc;
 

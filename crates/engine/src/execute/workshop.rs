@@ -1,6 +1,6 @@
 //! Lets a launch's threads compile for each other.
 //!
-//! They all start on the same code at the same time, so they come to have the same plans and want them compiled at once.
+//! They start on the same code at the same time, so they have the same plans and want them compiled at once.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

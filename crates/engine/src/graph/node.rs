@@ -1,5 +1,7 @@
 //! One guest instruction in the graph.
 
+use std::sync::OnceLock;
+
 use lanesmith_ir::{Builtin, Flow, Inst, Instruction, JumpKind, Location, Reg, Target, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -71,7 +73,14 @@ impl Barrier {
 #[derive(Clone)]
 enum Code<'a> {
     Shared(&'a [Inst]),
-    Own(Box<Instruction>),
+    Own(Box<Own>),
+}
+
+#[derive(Clone)]
+struct Own {
+    instruction: Instruction,
+    /// For each step, whether its result is uniform. Observers ask again and again.
+    uniform: OnceLock<Box<[bool]>>,
 }
 
 /// What a node holds until it is explored.
@@ -129,7 +138,7 @@ impl<'a> Node<'a> {
         let (action, operands) = lower(&instruction.flow, target, shape);
         instruction.steps.extend(operands.iter().map(|&(reg, value)| Inst::Write(reg, value)));
         (self.location, self.operand_count) = (at, operands.len() as u8);
-        self.set(Code::Own(Box::new(instruction)), action, next);
+        self.set(Code::Own(Box::new(Own { instruction, uniform: OnceLock::new() })), action, next);
     }
 
     pub(super) fn borrow(&mut self, steps: &'a [Inst], next: NodeId) {
@@ -148,14 +157,14 @@ impl<'a> Node<'a> {
     pub fn steps(&self) -> &[Inst] {
         match &self.code {
             Code::Shared(steps) => steps,
-            Code::Own(instruction) => &instruction.steps,
+            Code::Own(own) => &own.instruction.steps,
         }
     }
 
     /// The whole instruction, which a graph for an observer has of each node, and any graph of one with an action.
     #[inline]
     pub fn instruction(&self) -> &Instruction {
-        if let Code::Own(instruction) = &self.code { instruction } else { &NOTHING }
+        if let Code::Own(own) = &self.code { &own.instruction } else { &NOTHING }
     }
 
     /// The flow registers that the action reads.
@@ -194,9 +203,10 @@ impl<'a> Node<'a> {
 
     /// Whether the value is the same in all lanes by the way it is made.
     pub fn is_uniform(&self, value: Value) -> bool {
-        match value {
-            Value::Const(_) => true,
-            Value::Result(step) => uniform_steps(&self.steps()[..=step as usize])[step as usize],
+        let Value::Result(step) = value else { return true };
+        match &self.code {
+            Code::Shared(steps) => uniform_steps(&steps[..=step as usize])[step as usize],
+            Code::Own(own) => own.uniform.get_or_init(|| uniform_steps(self.steps())[..].into())[step as usize],
         }
     }
 }

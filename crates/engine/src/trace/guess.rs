@@ -1,4 +1,4 @@
-//! Takes it that the high words of addresses are what they nearly always are, and that a wave is not at the grid's edge.
+//! Takes it that the high words of addresses are the usual ones, and that a wave is not at the grid's edge.
 //!
 //! A guess rests only on what the frame holds when the trace starts, so the trace checks all of its guesses before it
 //! does anything. A wave for which one fails goes on in *wary* traces, which make none.

@@ -69,7 +69,7 @@ impl Compiler {
             2 if stride.bits() % 2 == 1 => (Layout::OddHalves, 1),
             bytes => (Layout::Covered(bytes), bytes.into()),
         };
-        // Words that lie together in each lane are as quickly transposed, when there are many or the lanes are far apart.
+        // Where each lane has many words, or the lanes are far apart, it is as quick to transpose.
         let most = match job.site.words().len() {
             1 if self.asm.wide => 4,
             2 | 3 if self.asm.wide => 3,
