@@ -36,7 +36,7 @@ pub enum Layout {
 }
 
 impl Layout {
-    /// One of the layouts that a single instruction reads.
+    /// One of the layouts that need no general permutation.
     pub fn plain(stride: &Stride, bytes: u8, chunk_lanes: u32) -> Option<Self> {
         match (stride.step_within(chunk_lanes), bytes) {
             (Some(0), _) => Some(Self::Same(bytes.min(4))),

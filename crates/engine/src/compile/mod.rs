@@ -72,10 +72,9 @@ pub fn can_compile(level: Level) -> bool {
 
 /// `head` is the plan's first node.
 pub fn compile(plan: &Plan, head: NodeId, graph: &Graph) -> Image {
-    let level = plan.level;
     let mut compiler = Compiler::new(plan, head, graph);
     let entry = compiler.prologue();
-    let mut run = Run::new(level, compiler.lanes);
+    let mut run = Run::new(plan.level, compiler.lanes);
     run.reserve(plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
         compiler.step = index;

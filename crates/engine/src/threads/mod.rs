@@ -117,7 +117,11 @@ impl Board {
 
     fn wait_until(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
         let seen = Cell::new(None);
-        let has_changed = || seen.replace(Some(self.changes.load(Relaxed))) != seen.get();
+        // Looking only after a change leaves the lock to the threads that have work.
+        let has_changed = || {
+            let now = Some(self.changes.load(Relaxed));
+            seen.replace(now) != now
+        };
         spin_until(|| has_changed() && is_ready(&self.lock()));
         self.changed.wait_while(self.lock(), |state| !is_ready(state)).unwrap_or_else(PoisonError::into_inner)
     }
