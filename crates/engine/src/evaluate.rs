@@ -3,6 +3,7 @@
 use lanesmith_ir::{Layout, Program, Reg};
 use lanesmith_lanes::with_ieee_mode;
 
+use crate::execute::Workshop;
 use crate::frame::{Frame, Shape, fixed};
 use crate::graph::{Graph, Purpose, RegSet};
 use crate::memory::AddressMap;
@@ -56,9 +57,14 @@ impl Evaluator<'_> {
         let mut copies = AddressMap::writable_copies(layout);
         let map = AddressMap::new(layout, &mut copies, &[], true);
         with_ieee_mode(|| {
-            let mut shared = Vec::new();
-            let worker =
-                Worker::new(Graph::new(program, shape, &map, Purpose::Evaluation), &mut shared, options, None, None);
+            let (mut shared, workshop) = (Vec::new(), Workshop::default());
+            let worker = Worker::new(
+                Graph::new(program, shape, &map, Purpose::Evaluation),
+                &mut shared,
+                options,
+                &workshop,
+                None,
+            );
             use_it(&mut Evaluator { worker, shape, options, registers: RegSet::full(&shape).iter().collect() })
         })
     }

@@ -126,8 +126,7 @@ impl<'a> Queue<'a> {
 
     /// One thread's part.
     fn work(&self, graph: Graph, observer: Option<&mut dyn Observer>) -> Result<(), Box<Fault>> {
-        let workshop = (self.threads > 1).then_some(&self.workshop);
-        with_ieee_mode(|| self.drain(Worker::new(graph, &mut Vec::new(), self.options, workshop, observer)))
+        with_ieee_mode(|| self.drain(Worker::new(graph, &mut Vec::new(), self.options, &self.workshop, observer)))
     }
 
     /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that all end together.

@@ -1,7 +1,5 @@
 //! Watching a launch. Observers see the stepper, so they cost the other tiers nothing.
 
-use std::cell::Cell;
-
 use lanesmith_ir::{
     Access, Address, CodeReader, Description, Instruction, Launch, Location, Machine, Prepared, Program, Reg, Space,
     Value,
@@ -9,7 +7,7 @@ use lanesmith_ir::{
 
 use crate::frame::{Source, fixed, join};
 use crate::graph::{Graph, NodeId};
-use crate::memory::{Area, Memory, Spot};
+use crate::memory::{Area, Hint, Memory, Spot};
 use crate::schedule::Wave;
 use crate::step::{Part, Recipe};
 
@@ -202,7 +200,7 @@ impl WaveView<'_> {
     #[inline]
     pub fn extent(&self, space: Space, address: u64) -> Option<Extent> {
         let map = self.memory.map;
-        let (area, start) = map.area(space, address, &Cell::new(0))?;
+        let (area, start) = map.area(space, address, &Hint::default())?;
         let (kind, bytes) = match area {
             Area::Region(region) if region.buffer.is_writable() => (ExtentKind::Global, region.buffer.len() as u64),
             Area::Region(region) => (ExtentKind::ReadOnly, region.buffer.len() as u64),

@@ -2,11 +2,11 @@
 //! meeting that is the next wave's.
 
 use std::mem::offset_of;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::native::{Context, HANDED_OVER};
 use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
-use super::{CONTEXT, Compiler, Link, ROWS, SCALARS};
+use super::{CONTEXT, Compiler, Link, ROWS, SCALARS, WINDOWS};
 use crate::frame::{Source, fixed};
 use crate::schedule::{Meeting, TURN, Wave};
 use crate::trace::{Exit, MaskKind, NextMask, Route, Split};
@@ -28,7 +28,7 @@ macro_rules! berth {
 
 impl Compiler {
     /// An exit that is taken unless its lanes are none.
-    pub(super) fn side_exit(&mut self, exit: &Rc<Exit>) {
+    pub(super) fn side_exit(&mut self, exit: &Arc<Exit>) {
         let (own, state) = (exit.clone(), (self.copies, self.step));
         let leave = self.detour(move |compiler| {
             (compiler.copies, compiler.step) = state;
@@ -39,7 +39,7 @@ impl Compiler {
         self.jump_unless_zero(exit.lanes, leave);
     }
 
-    pub(super) fn leave(&mut self, exit: &Rc<Exit>) {
+    pub(super) fn leave(&mut self, exit: &Arc<Exit>) {
         if let Some(route) = exit.way.route {
             let to_scheduler = self.asm.label();
             self.require_no_scheduling(exit, route, to_scheduler);
@@ -57,7 +57,7 @@ impl Compiler {
         self.asm.jump(self.epilogue);
     }
 
-    fn require_no_scheduling(&mut self, exit: &Rc<Exit>, route: Route, otherwise: Label) {
+    fn require_no_scheduling(&mut self, exit: &Arc<Exit>, route: Route, otherwise: Label) {
         if route.takes_fuel {
             let fuel = self.scalar(fixed::FUEL);
             self.asm.alu_immediate(Size::Word, Alu::Sub, fuel, 1);
@@ -226,7 +226,8 @@ impl Compiler {
         self.asm.load(Size::Quad, SCALARS, berth!(scalars));
     }
 
-    pub(super) fn take_first_frame(&mut self) {
+    pub(super) fn take_context(&mut self) {
+        self.asm.load(Size::Quad, WINDOWS, context!(windows));
         self.asm.load(Size::Quad, WAVE, context!(wave));
         self.take_frame();
     }

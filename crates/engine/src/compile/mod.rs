@@ -36,14 +36,15 @@ mod stores;
 mod x86;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use copies::Copies;
 use lanesmith_lanes::{Level, ROW, Row};
 pub use link::Link;
 use live::Liveness;
 use load::Guest;
-use native::Blank;
 pub use native::{Berth, Compiled, Host, Image};
+pub use pages::Pages;
 use run::Run;
 use rustc_hash::FxHashMap;
 use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
@@ -52,7 +53,7 @@ use crate::frame::Source;
 use crate::graph::{Graph, NodeId};
 use crate::trace::{Plan, Step, VectorStep};
 
-// What the registers that calls preserve hold. The first three stay from trace to trace.
+// What the registers that calls preserve hold. The first four stay from trace to trace.
 const ROWS: Gpr = Gpr::RBX;
 const SCALARS: Gpr = Gpr::RBP;
 const CONTEXT: Gpr = Gpr::R12;
@@ -71,9 +72,9 @@ pub fn can_compile(level: Level) -> bool {
 }
 
 /// `head` is the plan's first node.
-pub fn compile(plan: &Plan, head: NodeId, graph: &Graph) -> Image {
+pub fn compile(plan: &Arc<Plan>, head: NodeId, graph: &Graph) -> Image {
     let mut compiler = Compiler::new(plan, head, graph);
-    let entry = compiler.prologue();
+    let (body, pool_address) = compiler.prologue();
     let mut run = Run::new(plan.level, compiler.lanes);
     run.reserve(plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
@@ -85,7 +86,7 @@ pub fn compile(plan: &Plan, head: NodeId, graph: &Graph) -> Image {
             }
         }
     }
-    compiler.finish(entry)
+    compiler.finish(body, pool_address)
 }
 
 /// Whether the step's code finds its operands in host registers too, and calls nothing that reads the frame.
@@ -135,10 +136,10 @@ type Detour = Box<dyn FnOnce(&mut Compiler)>;
 struct Replay {
     label: Label,
     first_step: usize,
-    first_window: u32,
 }
 
 struct Compiler {
+    plan: Arc<Plan>,
     asm: Assembler,
     level: Level,
     lanes: u32,
@@ -151,12 +152,10 @@ struct Compiler {
     first_spill_row: u32,
     /// The first of the rows that hold nothing from one step to the next.
     spare_row: u32,
-    /// How many accesses there have been. Each has a window.
-    windows: u32,
-    /// How much of the table of links the code reads.
+    /// How much of the tables of links and of windows the code reads.
     links: usize,
+    windows: usize,
     replay: Option<Replay>,
-    blanks: Vec<(usize, Blank)>,
     has_private_memory: bool,
     /// Whether one thread runs the whole launch.
     alone: bool,
@@ -171,10 +170,11 @@ struct Compiler {
 }
 
 impl Compiler {
-    fn new(plan: &Plan, head: NodeId, graph: &Graph) -> Self {
+    fn new(plan: &Arc<Plan>, head: NodeId, graph: &Graph) -> Self {
         let level = plan.level;
         let mut asm = Assembler::new(level.has_avx512());
         Self {
+            plan: plan.clone(),
             epilogue: asm.label(),
             asm,
             level,
@@ -189,7 +189,6 @@ impl Compiler {
             links: 0,
             replay: None,
             has_private_memory: graph.map.private_bytes > 0,
-            blanks: Vec::new(),
             alone: graph.map.alone,
             is_loop: graph[head].is_loop_head,
             detours: Vec::new(),
@@ -199,22 +198,15 @@ impl Compiler {
         }
     }
 
-    /// Says where the body starts.
-    fn prologue(&mut self) -> usize {
+    /// Says where the body starts, and where it has room for the address of its constants.
+    fn prologue(&mut self) -> (usize, usize) {
         SAVED.into_iter().for_each(|register| self.asm.push(register));
         self.asm.load(Size::Quad, CONTEXT, Gpr::RDI);
-        self.take_first_frame();
-        let body = self.asm.position();
-        self.load_blank(WINDOWS, Blank::Windows);
-        self.load_blank(POOL, Blank::Pool);
-        body
+        self.take_context();
+        (self.asm.position(), self.asm.load_unknown_address(POOL))
     }
 
-    fn load_blank(&mut self, to: Gpr, blank: Blank) {
-        self.blanks.push((self.asm.load_unknown_address(to), blank));
-    }
-
-    fn finish(mut self, body: usize) -> Image {
+    fn finish(mut self, body: usize, pool_address: usize) -> Image {
         while let Some(detour) = self.detours.pop() {
             self.copies.clear();
             detour(&mut self);
@@ -225,8 +217,10 @@ impl Compiler {
         self.asm.ret();
         self.pool.resize(self.pool.len().next_multiple_of(ROW), 0);
         let pool: Vec<Row> = self.pool.as_chunks().0.iter().copied().map(Row).collect();
-        let Self { asm, blanks, rows, scalars, links, .. } = self;
-        Image { code: asm.finish(), body, blanks, pool, rows, scalars, links }
+        let Self { plan, asm, rows, scalars, links, windows, .. } = self;
+        let mut code = asm.finish();
+        code[pool_address..][..8].copy_from_slice(&(pool.as_ptr().expose_provenance() as u64).to_le_bytes());
+        Image { code, body, _data: (plan, pool), rows, scalars, links, windows, installed: Default::default() }
     }
 
     fn row(&mut self, row: u32) -> Mem {
@@ -301,12 +295,12 @@ impl Compiler {
     fn end_run(&mut self, run: &mut Run) {
         let end = self.step;
         self.emit_run(&run.take(|row| self.live.before(end, Source::Row(row))));
-        let Some(Replay { label, first_step, first_window }) = self.replay.take() else { return };
+        let Some(Replay { label, first_step }) = self.replay.take() else { return };
         let done = self.asm.here();
         self.copies.clear();
         self.detours.push(Box::new(move |compiler| {
             compiler.asm.bind(label);
-            compiler.call_steps(first_step..end, Some(first_window));
+            compiler.call_steps(first_step..end, true);
             compiler.asm.jump(done);
         }));
     }
@@ -358,17 +352,17 @@ impl Compiler {
     }
 
     fn call_step(&mut self, index: usize) {
-        self.call_steps(index..index + 1, None);
+        self.call_steps(index..index + 1, false);
     }
 
-    /// Has the interpreter run steps, and move their windows, from that one on. A fault leaves the trace.
-    fn call_steps(&mut self, steps: Range<usize>, window: Option<u32>) {
+    /// Has the interpreter run steps, and perhaps move their windows. A fault leaves the trace.
+    fn call_steps(&mut self, steps: Range<usize>, moves_windows: bool) {
         self.asm.vzeroupper();
         self.asm.load(Size::Quad, Gpr::RDI, CONTEXT);
-        self.load_blank(Gpr::RSI, Blank::Steps);
+        self.asm.load_immediate(Gpr::RSI, Arc::as_ptr(&self.plan).expose_provenance() as u64);
         self.asm.load_immediate(Gpr::RDX, steps.start as u64);
         self.asm.load_immediate(Gpr::RCX, steps.len() as u64);
-        self.asm.load_immediate(Gpr::R8, window.unwrap_or(u32::MAX).into());
+        self.asm.load_immediate(Gpr::R8, moves_windows.into());
         self.asm.load_immediate(Gpr::RAX, native::steps_routine());
         self.asm.call(Gpr::RAX);
         self.asm.test(Gpr::RAX, Gpr::RAX);

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use lanesmith_lanes::{Level, Row};
 
@@ -25,25 +25,32 @@ type Links = Rc<RefCell<Vec<u64>>>;
 pub struct Host {
     pub level: Level,
     links: Links,
+    /// By the number that each access has.
+    windows: Vec<Cell<Window>>,
     /// How much of a frame any of them touches: rows, scalars, and rows of private memory.
     needs: Cell<[usize; 3]>,
     /// It rises whenever the needs do.
     generation: Cell<u32>,
-    pages: RefCell<Pages>,
 }
 
 impl Host {
     pub fn new(level: Level) -> Self {
         let links = Rc::new(RefCell::new(vec![0; Link::NOWHERE.index() + 1]));
-        Self { level, links, needs: Cell::default(), generation: Cell::new(1), pages: RefCell::default() }
+        Self { level, links, windows: Vec::new(), needs: Cell::default(), generation: Cell::new(1) }
     }
 
-    /// Each image must be that of its plan. `None` if the system gives no executable memory.
-    pub fn install(&self, images: Vec<Arc<Image>>, plans: &[&Rc<Plan>]) -> Option<Vec<Compiled>> {
-        let data: Vec<_> = images.into_iter().zip(plans).map(|(image, plan)| (image, Steps::new(plan))).collect();
-        let pieces: Vec<_> = data.iter().map(|(image, steps)| image.code_for(steps)).collect();
-        let code = self.pages.borrow_mut().fill(&pieces)?;
-        Some(data.into_iter().zip(code).map(|(data, code)| Compiled::new(data, code, self)).collect())
+    /// `None` if the image is not installed.
+    pub fn adopt(&mut self, image: &Arc<Image>) -> Option<Compiled> {
+        let start = image.installed.get()?.start();
+        self.need([image.rows as usize, image.scalars as usize, 0]);
+        grow(&mut self.links.borrow_mut(), image.links);
+        self.windows.resize(image.windows.max(self.windows.len()), Cell::default());
+        Some(Compiled { start, image: image.clone(), links: self.links.clone(), incoming: RefCell::default() })
+    }
+
+    /// Their numbers are about to go to other accesses.
+    pub fn close_windows(&mut self) {
+        self.windows.fill(Cell::default());
     }
 
     fn need(&self, more: [usize; 3]) {
@@ -113,64 +120,43 @@ impl Berth {
     }
 }
 
-/// A plan as the compiler leaves it. Any thread that has the plan can install it.
+/// A plan as host code, for any thread that has the plan.
 pub struct Image {
     pub(super) code: Vec<u8>,
     /// Where links lead: past the prologue.
     pub(super) body: usize,
-    /// Where the code has room for an address.
-    pub(super) blanks: Vec<(usize, Blank)>,
-    pub(super) pool: Vec<Row>,
-    /// How much of a frame the code touches, and of the table of links.
+    /// The code holds the addresses of its plan and of its constants.
+    pub(super) _data: (Arc<Plan>, Vec<Row>),
+    /// How much of a frame the code touches, and of the tables of links and of windows.
     pub(super) rows: u32,
     pub(super) scalars: u32,
     pub(super) links: usize,
-}
-
-pub(super) enum Blank {
-    Pool,
-    Steps,
-    Windows,
+    pub(super) windows: usize,
+    pub(super) installed: OnceLock<Executable>,
 }
 
 impl Image {
-    fn code_for(&self, steps: &Steps) -> Vec<u8> {
-        let mut code = self.code.clone();
-        for (at, blank) in &self.blanks {
-            let address = match blank {
-                Blank::Pool => self.pool.as_ptr().expose_provenance(),
-                Blank::Steps => std::ptr::from_ref(steps).expose_provenance(),
-                Blank::Windows => steps.windows.as_ptr().expose_provenance(),
-            };
-            code[*at..][..8].copy_from_slice(&(address as u64).to_le_bytes());
+    pub fn is_installed(&self) -> bool {
+        self.installed.get().is_some()
+    }
+
+    /// Makes those executable that are not yet, if the system allows it.
+    pub fn install(images: &[&Arc<Self>], pages: &mut Pages) {
+        let new: Vec<_> = images.iter().filter(|image| !image.is_installed()).collect();
+        let pieces: Vec<_> = new.iter().map(|image| &image.code[..]).collect();
+        for (code, image) in pages.fill(&pieces).into_iter().flatten().zip(new) {
+            image.installed.get_or_init(|| code);
         }
-        code
     }
 }
 
-/// What the code works with.
-struct Steps {
-    plan: Rc<Plan>,
-    /// For each step that reaches memory, in order.
-    windows: Vec<Cell<Window>>,
-}
-
-impl Steps {
-    fn new(plan: &Rc<Plan>) -> Rc<Self> {
-        let accesses = plan.steps.iter().filter(|step| matches!(step, Step::Memory { .. }));
-        Rc::new(Self { plan: plan.clone(), windows: accesses.map(|_| Cell::default()).collect() })
-    }
-}
-
-/// A plan as host code.
+/// An image that one thread runs.
 pub struct Compiled {
-    code: Executable,
-    body: usize,
+    start: *const u8,
+    image: Arc<Image>,
     links: Links,
     /// The links that lead here. They are cut before the code goes.
     incoming: RefCell<Vec<Link>>,
-    /// The code holds their addresses.
-    _data: (Arc<Image>, Rc<Steps>),
 }
 
 /// The state of one run.
@@ -182,6 +168,7 @@ pub(super) struct Context<'c, 'm> {
     pub meeting: Meeting,
     pub groups_left: u32,
     pub links: *const u64,
+    pub windows: *const Cell<Window>,
     /// A copy of the host's.
     pub generation: u32,
     host: &'c Host,
@@ -190,15 +177,9 @@ pub(super) struct Context<'c, 'm> {
 }
 
 impl Compiled {
-    fn new((image, steps): (Arc<Image>, Rc<Steps>), code: Executable, host: &Host) -> Self {
-        host.need([image.rows as usize, image.scalars as usize, 0]);
-        grow(&mut host.links.borrow_mut(), image.links);
-        Self { code, body: image.body, links: host.links.clone(), incoming: RefCell::default(), _data: (image, steps) }
-    }
-
     /// Makes the link lead here.
     pub fn receive(&self, link: Link) {
-        let (body, links) = ((self.code.start().expose_provenance() + self.body) as u64, &mut self.links.borrow_mut());
+        let (body, links) = ((self.start.expose_provenance() + self.image.body) as u64, &mut self.links.borrow_mut());
         grow(links, link.index() + 1);
         if std::mem::replace(&mut links[link.index()], body) != body {
             self.incoming.borrow_mut().push(link);
@@ -220,17 +201,19 @@ impl Compiled {
             meeting,
             groups_left,
             links: links.as_ptr(),
+            windows: host.windows.as_ptr(),
             generation,
             host,
             memory,
             trap: None,
         };
         // SAFETY: the pages hold a whole function of this type, in instructions that the host has.
-        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.code.start()) };
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.start) };
         // SAFETY: a link leads only to living code of the same host. That runs only waves of the slice whose frames
         // were fitted in this generation, and no step reallocates their rows or scalars. It touches those; its own
-        // data; and what its windows cover. Those show the wave's private memory, or else the launch's buffers and
-        // this thread's shared memory, which outlive the code, and which Rust reaches only by atomic accesses.
+        // data; its windows, which the host has had since it adopted the code; and what they cover. They show the
+        // wave's private memory, or else the launch's buffers and this thread's shared memory, which outlive the code,
+        // and which Rust reaches only by atomic accesses.
         let exit = unsafe { entry(&raw mut context) };
         let slot = (context.wave.addr() - first.addr()) / size_of::<Wave>();
         *relay = Relay { slot, meeting: context.meeting, groups_left: context.groups_left };
@@ -248,22 +231,21 @@ impl Drop for Compiled {
     }
 }
 
-/// Runs some steps for compiled code, and moves their windows, which are numbered from `window`. Gives 1 after a fault.
-fn call_steps(context: &mut Context, steps: &Steps, first: u32, count: u32, window: u32) -> u32 {
+/// Runs some steps for compiled code, and perhaps moves their windows. Gives 1 after a fault.
+fn call_steps(context: &mut Context, plan: &Plan, first: u32, count: u32, moves_windows: bool) -> u32 {
     // SAFETY: the code that calls is running this wave, and nothing else refers to it meanwhile.
     let (frame, host) = (unsafe { &mut (*context.wave).frame }, context.host);
-    let mut windows = steps.windows.iter().skip(window as usize);
-    let outcome = steps.plan.steps[first as usize..][..count as usize].iter().try_for_each(|step| {
+    let outcome = plan.steps[first as usize..][..count as usize].iter().try_for_each(|step| {
         if let Step::Memory { site, lanes, .. } = step
-            && let Some(window) = windows.next()
+            && moves_windows
             && let Some((moved, rows)) = site.window_for(frame, context.memory, frame.mask(lanes).trailing_zeros())
         {
             host.need([0, 0, rows]);
-            window.set(moved);
+            host.windows[site.window as usize].set(moved);
         }
         host.level.dispatch(
             #[inline(always)]
-            |_| run_step(&steps.plan, step, frame, context.memory),
+            |_| run_step(plan, step, frame, context.memory),
         )
     });
     host.fit(frame);
@@ -278,8 +260,8 @@ macro_rules! in_convention {
 
         /// The address of [`call_steps`] for compiled code.
         pub(super) fn steps_routine() -> u64 {
-            extern $convention fn routine(context: &mut Context, steps: &Steps, first: u32, count: u32, window: u32) -> u32 {
-                call_steps(context, steps, first, count, window)
+            extern $convention fn routine(context: &mut Context, plan: &Plan, first: u32, count: u32, moves_windows: bool) -> u32 {
+                call_steps(context, plan, first, count, moves_windows)
             }
             (routine as *const ()).expose_provenance() as u64
         }

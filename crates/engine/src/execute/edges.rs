@@ -1,6 +1,6 @@
 //! The exits of a thread's traces, and which traces have been found to suit each.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Trace;
 use crate::compile::Link;
@@ -42,26 +42,30 @@ impl Arrival {
 }
 
 struct Edge {
-    exit: Rc<Exit>,
+    exit: Arc<Exit>,
     /// The passes of the latest traces that were found to assume no more than the exit knows.
     admitted_to: [u32; 8],
 }
 
 #[derive(Default)]
 pub struct Edges {
-    /// By the exit's number.
-    edges: Vec<Edge>,
+    /// By the exit's number. Those of other threads' traces leave gaps.
+    edges: Vec<Option<Edge>>,
     /// How many have been flushed. An [`Origin`] counts them too, so that an old one names no new exit.
     flushed: u64,
 }
 
 impl Edges {
-    pub fn next_number(&self) -> u32 {
-        self.edges.len() as u32
+    pub fn add(&mut self, plan: &Plan) {
+        for exit in plan.exits() {
+            self.edges.resize_with(self.edges.len().max(exit.number as usize + 1), || None);
+            self.edges[exit.number as usize] = Some(Edge { exit: exit.clone(), admitted_to: Default::default() });
+        }
     }
 
-    pub fn add(&mut self, plan: &Plan) {
-        self.edges.extend(plan.exits().map(|exit| Edge { exit: exit.clone(), admitted_to: Default::default() }));
+    #[inline(always)]
+    fn edge(&self, number: u32) -> &Edge {
+        self.edges[number as usize].as_ref().expect("a wave takes only the exits of its thread's traces")
     }
 
     pub fn flush(&mut self) {
@@ -70,7 +74,7 @@ impl Edges {
 
     #[inline(always)]
     pub fn exit(&self, number: u32) -> &Exit {
-        &self.edges[number as usize].exit
+        &self.edge(number).exit
     }
 
     #[inline(always)]
@@ -98,17 +102,18 @@ impl Edges {
     #[inline(always)]
     pub fn is_admitted(&self, arrival: Arrival, trace: &Trace) -> bool {
         match arrival.exit {
-            Some(exit) => self.edges[exit as usize].admitted_to.contains(&arrival.pass(trace)),
+            Some(exit) => self.edge(exit).admitted_to.contains(&arrival.pass(trace)),
             None => trace.assumed.iter().next().is_none(),
         }
     }
 
     /// Notes that the trace suits the arrival, and lets compiled code that comes the same way go straight to it.
     pub fn admit(&mut self, arrival: Arrival, entry: Entry, trace: &Trace) {
-        if let Some(exit) = arrival.exit.filter(|_| !self.is_admitted(arrival, trace)) {
-            let passes = &mut self.edges[exit as usize].admitted_to;
-            passes.rotate_right(1);
-            passes[0] = arrival.pass(trace);
+        if let Some(exit) = arrival.exit.filter(|_| !self.is_admitted(arrival, trace))
+            && let Some(Edge { admitted_to, .. }) = &mut self.edges[exit as usize]
+        {
+            admitted_to.rotate_right(1);
+            admitted_to[0] = arrival.pass(trace);
         }
         if let Some(compiled) = &trace.compiled {
             self.links(arrival, entry).into_iter().flatten().for_each(|link| compiled.receive(link));

@@ -1,16 +1,17 @@
 //! One thread's translations of the guest's code, and how a wave runs them.
 
 mod edges;
+mod pace;
 mod promote;
 mod workshop;
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use edges::Edges;
 pub use edges::Origin;
 use lanesmith_ir::Location;
-use workshop::Order;
+use pace::Pace;
+use workshop::Piece;
 pub use workshop::Workshop;
 
 use crate::compile::{Compiled, Host, Link};
@@ -20,8 +21,8 @@ use crate::interpret::interpret;
 use crate::memory::Memory;
 use crate::schedule::{Relay, Wave};
 use crate::step::Stepper;
-use crate::trace::{Entry, Knowledge, MaskKind, Plan};
-use crate::{Observer, Options, Tier};
+use crate::trace::{Counters, Entry, Knowledge, MaskKind};
+use crate::{Observer, Options};
 
 /// How a stretch of code ended.
 #[derive(Clone, Copy, Debug)]
@@ -37,8 +38,7 @@ struct Trace {
     version: u32,
     assumed: Knowledge,
     revisions: u32,
-    plan: Rc<Plan>,
-    order: Arc<Order>,
+    piece: Arc<Piece>,
     compiled: Option<Compiled>,
     /// How many more times it is interpreted before it is compiled, if it ever is.
     countdown: Option<u32>,
@@ -53,24 +53,24 @@ pub struct Code<'a> {
     /// By node.
     traces: Vec<Option<Box<Traces>>>,
     edges: Edges,
-    /// Traces that were to be compiled at their next run. They may have been replaced since.
+    /// Traces that may be ready to compile along with another. They may have been replaced since.
     due: Vec<Entry>,
     versions: u32,
     /// How often each node has been stepped through, if the launch starts by stepping.
     visits: Vec<u8>,
-    /// How many the launch has.
-    waves: u64,
-    tier: Tier,
+    pace: Pace,
     host: Host,
-    workshop: Option<&'a Workshop>,
+    workshop: &'a Workshop,
+    /// In place of the workshop's, once the graph is this thread's own.
+    counters: Option<Counters>,
 }
 
 impl<'a> Code<'a> {
-    pub fn new(graph: Graph<'a>, &Options { tier, level, .. }: &Options, workshop: Option<&'a Workshop>) -> Self {
-        let (stepper, host) = (Stepper::new(level), Host::new(level));
-        let waves = graph.shape.grid.into_iter().map(u64::from).fold(graph.shape.waves().into(), u64::saturating_mul);
+    pub fn new(graph: Graph<'a>, options: &Options, workshop: &'a Workshop) -> Self {
+        let (stepper, host) = (Stepper::new(options.level), Host::new(options.level));
+        let pace = Pace::new(options, &graph.shape);
         let (traces, edges, due, visits) = Default::default();
-        Self { graph, stepper, traces, edges, due, versions: 0, visits, waves, tier, host, workshop }
+        Self { graph, stepper, traces, edges, due, versions: 0, visits, pace, host, workshop, counters: None }
     }
 
     /// Runs the relay's wave until the scheduler is needed. Compiled code may move the relay on meanwhile. Gives the
@@ -88,7 +88,7 @@ impl<'a> Code<'a> {
         let trace = self.trace(entry).expect("the trace has been prepared");
         let exit = match &trace.compiled {
             Some(compiled) => compiled.run(&self.host, waves, relay, memory)?,
-            None => Some(interpret(&trace.plan, &mut wave.frame, memory)?),
+            None => Some(interpret(&trace.piece.plan, &mut wave.frame, memory)?),
         };
         let Some(exit) = exit else { return Ok(None) };
         Ok(Some(self.depart(exit, &mut waves[relay.slot])))
@@ -169,8 +169,10 @@ impl<'a> Code<'a> {
         if self.graph.flush() {
             self.stepper.forget();
             self.traces.clear();
+            self.due.clear();
             self.edges.flush();
-            self.versions = 0;
+            self.host.close_windows();
+            (self.versions, self.counters) = (0, Some(Counters::default()));
         }
     }
 }

@@ -1,46 +1,35 @@
 //! Moves code up from tier to tier.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::edges::Arrival;
-use super::workshop::{self, Recipe};
+use super::pace::{LONG, WARM};
+use super::workshop::{Piece, Recipe};
 use super::{Code, Departure, Trace};
-use crate::Tier;
-use crate::compile::{can_compile, compile};
-use crate::graph::NodeId;
-use crate::trace::{Entry, Exit, NextMask, Plan, Step, translate};
-
-/// Compiling a trace takes about as long as interpreting it this many times.
-const HOT: u32 = 40;
-/// A launch of more waves than this is sure to get that far, so it only waits for what traces assume to settle.
-const MANY_WAVES: u64 = 256;
-const SETTLED: u32 = 8;
-/// A plan of this many steps seldom assumes too much, so it waits only if the habits of its accesses are to be seen.
-const LONG: usize = 256;
-/// Translating code takes about as long as stepping through it this many times.
-const WARM: u8 = 16;
-/// Only a launch of at most this many waves starts by stepping. A larger one is sure to repay the translation, and
-/// what traces know of the registers is lost wherever a wave steps.
-const FEW_WAVES: u64 = 2 * WARM as u64;
+use crate::graph::{Graph, NodeId};
+use crate::trace::{Counters, Entry, Exit, Knowledge, NextMask, translate};
 
 impl Code<'_> {
     /// Makes sure of a trace that suits the arrival, and counts a run of it; or says that the stepper is to run.
     #[inline(never)]
     pub(super) fn prepare(&mut self, entry: Entry, arrival: Arrival) -> bool {
         self.graph.explore(entry.head);
-        if self.tier == Tier::Stepper || self.graph[entry.head].needs_stepper || self.is_cold(entry.head) {
+        if self.pace.only_steps() || self.graph[entry.head].needs_stepper || self.is_cold(entry.head) {
             return false;
         }
         let trace = match self.slot_for(entry).take() {
             Some(trace) if self.edges.is_admitted(arrival, &trace) => trace,
             old => self.trace_for(arrival, entry, old),
         };
-        let countdown = &mut self.slot_for(entry).insert(trace).countdown;
-        match std::mem::replace(countdown, countdown.and_then(|runs| runs.checked_sub(1))) {
+        match &mut self.slot_for(entry).insert(trace).countdown {
             Some(0) => self.compile_with_those_due(entry),
-            Some(1) => self.due.push(entry),
-            _ => {}
+            Some(runs) => {
+                *runs -= 1;
+                if *runs == 0 {
+                    self.due.push(entry);
+                }
+            }
+            None => {}
         }
         let trace = self.slot_for(entry).take().expect("the trace has just been put there");
         self.edges.admit(arrival, entry, &trace);
@@ -51,19 +40,19 @@ impl Code<'_> {
     /// Making pages executable interrupts every thread, so it is done for a loop's traces at once.
     fn compile_with_those_due(&mut self, entry: Entry) {
         self.translate_sequels(entry);
-        let mut entries = vec![entry];
-        for other in std::mem::take(&mut self.due) {
-            if self.slot_for(other).as_mut().is_some_and(|trace| trace.countdown.take_if(|runs| *runs == 0).is_some()) {
+        let (mut entries, mut pieces) = (Vec::new(), Vec::new());
+        for other in std::mem::take(&mut self.due).into_iter().chain([entry]) {
+            if let Some(Trace { countdown, piece, .. }) = self.slot_for(other).as_deref_mut()
+                && countdown.take_if(|runs| *runs == 0 || piece.is_compiled()).is_some()
+            {
+                pieces.push(piece.clone());
                 entries.push(other);
             }
         }
-        let traces: Vec<_> = entries.iter().filter_map(|&entry| self.trace(entry)).collect();
-        let (orders, plans): (Vec<_>, Vec<_>) = traces.iter().map(|trace| (&*trace.order, &trace.plan)).unzip();
-        let images = workshop::fill(&orders, |at| compile(plans[at], entries[at].head, &self.graph));
-        for (compiled, entry) in self.host.install(images, &plans).into_iter().flatten().zip(entries) {
-            let version = self.next_version();
+        for (image, entry) in self.workshop.images(&pieces, &self.graph).into_iter().zip(entries) {
+            let (compiled, version) = (self.host.adopt(image), self.next_version());
             let trace = self.slot_for(entry).as_mut().expect("each entry has a trace");
-            (trace.compiled, trace.version) = (Some(compiled), version);
+            (trace.compiled, trace.version) = (compiled, version);
         }
     }
 
@@ -71,13 +60,12 @@ impl Code<'_> {
     fn translate_sequels(&mut self, mut entry: Entry) {
         while let Some((sequel, arrival)) = self.missing_sequel(entry) {
             *self.slot_for(sequel) = Some(self.trace_for(arrival, sequel, None));
-            self.due.push(sequel);
             entry = sequel;
         }
     }
 
     fn missing_sequel(&self, entry: Entry) -> Option<(Entry, Arrival)> {
-        let plan = Some(&self.trace(entry)?.plan).filter(|plan| plan.steps.len() >= LONG)?;
+        let plan = Some(&self.trace(entry)?.piece.plan).filter(|plan| plan.steps.len() >= LONG)?;
         let Exit { number, way, .. } = &**plan.exits().last()?;
         let (Departure::Goto(head), NextMask::Same(kind)) = (way.departure, way.route?.mask) else { return None };
         let (sequel, node) = (Entry { head, kind, is_wary: way.is_wary }, &self.graph[head]);
@@ -87,7 +75,7 @@ impl Code<'_> {
 
     /// Counts a visit.
     fn is_cold(&mut self, node: NodeId) -> bool {
-        if self.tier != Tier::Auto || self.waves > FEW_WAVES {
+        if !self.pace.starts_by_stepping() {
             return false;
         }
         let visits = &mut self.visits;
@@ -110,27 +98,28 @@ impl Code<'_> {
                 None => return old,
             },
         };
-        let first_exit = self.edges.next_number();
-        let plan = translate(&mut self.graph, entry, &assumed, first_exit, self.host.level);
-        let workshop = self.workshop.filter(|_| self.graph.is_as_lent());
-        let order =
-            workshop.map_or_else(Arc::default, |it| it.order(Recipe { entry, assumed: assumed.clone(), first_exit }));
-        self.edges.add(&plan);
-        let (version, countdown) = (self.next_version(), self.countdown_for(&plan));
-        Box::new(Trace { version, assumed, revisions, plan: Rc::new(plan), order, compiled: None, countdown })
+        let piece = self.piece_for(entry, &assumed);
+        self.edges.add(&piece.plan);
+        let (version, countdown) = (self.next_version(), self.pace.countdown(&piece.plan));
+        self.due.push(entry);
+        Box::new(Trace { version, assumed, revisions, piece, compiled: None, countdown })
     }
 
-    /// How often the plan is interpreted before it is compiled, if it ever is.
-    fn countdown_for(&self, plan: &Plan) -> Option<u32> {
-        let is_watched = |step: &Step| matches!(step, Step::Memory { site, .. } if site.has_habit());
-        match self.tier {
-            Tier::Stepper | Tier::Interpreter => None,
-            _ if !can_compile(self.host.level) => None,
-            Tier::Compiled => Some(0),
-            Tier::Auto if self.waves <= MANY_WAVES => Some(HOT),
-            Tier::Auto if plan.steps.len() >= LONG && !plan.steps.iter().any(is_watched) => Some(0),
-            Tier::Auto => Some(SETTLED),
+    fn piece_for(&mut self, entry: Entry, assumed: &Knowledge) -> Arc<Piece> {
+        let (workshop, level, pace) = (self.workshop, self.host.level, self.pace);
+        let make = |graph: &mut Graph, counters: &Counters| {
+            Piece::new(translate(graph, entry, assumed, counters, level), entry.head)
+        };
+        if self.graph.map.alone || !self.graph.is_as_lent() {
+            return make(&mut self.graph, self.counters.get_or_insert_with(|| workshop.counters.fork()));
         }
+        workshop.piece(Recipe { entry, assumed: assumed.clone() }, &mut self.graph, |graph| {
+            let piece = make(graph, &workshop.counters);
+            if graph.is_as_lent() && pace.may_compile_early(&piece.plan) {
+                workshop.offer(&piece);
+            }
+            piece
+        })
     }
 
     fn next_version(&mut self) -> u32 {

@@ -5,15 +5,14 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanesmith_ir::{Builder, Location, Plain, Program, Stretch};
 
 use super::{LOOK_AHEAD, WatchedReader};
 use crate::frame::join;
 use crate::memory::AddressMap;
-use crate::threads::spin_until;
+use crate::threads::{Task, spin_until};
 
 /// About how many instructions a stretch has.
 const STRETCH: usize = 48;
@@ -26,15 +25,9 @@ pub struct Library<'a> {
     addresses: Range<u64>,
     /// How many addresses each stretch spans.
     width: u64,
-    shelves: Vec<Shelf>,
+    stretches: Vec<Task<Stretch>>,
     /// The stretch that was last asked for, above the state in which it was.
     latest: AtomicU64,
-}
-
-#[derive(Default)]
-struct Shelf {
-    is_claimed: AtomicBool,
-    stretch: OnceLock<Stretch>,
 }
 
 impl<'a> Library<'a> {
@@ -42,8 +35,8 @@ impl<'a> Library<'a> {
         let (addresses, usual_length) = program.extent().unwrap_or((0..0, 1));
         let width = usual_length * STRETCH as u64;
         let count = addresses.end.saturating_sub(addresses.start).div_ceil(width).min((LOOK_AHEAD / STRETCH) as u64);
-        let shelves = (0..count).map(|_| Shelf::default()).collect();
-        Self { program, map, addresses, width, shelves, latest: AtomicU64::new(u64::MAX) }
+        let stretches = (0..count).map(|_| Task::default()).collect();
+        Self { program, map, addresses, width, stretches, latest: AtomicU64::new(u64::MAX) }
     }
 
     /// `None` if the caller must lift the instruction for itself.
@@ -53,13 +46,13 @@ impl<'a> Library<'a> {
 
     fn stretch_with(&self, at: Location) -> Option<&Stretch> {
         let index = usize::try_from(at.address.checked_sub(self.addresses.start)? / self.width).ok()?;
-        let wanted = &self.shelves.get(index)?.stretch;
+        let wanted = self.stretches.get(index)?;
         let latest = join(at.state, index as u32);
         if self.latest.load(Relaxed) != latest {
             self.latest.store(latest, Relaxed);
         }
-        while wanted.get().is_none() && self.lift_one(latest) {}
-        wanted.get()
+        while wanted.result().is_none() && self.lift_one(latest) {}
+        wanted.result()
     }
 
     /// Lifts code before it is asked for, until `is_done` or until none has been asked for in a while.
@@ -69,10 +62,8 @@ impl<'a> Library<'a> {
 
     /// Lifts the first stretch from the `latest` on that no thread has claimed, and says whether there was one.
     fn lift_one(&self, latest: u64) -> bool {
-        let near = self.shelves.iter().enumerate().skip((latest >> 32) as usize).take(REACH);
-        let mut free =
-            near.filter(|(_, shelf)| !shelf.is_claimed.load(Relaxed) && !shelf.is_claimed.swap(true, Relaxed));
-        free.next().map(|(index, shelf)| shelf.stretch.get_or_init(|| self.lift(index, latest as u32))).is_some()
+        let mut near = self.stretches.iter().enumerate().skip((latest >> 32) as usize).take(REACH);
+        near.any(|(index, task)| task.try_to_do(|| self.lift(index, latest as u32)))
     }
 
     /// The start is a guess. One in the middle of an instruction nearly always leads on to the start of the next.

@@ -23,7 +23,7 @@ use nodes::Nodes;
 pub use regset::{RegMap, RegSet};
 
 use crate::frame::Shape;
-use crate::memory::AddressMap;
+use crate::memory::{AddressMap, Hint};
 
 /// How many instructions are lifted ahead at once. A stray jump into data must not lift a whole buffer.
 const LOOK_AHEAD: usize = 1 << 16;
@@ -288,5 +288,5 @@ impl CodeReader for WatchedReader<'_> {
 }
 
 fn is_rewritable(map: &AddressMap, address: u64) -> bool {
-    map.region(address, &Cell::new(0)).is_some_and(|region| !region.constant)
+    map.region(address, &Hint::default()).is_some_and(|region| !region.constant)
 }

@@ -1,6 +1,6 @@
 //! What each guest address means.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use lanesmith_ir::{CodeReader, Layout, Space};
 
@@ -27,6 +27,16 @@ pub struct Region<'a> {
     pub buffer: Buffer<'a>,
     /// Whether nothing can change it during the launch.
     pub constant: bool,
+}
+
+/// The region that an access found last, which it nearly always wants again.
+#[derive(Debug, Default)]
+pub struct Hint(AtomicU32);
+
+impl Clone for Hint {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Relaxed).into())
+    }
 }
 
 /// What lies behind an address.
@@ -92,19 +102,19 @@ impl<'a> AddressMap<'a> {
         layout.segments.iter().map(|segment| copy(if segment.writable { &segment.bytes } else { &[] })).collect()
     }
 
-    /// The region that holds `address`. `hint` remembers the last one found, which is nearly always right.
+    /// The region that holds `address`.
     #[inline]
-    pub fn region(&self, address: u64, hint: &Cell<usize>) -> Option<&Region<'a>> {
+    pub fn region(&self, address: u64, hint: &Hint) -> Option<&Region<'a>> {
         let holds = |region: &&Region| address.wrapping_sub(region.start) < region.buffer.len() as u64;
-        self.regions.get(hint.get()).filter(holds).or_else(|| {
-            hint.set(self.regions.partition_point(|region| region.start <= address).checked_sub(1)?);
-            self.regions.get(hint.get()).filter(holds)
+        self.regions.get(hint.0.load(Relaxed) as usize).filter(holds).or_else(|| {
+            let index = self.regions.partition_point(|region| region.start <= address).checked_sub(1)?;
+            self.regions.get(index).filter(holds).inspect(|_| hint.0.store(index as u32, Relaxed))
         })
     }
 
     /// The area that `address` points into, and the address at which it starts. The address may lie past its end.
     #[inline]
-    pub fn area(&self, space: Space, address: u64, hint: &Cell<usize>) -> Option<(Area<'_>, u64)> {
+    pub fn area(&self, space: Space, address: u64, hint: &Hint) -> Option<(Area<'_>, u64)> {
         match space {
             Space::Shared => Some((Area::Shared, 0)),
             Space::Private => Some((Area::Private, 0)),
@@ -143,7 +153,7 @@ impl<'a> AddressMap<'a> {
 
     /// The byte that one lane reaches at `address`.
     pub fn spot(&self, space: Space, address: u64, lane: u32, lanes: u32) -> Spot {
-        match self.area(space, address, &Cell::new(0)) {
+        match self.area(space, address, &Hint::default()) {
             Some((Area::Shared, start)) => Spot::Shared(address - start),
             Some((Area::Private, start)) => Spot::Private { lane, offset: address - start },
             Some((Area::Scratch, start)) => {
@@ -156,14 +166,14 @@ impl<'a> AddressMap<'a> {
 
     /// Reads memory that cannot change during the launch.
     pub fn read_constant(&self, address: u64, bytes: &mut [u8]) -> Option<()> {
-        let region = self.region(address, &Cell::new(0)).filter(|region| region.constant)?;
+        let region = self.region(address, &Hint::default()).filter(|region| region.constant)?;
         region.buffer.read(address - region.start, bytes)
     }
 }
 
 impl CodeReader for AddressMap<'_> {
     fn read(&self, address: u64, bytes: &mut [u8]) -> usize {
-        let Some(region) = self.region(address, &Cell::new(0)) else { return 0 };
+        let Some(region) = self.region(address, &Hint::default()) else { return 0 };
         let offset = address - region.start;
         let count = bytes.len().min(region.buffer.len() - offset as usize);
         region.buffer.read(offset, &mut bytes[..count]).map_or(0, |()| count)

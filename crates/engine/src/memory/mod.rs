@@ -12,7 +12,7 @@ mod window;
 
 use bytemuck::Zeroable;
 use lanesmith_lanes::Row;
-pub use map::{AddressMap, Area, Spot};
+pub use map::{AddressMap, Area, Hint, Spot};
 pub use site::{Site, SiteKind, Transfer};
 pub use span::Buffer;
 use window::OVERSHOOT;

@@ -1,13 +1,12 @@
 //! A memory access of the guest's, with its operands resolved.
 
-use std::cell::Cell;
 use std::sync::atomic::{Ordering, fence};
 
 use lanesmith_ir::{Access, AtomicOp, Order, Scope, Space};
 use smallvec::SmallVec;
 
-use super::Memory;
-use super::habit::Habit;
+use super::habit::{Habit, Watch};
+use super::{Hint, Memory};
 use crate::Level;
 use crate::fault::Outcome;
 use crate::frame::{Frame, Source, join};
@@ -45,12 +44,14 @@ pub struct Site {
     pub transfers: SmallVec<[Transfer; 1]>,
     /// How many low bits of `lo` are known to be zero.
     pub zero_bits: u32,
+    /// In a plan: which of a thread's [windows](super::Window) is its own.
+    pub window: u32,
     /// The lowest offset of any transfer.
     pub(super) first_offset: i32,
     pub(super) words: SmallVec<[(u32, u32); 4]>,
-    pub(super) hint: Cell<usize>,
+    pub(super) hint: Hint,
     pub(super) level: Level,
-    habit: Cell<Habit>,
+    watch: Watch,
 }
 
 impl Site {
@@ -69,9 +70,9 @@ impl Site {
         });
         let words = words.collect();
         let usual_step = if access.space == Space::Private { 0 } else { access.bytes.into() };
-        let habit = Cell::new(Habit::new(Stride::linear(lanes, usual_step)));
-        let (zero_bits, hint) = (0, Cell::new(0));
-        Self { kind, access, lo, hi, stride, transfers, zero_bits, first_offset, words, hint, level, habit }
+        let watch = Watch::new(Stride::linear(lanes, usual_step));
+        let (zero_bits, window, hint) = Default::default();
+        Self { kind, access, lo, hi, stride, transfers, zero_bits, window, first_offset, words, hint, level, watch }
     }
 
     pub fn has_row_of_addresses(&self) -> bool {
@@ -87,13 +88,11 @@ impl Site {
     /// Looks at the addresses of one of its first runs.
     #[inline]
     pub fn watch(&self, frame: &Frame, lanes: u64) {
-        let mut habit = self.habit.get();
         if let Source::Row(row) = self.lo
-            && !habit.is_settled()
+            && !self.watch.is_over()
             && lanes != 0
         {
-            habit.note(frame.vector(row), lanes);
-            self.habit.set(habit);
+            self.watch.note(frame.vector(row), lanes);
         }
     }
 
@@ -104,7 +103,7 @@ impl Site {
 
     /// What has been seen of a row of addresses.
     pub fn habit(&self) -> Habit {
-        self.habit.get()
+        self.watch.habit()
     }
 
     /// Each word that is moved: its distance from the lowest offset, and its slot.

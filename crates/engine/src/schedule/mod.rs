@@ -55,7 +55,7 @@ impl<'a, 'o> Worker<'a, 'o> {
         graph: Graph<'a>,
         shared: &'a mut Vec<Row>,
         options: &Options,
-        workshop: Option<&'a Workshop>,
+        workshop: &'a Workshop,
         observer: Option<&'o mut dyn Observer>,
     ) -> Self {
         let shape = graph.shape;

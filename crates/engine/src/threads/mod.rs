@@ -3,9 +3,9 @@
 //! A general pool would wait for each of its threads to start and to wake, which takes as long as a small launch.
 
 mod settle;
+mod task;
 
 use std::any::Any;
-use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use lanesmith_ir::Crew;
 use settle::{Cores, make_room, parents_blocks};
+pub use task::Task;
 
 /// A thread that waits stays awake for this long.
 const PATIENCE: Duration = Duration::from_millis(1);
@@ -116,11 +117,11 @@ impl Board {
     }
 
     fn wait_until(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let seen = Cell::new(None);
+        let mut seen = None;
         // Looking only after a change leaves the lock to the threads that have work.
-        let has_changed = || {
-            let now = Some(self.changes.load(Relaxed));
-            seen.replace(now) != now
+        let mut has_changed = || {
+            let now = self.changes.load(Relaxed);
+            seen.replace(now) != Some(now)
         };
         spin_until(|| has_changed() && is_ready(&self.lock()));
         self.changed.wait_while(self.lock(), |state| !is_ready(state)).unwrap_or_else(PoisonError::into_inner)
@@ -128,10 +129,10 @@ impl Board {
 }
 
 /// Waits without sleeping, but not for long. Says whether that was enough.
-pub fn spin_until(is_ready: impl Fn() -> bool) -> bool {
-    let start = Instant::now();
+pub fn spin_until(mut is_ready: impl FnMut() -> bool) -> bool {
+    let mut start = None;
     while !is_ready() {
-        if start.elapsed() > PATIENCE {
+        if start.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
             return false;
         }
         thread::yield_now();

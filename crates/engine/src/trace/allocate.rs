@@ -3,21 +3,20 @@
 //! A value that a register will get is computed straight into that register when nothing needs the old contents
 //! any more. Other values take temporaries, which are reused as soon as they are free.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Value, Wide, few};
 use lanesmith_lanes::{Level, MAX_INPUTS, MAX_OUTPUTS};
 
 use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
-use super::plan::{Mask, Plan, Step, VectorStep};
+use super::plan::{Counters, Mask, Plan, Step, VectorStep};
 use super::{Exit, Way};
 use crate::frame::{Shape, Source};
 use crate::memory::{Site, SiteKind, Transfer};
 use crate::stride::Stride;
 
-pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, first_exit: u32, level: Level) -> Plan {
-    let mut allocator = Allocator::new(dag, order, shape, first_exit, level);
+pub fn allocate(dag: &Dag, order: &[usize], shape: &Shape, counters: &Counters, level: Level) -> Plan {
+    let mut allocator = Allocator::new(dag, order, shape, counters, level);
     for (now, &at) in order.iter().enumerate() {
         allocator.now = now as u32;
         allocator.emit(at, order.get(now + 1).copied());
@@ -88,7 +87,7 @@ struct Allocator<'d> {
     now: u32,
     /// Consecutive loads keep their inputs until the last is done, so that they can all be done again.
     held: Vec<usize>,
-    next_exit: u32,
+    counters: &'d Counters,
 }
 
 fn slot(source: Source) -> u32 {
@@ -97,7 +96,7 @@ fn slot(source: Source) -> u32 {
 }
 
 impl<'d> Allocator<'d> {
-    fn new(dag: &'d Dag, order: &[usize], shape: &'d Shape, next_exit: u32, level: Level) -> Self {
+    fn new(dag: &'d Dag, order: &[usize], shape: &'d Shape, counters: &'d Counters, level: Level) -> Self {
         let (mut lives, mut time) = (vec![Life::default(); dag.defs.len()], vec![0; dag.defs.len()]);
         for (now, &at) in (0..).zip(order) {
             time[at] = now;
@@ -134,7 +133,7 @@ impl<'d> Allocator<'d> {
             steps: Vec::with_capacity(order.len()),
             now: 0,
             held: Vec::new(),
-            next_exit,
+            counters,
         }
     }
 
@@ -209,9 +208,8 @@ impl<'d> Allocator<'d> {
                 Some(Step::Require { failing: self.mask(failing), message, origin })
             }
             Def::Exit { lanes, way } => {
-                self.next_exit += 1;
-                let exit = Exit { number: self.next_exit - 1, lanes: self.mask(*lanes), way: Way::clone(way) };
-                Some(Step::Exit(Rc::new(exit)))
+                let exit = Exit { number: self.counters.next_exit(), lanes: self.mask(*lanes), way: Way::clone(way) };
+                Some(Step::Exit(Arc::new(exit)))
             }
             Def::Part(_) => None,
         };
@@ -259,7 +257,7 @@ impl<'d> Allocator<'d> {
             op: self.dag.narrowed(op, args),
             inputs,
             outputs,
-            call: OnceCell::new(),
+            call: OnceLock::new(),
             boolean_inputs: args.iter().rev().fold(0, |bits, &arg| bits << 1 | u8::from(self.dag.facts(arg).boolean)),
             nan_matters: self.lives[at].nan_matters || count > 1,
         })
@@ -297,6 +295,7 @@ impl<'d> Allocator<'d> {
         let address = (self.source(memory.base.lo), self.source(memory.base.hi), memory.stride);
         let mut site = Box::new(Site::new(kind, memory.access, address, transfers, (self.level, self.shape.lanes())));
         site.zero_bits = self.dag.facts(memory.base.lo).alignment();
+        site.window = self.counters.next_window();
         let (lanes, active) = (self.mask(memory.lanes), memory.active.map(|value| self.row(value)));
         memory
             .transfers

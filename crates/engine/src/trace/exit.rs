@@ -10,7 +10,7 @@ use crate::graph::{Action, Graph, NodeId};
 use crate::schedule::Meeting;
 
 pub struct Exit {
-    /// Unique among one thread's traces.
+    /// Unique among the traces that any one thread has.
     pub number: u32,
     /// The lanes of an action.
     pub lanes: Mask,

@@ -26,7 +26,7 @@ mod steps;
 pub use exit::{Exit, NextMask, Route, Split, Way};
 pub use knowledge::Knowledge;
 use lanesmith_lanes::Level;
-pub use plan::{Mask, Plan, Step, VectorStep};
+pub use plan::{Counters, Mask, Plan, Step, VectorStep};
 
 use crate::frame::Shape;
 use crate::graph::{Graph, NodeId};
@@ -61,9 +61,8 @@ pub struct Entry {
     pub is_wary: bool,
 }
 
-/// The plan for the code from the entry on, which must be explored and must not need the stepper. Its exits are
-/// numbered from `first_exit`.
-pub fn translate(graph: &mut Graph, entry: Entry, assumed: &Knowledge, first_exit: u32, level: Level) -> Plan {
+/// The plan for the code from the entry on, which must be explored and must not need the stepper.
+pub fn translate(graph: &mut Graph, entry: Entry, assumed: &Knowledge, counters: &Counters, level: Level) -> Plan {
     let dag = build::build(graph, entry, assumed);
-    allocate::allocate(&dag, &order::order(&dag), &graph.shape, first_exit, level)
+    allocate::allocate(&dag, &order::order(&dag), &graph.shape, counters, level)
 }

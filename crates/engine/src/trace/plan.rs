@@ -1,7 +1,7 @@
 //! A trace, ready to run: steps on the slots of a frame. The interpreter and the compiler both work from it.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use lanesmith_ir::Op;
 use lanesmith_lanes::{Kernel, Level, MAX_OUTPUTS, Operands};
@@ -28,8 +28,30 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn exits(&self) -> impl Iterator<Item = &Rc<Exit>> {
+    pub fn exits(&self) -> impl Iterator<Item = &Arc<Exit>> {
         self.steps.iter().filter_map(|step| if let Step::Exit(exit) = step { Some(exit) } else { None })
+    }
+}
+
+/// Numbers the exits and the accesses of plans. A thread keeps what is its own of each in a table.
+#[derive(Default)]
+pub struct Counters {
+    exits: AtomicU32,
+    windows: AtomicU32,
+}
+
+impl Counters {
+    pub(super) fn next_exit(&self) -> u32 {
+        self.exits.fetch_add(1, Relaxed)
+    }
+
+    pub(super) fn next_window(&self) -> u32 {
+        self.windows.fetch_add(1, Relaxed)
+    }
+
+    /// Others, which go on from where these are.
+    pub fn fork(&self) -> Self {
+        Self { exits: self.exits.load(Relaxed).into(), windows: self.windows.load(Relaxed).into() }
     }
 }
 
@@ -97,7 +119,7 @@ pub enum Step {
         origin: NodeId,
     },
     /// Taken unless its lanes are none.
-    Exit(Rc<Exit>),
+    Exit(Arc<Exit>),
 }
 
 /// An operation on every lane.
@@ -106,7 +128,7 @@ pub struct VectorStep {
     pub inputs: SmallVec<[Source; 3]>,
     pub outputs: [u32; MAX_OUTPUTS],
     /// How the interpreter does it, once it has had to.
-    pub call: OnceCell<Box<(Kernel, Operands)>>,
+    pub call: OnceLock<Box<(Kernel, Operands)>>,
     /// Which inputs hold nothing but all ones or zero, as bits.
     pub boolean_inputs: u8,
     /// False if nothing can tell one NaN result from another.

@@ -95,23 +95,23 @@ fn is_compiled(site: &Site, alone: bool) -> bool {
 }
 
 impl Compiler {
-    /// A job for the next access.
     fn job(&mut self, site: &Site, lanes: Mask, active: Option<u32>, slow: Label) -> Job {
-        let window = Mem::new(WINDOWS, (self.windows as usize * size_of::<Window>()) as i32);
+        self.windows = self.windows.max(site.window as usize + 1);
+        let offset = i32::try_from(site.window as usize * size_of::<Window>());
+        let window = Mem::new(WINDOWS, offset.expect("the windows take less than 2 GiB"));
         Job { site: site.clone(), lanes, active, window, slow, done: self.asm.label() }
     }
 
     pub(super) fn access(&mut self, site: &Site, lanes: Mask, active: Option<u32>) {
-        let (slow, number, index) = (self.asm.label(), self.windows, self.step);
+        let (slow, index) = (self.asm.label(), self.step);
         let job = self.job(site, lanes, active, slow);
-        self.windows += 1;
         if self.test_mask(lanes).is_none() {
             self.asm.jump_if(Condition::Equal, job.done);
         }
         if is_compiled(site, self.alone) {
             self.detours.push(Box::new(move |compiler| {
                 compiler.asm.bind(slow);
-                compiler.call_steps(index..index + 1, Some(number));
+                compiler.call_steps(index..index + 1, true);
                 compiler.asm.jump(job.done);
             }));
             self.access_in_line(&job);
@@ -126,7 +126,7 @@ impl Compiler {
     pub(super) fn load_for_run(&mut self, site: &Site, lanes: Mask, run: &mut Run) -> Option<()> {
         let is_plain = matches!(lanes[0], Source::Const(1..)) && site.access.sync.is_none();
         (is_plain && !site.has_row_of_addresses() && run.is_empty() && is_compiled(site, self.alone)).then_some(())?;
-        let fresh = Replay { label: self.asm.label(), first_step: self.step, first_window: self.windows };
+        let fresh = Replay { label: self.asm.label(), first_step: self.step };
         let replay = self.replay.unwrap_or(fresh);
         let job = self.job(site, lanes, None, replay.label);
         match site.kind {
@@ -143,7 +143,7 @@ impl Compiler {
             }
             _ => return None,
         }
-        (self.replay, self.windows) = (Some(replay), self.windows + 1);
+        self.replay = Some(replay);
         Some(())
     }
 
