@@ -6,7 +6,7 @@ use lanesmith_lanes::with_ieee_mode;
 use crate::execute::Workshop;
 use crate::frame::{Frame, Shape, fixed};
 use crate::graph::{Graph, Purpose, RegSet};
-use crate::memory::AddressMap;
+use crate::memory::{AddressMap, Variables};
 use crate::schedule::{Wave, Worker};
 use crate::{Fault, Options};
 
@@ -54,8 +54,8 @@ impl Evaluator<'_> {
     ) -> T {
         let machine = program.machine();
         let shape = Shape::new(machine, [machine.lanes, 1, 1], [1; 3]);
-        let mut copies = AddressMap::writable_copies(layout);
-        let map = AddressMap::new(layout, &mut copies, &[], true);
+        let mut variables = Variables::of(layout);
+        let map = AddressMap::new(layout, &mut variables, &[], true);
         with_ieee_mode(|| {
             let (mut shared, workshop) = (Vec::new(), Workshop::default());
             let worker = Worker::new(

@@ -10,7 +10,7 @@ use lanesmith_lanes::with_ieee_mode;
 use crate::execute::Workshop;
 use crate::frame::Shape;
 use crate::graph::{Graph, Library, Purpose};
-use crate::memory::AddressMap;
+use crate::memory::{AddressMap, Variables};
 use crate::schedule::Worker;
 use crate::threads::Threads;
 use crate::{Buffer, Fault, FaultKind, Observer, Options};
@@ -98,8 +98,9 @@ fn with_queue<T>(
     let groups = i64::try_from(product(launch.grid)).expect("the caller checks the grid's size") as u64;
     let arguments = launch.args.iter().enumerate().filter(|(_, arg)| matches!(arg, Arg::Buffer(_)));
     let buffers: Vec<_> = arguments.map(|(index, _)| index).zip(buffers.iter().copied()).collect();
-    let mut copies = AddressMap::writable_copies(&prepared.layout);
-    let (program, map) = (&*prepared.program, &AddressMap::new(&prepared.layout, &mut copies, &buffers, threads == 1));
+    let mut variables = Variables::of(&prepared.layout);
+    let (program, map) =
+        (&*prepared.program, &AddressMap::new(&prepared.layout, &mut variables, &buffers, threads == 1));
     let (next, first_fault) = (AtomicU64::new(0), AtomicU64::new(u64::MAX));
     use_it(&Queue { program, map, launch, options, groups, threads, workshop: Workshop::default(), next, first_fault })
 }
@@ -131,7 +132,7 @@ impl<'a> Queue<'a> {
 
     /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that all end together.
     fn next_batch(&self) -> Option<Range<u64>> {
-        let end = |first: u64| first + ((self.groups - first) / (8 * self.threads)).clamp(1, LARGEST_BATCH);
+        let end = |first: u64| first + ((self.groups - first) / (4 * self.threads)).clamp(1, LARGEST_BATCH);
         let first = self.next.fetch_update(Relaxed, Relaxed, |first| (first < self.groups).then(|| end(first))).ok()?;
         Some(first..end(first))
     }

@@ -17,8 +17,21 @@ pub struct Segment {
     pub name: String,
     pub address: u64,
     pub bytes: Vec<u8>,
+    /// How many bytes of zero follow those, if it is writable. They cost nothing unless the kernel uses them.
+    pub zeros: usize,
     /// Loads from a segment that is not writable are folded when their address is known.
     pub writable: bool,
+}
+
+impl Segment {
+    pub fn new(name: impl Into<String>, address: u64, bytes: Vec<u8>, writable: bool) -> Self {
+        Self { name: name.into(), address, bytes, zeros: 0, writable }
+    }
+
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + if self.writable { self.zeros } else { 0 }
+    }
 }
 
 /// Where the caller's buffer for an argument lies.
@@ -88,7 +101,7 @@ impl Layout {
     /// As [`reserve`](Self::reserve).
     pub fn add_segment(&mut self, name: impl Into<String>, bytes: Vec<u8>, writable: bool) -> Result<u64, Diagnostic> {
         let address = self.reserve(bytes.len() as u64)?;
-        self.segments.push(Segment { name: name.into(), address, bytes, writable });
+        self.segments.push(Segment::new(name, address, bytes, writable));
         Ok(address)
     }
 }

@@ -103,7 +103,7 @@ impl Environment {
         environment.fill_bank_0(subject, launch, &params, &mut layout)?;
         for Bank { number, address, bytes, .. } in &environment.banks {
             let name = format!("constant bank {number}");
-            layout.segments.push(Segment { name, address: *address, bytes: bytes.clone(), writable: false });
+            layout.segments.push(Segment::new(name, *address, bytes.clone(), false));
         }
         Ok((environment, layout))
     }
@@ -167,12 +167,7 @@ impl Environment {
             }
             match section.kind {
                 SectionKind::Constant(number) => self.banks.push(Bank { number, address, bytes, missing }),
-                _ => layout.segments.push(Segment {
-                    name: "`__device__` variables".into(),
-                    address,
-                    bytes,
-                    writable: true,
-                }),
+                _ => layout.segments.push(Segment::new("`__device__` variables", address, bytes, true)),
             }
         }
         Ok(())

@@ -59,7 +59,10 @@ impl Code<'_> {
     /// Straight code that is too long for one trace goes on in others, which threads can compile side by side.
     fn translate_sequels(&mut self, mut entry: Entry) {
         while let Some((sequel, arrival)) = self.missing_sequel(entry) {
-            *self.slot_for(sequel) = Some(self.trace_for(arrival, sequel, None));
+            let mut trace = self.trace_for(arrival, sequel, None);
+            trace.countdown =
+                trace.countdown.map(|runs| if self.pace.may_compile_early(&trace.piece.plan) { 0 } else { runs });
+            *self.slot_for(sequel) = Some(trace);
             entry = sequel;
         }
     }

@@ -1,8 +1,8 @@
 //! What a long loop does to registers, as far as can be seen without translating it.
 
-use lanesmith_ir::{Inst, Reg};
+use lanesmith_ir::Inst;
 
-use super::node::written;
+use super::node::written as writes;
 use super::{Action, Graph, Node, NodeId, RegSet};
 
 /// A shorter loop is cheap to translate again, until what it assumes holds in every round.
@@ -24,21 +24,29 @@ impl Graph<'_> {
         let last = body().position(|node| matches!(node.action, Action::Jump(to, _) if to == head))?;
         (last >= LONG).then_some(())?;
         let (mut written, mut mixed) = (RegSet::empty(&self.shape), RegSet::empty(&self.shape));
-        body().take(last + 1).flat_map(writes).for_each(|reg| written.insert(reg));
-        for node in body().take(last + 1) {
-            let mixes = |step: &Inst| match *step {
-                Inst::Read(reg) => written.contains(reg) && writes(node).all(|own| own != reg),
-                Inst::Load(..) | Inst::Atomic(..) => true,
-                _ => false,
-            };
-            if node.steps().iter().any(mixes) {
-                writes(node).for_each(|reg| mixed.insert(reg));
+        // An instruction that mixes nothing written so far may read what a later one writes.
+        let mut doubtful = Vec::new();
+        for steps in body().take(last + 1).map(Node::steps) {
+            let mut is_news = false;
+            for reg in writes(steps) {
+                is_news |= !mixed.contains(reg);
+                written.insert(reg);
+            }
+            if is_news && !note_mixture(steps, &written, &mut mixed) {
+                doubtful.push(steps);
             }
         }
+        doubtful.into_iter().for_each(|steps| _ = note_mixture(steps, &written, &mut mixed));
         Some(LoopWrites { written, mixed })
     }
 }
 
-fn writes<'n>(node: &'n Node) -> impl Iterator<Item = Reg> + 'n {
-    written(node.steps())
+/// Says whether the instruction mixes.
+fn note_mixture(steps: &[Inst], written: &RegSet, mixed: &mut RegSet) -> bool {
+    let mixes = steps.iter().any(|step| match *step {
+        Inst::Read(reg) => written.contains(reg) && writes(steps).all(|own| own != reg),
+        _ => matches!(step, Inst::Load(..) | Inst::Atomic(..)),
+    });
+    writes(steps).filter(|_| mixes).for_each(|reg| mixed.insert(reg));
+    mixes
 }

@@ -9,7 +9,7 @@ use super::RegSet;
 use crate::frame::{Shape, Source};
 
 /// Straight code is cut into blocks of at most this many instructions, because traces end only between blocks.
-pub const LONGEST_BLOCK: usize = 512;
+pub const LONGEST_BLOCK: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u32);

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use lanesmith_ir::{CodeReader, Layout, Space};
 
-use super::Buffer;
+use super::{Buffer, Variables};
 
 /// How much of the address space a window onto shared or private memory claims, at most.
 const WINDOW: u64 = 1 << 32;
@@ -63,16 +63,11 @@ pub struct AddressMap<'a> {
 }
 
 impl<'a> AddressMap<'a> {
-    /// `buffers` are the launch's, each with its argument's index. `copies` holds the contents of the writable
-    /// segments, as [`writable_copies`](Self::writable_copies) gives them.
-    pub fn new(layout: &'a Layout, copies: &'a mut [Vec<u64>], buffers: &[(usize, Buffer<'a>)], alone: bool) -> Self {
+    /// `buffers` are the launch's, each with its argument's index.
+    pub fn new(layout: &'a Layout, variables: &'a mut Variables, buffers: &[(usize, Buffer<'a>)], alone: bool) -> Self {
         let mut regions = Vec::new();
-        for (segment, copy) in layout.segments.iter().zip(copies) {
-            let buffer = if segment.writable {
-                Buffer::writable(&mut bytemuck::cast_slice_mut(copy)[..segment.bytes.len()])
-            } else {
-                Buffer::read_only(&segment.bytes)
-            };
+        for (segment, copy) in variables.by_segment(layout) {
+            let buffer = if segment.writable { Buffer::writable(copy) } else { Buffer::read_only(&segment.bytes) };
             let (name, start) = (segment.name.clone(), segment.address);
             regions.push(Region { name, start, buffer, constant: !segment.writable });
         }
@@ -85,21 +80,6 @@ impl<'a> AddressMap<'a> {
         regions.sort_by_key(|region| (region.start, region.buffer.len()));
         let Layout { shared_bytes, private_bytes, shared_window, private_window, scratch_window, .. } = *layout;
         Self { regions, shared_bytes, private_bytes, shared_window, private_window, scratch_window, alone }
-    }
-
-    /// For each segment, a copy if it is writable. The copies are words, so that atomics on them are aligned.
-    pub fn writable_copies(layout: &Layout) -> Vec<Vec<u64>> {
-        static ZEROS: [u8; 4096] = [0; 4096];
-        let copy = |bytes: &[u8]| {
-            let mut words = vec![0; bytes.len().div_ceil(8)];
-            // Pages of zeros stay untouched, so that a huge variable takes only the memory that the kernel uses.
-            let pages = bytemuck::cast_slice_mut(&mut words).chunks_mut(ZEROS.len()).zip(bytes.chunks(ZEROS.len()));
-            for (copy, page) in pages.filter(|(_, page)| !ZEROS.starts_with(page)) {
-                copy[..page.len()].copy_from_slice(page);
-            }
-            words
-        };
-        layout.segments.iter().map(|segment| copy(if segment.writable { &segment.bytes } else { &[] })).collect()
     }
 
     /// The region that holds `address`.

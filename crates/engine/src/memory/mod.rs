@@ -8,6 +8,7 @@ mod quick;
 mod site;
 #[allow(unsafe_code)]
 mod span;
+mod variables;
 mod window;
 
 use bytemuck::Zeroable;
@@ -15,6 +16,7 @@ use lanesmith_lanes::Row;
 pub use map::{AddressMap, Area, Hint, Spot};
 pub use site::{Site, SiteKind, Transfer};
 pub use span::Buffer;
+pub use variables::Variables;
 use window::OVERSHOOT;
 pub use window::Window;
 

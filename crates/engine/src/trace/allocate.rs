@@ -62,10 +62,10 @@ struct Life {
 
 /// By slot, with the rows at the even indexes and the scalars at the odd ones.
 #[derive(Default)]
-struct Tenants(Vec<Option<usize>>);
+struct Tenants(Vec<Option<u32>>);
 
 impl Tenants {
-    fn of(&mut self, place: Source) -> &mut Option<usize> {
+    fn of(&mut self, place: Source) -> &mut Option<u32> {
         let index = 2 * slot(place) as usize + usize::from(matches!(place, Source::Scalar(_)));
         if index >= self.0.len() {
             self.0.resize(index + 1, None);
@@ -116,7 +116,7 @@ impl<'d> Allocator<'d> {
         for (at, def) in dag.defs.iter().enumerate() {
             if let (&Def::Pure(Pure::Initial(place)), Some(_)) = (def, lives[at].last_use) {
                 lives[at].place = Some(place);
-                *tenants.of(place) = Some(at);
+                *tenants.of(place) = Some(at as u32);
             }
         }
         // The first rows are spare ones, for inputs that a kernel needs as rows.
@@ -164,7 +164,7 @@ impl<'d> Allocator<'d> {
             None => self.temporary(self.dag.is_uniform(Value::Result(at as u32))),
         };
         self.lives[at].place = Some(place);
-        *self.tenants.of(place) = Some(at);
+        *self.tenants.of(place) = Some(at as u32);
         slot(place)
     }
 
@@ -172,7 +172,7 @@ impl<'d> Allocator<'d> {
     fn release(&mut self, at: usize) {
         let Life { place: Some(place), last_use, .. } = self.lives[at] else { return };
         if last_use.is_none_or(|last| last <= self.now)
-            && self.tenants.of(place).take_if(|tenant| *tenant == at).is_some()
+            && self.tenants.of(place).take_if(|tenant| *tenant as usize == at).is_some()
         {
             if let Source::Row(row) = place { self.rows.give_back(row) } else { self.scalars.give_back(slot(place)) }
         }
@@ -270,7 +270,7 @@ impl<'d> Allocator<'d> {
         if let Some(tenant) = self.tenants.of(home).take() {
             let refuge = self.temporary(matches!(home, Source::Scalar(_)));
             self.steps.push(copy(refuge, home));
-            self.lives[tenant].place = Some(refuge);
+            self.lives[tenant as usize].place = Some(refuge);
             *self.tenants.of(refuge) = Some(tenant);
         }
         Some(copy(home, self.source(value)))

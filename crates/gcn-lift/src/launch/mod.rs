@@ -80,7 +80,9 @@ fn address_width(entry: &Entry) -> AddressWidth {
 }
 
 pub fn add_gds(layout: &mut Layout) -> Result<u64, Diagnostic> {
-    layout.add_segment("the global data share", vec![0; GDS_BYTES], true)
+    let address = layout.reserve(GDS_BYTES as u64)?;
+    layout.segments.push(Segment { zeros: GDS_BYTES, ..Segment::new("the global data share", address, vec![], true) });
+    Ok(address)
 }
 
 /// Also opens the flat apertures. Every wave finds its own scratch memory at the address that this gives.
@@ -131,7 +133,7 @@ fn load_image(program: &formats::Program, start: u64, scratch_descriptor: u64, l
             (false, false) => "the program's constants",
         };
         let address = start + segment.address;
-        layout.segments.push(Segment { name: name.into(), address, bytes, writable: segment.writable });
+        layout.segments.push(Segment::new(name, address, bytes, segment.writable));
     }
 }
 

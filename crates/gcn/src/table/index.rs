@@ -1,26 +1,66 @@
-//! Finding a row. Each index is built for one generation when it is first needed.
+//! Finding a row.
 
 use std::sync::OnceLock;
 
 use super::{FAMILIES, SYNONYMS, rows};
 use crate::{Encoding, Generation, Row, Traits};
 
+const GENERATIONS: usize = 7;
+
+/// Where each encoding's opcodes start among all, and where the last one's end.
+const FIRSTS: [usize; FAMILIES.len() + 1] = {
+    let (mut firsts, mut family) = ([0; _], 0);
+    while family < FAMILIES.len() {
+        firsts[family + 1] = firsts[family] + opcode_count(FAMILIES[family]);
+        family += 1;
+    }
+    firsts
+};
+
+type Places = [u16; FIRSTS[FAMILIES.len()]];
+
+/// For each opcode, the index of its row in its family, or one past any. Building it at run time would read every row,
+/// which takes longer than lifting a small kernel.
+static PLACES: [Places; GENERATIONS] = {
+    let (mut all, mut generation) = ([[0; _]; _], 0);
+    while generation < GENERATIONS {
+        all[generation] = places(Generation::ALL[generation]);
+        generation += 1;
+    }
+    all
+};
+
+const fn opcode_count(rows: &[Row]) -> usize {
+    let (mut count, mut at) = (0, 0);
+    while at < rows.len() * GENERATIONS {
+        if let Some(opcode) = rows[at / GENERATIONS].opcode(Generation::ALL[at % GENERATIONS])
+            && opcode as usize >= count
+        {
+            count = opcode as usize + 1;
+        }
+        at += 1;
+    }
+    count
+}
+
+const fn places(generation: Generation) -> Places {
+    let (mut places, mut family, mut at) = ([u16::MAX; _], 0, 0);
+    while family < FAMILIES.len() {
+        let row = &FAMILIES[family][at];
+        if let (Some(opcode), false) = (row.opcode(generation), row.is(Traits::PHANTOM)) {
+            places[FIRSTS[family] + opcode as usize] = at as u16;
+        }
+        (family, at) = if at + 1 < FAMILIES[family].len() { (family, at + 1) } else { (family + 1, 0) };
+    }
+    places
+}
+
 /// The row that has `opcode` in `encoding`.
 #[inline]
 pub(crate) fn by_opcode(generation: Generation, encoding: Encoding, opcode: u16) -> Option<&'static Row> {
-    type Opcodes = OnceLock<Vec<Option<&'static Row>>>;
-    static INDEXES: [[Opcodes; FAMILIES.len()]; 7] = [const { [const { OnceLock::new() }; FAMILIES.len()] }; 7];
-    let index = INDEXES[generation as usize][encoding as usize].get_or_init(|| {
-        let mut index = Vec::new();
-        for row in FAMILIES[encoding as usize].iter().filter(|row| !row.is(Traits::PHANTOM)) {
-            if let Some(opcode) = row.opcode(generation).map(usize::from) {
-                index.resize(index.len().max(opcode + 1), None);
-                index[opcode] = Some(row);
-            }
-        }
-        index
-    });
-    *index.get(usize::from(opcode))?
+    let family = encoding as usize;
+    let place = PLACES[generation as usize][FIRSTS[family]..FIRSTS[family + 1]].get(usize::from(opcode))?;
+    FAMILIES[family].get(usize::from(*place))
 }
 
 /// No mnemonic is longer, even with a suffix.
@@ -28,7 +68,7 @@ pub(crate) const LONGEST_NAME: usize = 40;
 
 const BUCKETS: usize = 4096;
 
-/// One generation's mnemonics, in an open-addressed hash table.
+/// One generation's mnemonics, in an open-addressed hash table. It is built when it is first needed.
 pub(crate) struct Names {
     /// Indexes into `entries`, counted from 1.
     buckets: Box<[u16; BUCKETS]>,
@@ -37,7 +77,7 @@ pub(crate) struct Names {
 
 impl Names {
     pub(crate) fn of(generation: Generation) -> &'static Self {
-        static INDEXES: [OnceLock<Names>; 7] = [const { OnceLock::new() }; 7];
+        static INDEXES: [OnceLock<Names>; GENERATIONS] = [const { OnceLock::new() }; GENERATIONS];
         INDEXES[generation as usize].get_or_init(|| {
             let mut names = Self { buckets: Box::new([0; BUCKETS]), entries: Vec::with_capacity(1280) };
             rows().filter(|row| row.opcode(generation).is_some()).for_each(|row| names.insert(row.name, row));

@@ -51,7 +51,7 @@ impl Regions {
         let segments = layout.segments.iter().map(|segment| Region {
             name: segment.name.as_str().into(),
             start: segment.address,
-            bytes: segment.bytes.len() as u64,
+            bytes: segment.size() as u64,
             scalar: None,
             argument: None,
             is_constant: !segment.writable,

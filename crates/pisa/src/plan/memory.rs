@@ -146,7 +146,7 @@ impl Memory {
                 bytes[datum.at..][..datum.bytes].copy_from_slice(&value.to_le_bytes()[..datum.bytes]);
             }
             let (name, writable) = (format!("`@{}`", image.symbols[id].name), variable.space == Space::Global);
-            self.layout.segments.push(Segment { name, address: self.address(id), bytes, writable });
+            self.layout.segments.push(Segment::new(name, self.address(id), bytes, writable));
         }
     }
 

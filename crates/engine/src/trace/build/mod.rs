@@ -17,7 +17,7 @@ use crate::graph::{Action, Graph, NodeId, RegSet};
 /// for each trace that runs through it, so this bounds the waste.
 const UP_TO_A_JOIN: usize = 96;
 /// A trace of this many instructions ends with its block.
-const UP_TO_A_BLOCK: usize = 512;
+const UP_TO_A_BLOCK: usize = 320;
 
 /// The waves at the grid's edge need all the code translated again. That pays only up to this many instructions.
 const SHORT_KERNEL: usize = 128;
