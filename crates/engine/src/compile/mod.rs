@@ -32,6 +32,7 @@ mod rounding;
 mod run;
 mod scalar;
 mod shuffle;
+mod single;
 mod stores;
 mod x86;
 

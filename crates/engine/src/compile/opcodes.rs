@@ -156,6 +156,7 @@ pub const MASKED_STORE: Opcode = op(1, 2, 0x8e);
 
 // In AVX2's encoding on every host.
 pub const FROM_INTEGER: Opcode = op(1, 1, 0x6e);
+pub const TO_INTEGER: Opcode = op(1, 1, 0x7e);
 pub const BROADCAST_PAIR: Opcode = op(1, 2, 0x59);
 pub const BLEND_WORDS: Opcode = op(1, 3, 0x02);
 pub const STORE_LOW_PAIR: Opcode = op(0, 1, 0x13);

@@ -75,7 +75,11 @@ impl Compiler {
             word.index = Some(RESULT);
         }
         let to = self.free_register(&[]);
-        self.asm.load(Size::Word, to, word);
+        if lane == Source::Const(0) {
+            self.asm.load(Size::Word, to, word)
+        } else {
+            self.load_lane(to, word)
+        }
         self.define(slot, to);
     }
 

@@ -29,8 +29,8 @@ impl Compiler {
         self.row(self.first_spill_row)
     }
 
-    /// Holds each lane's distance from its chunk's first lane.
-    fn distances_row(&mut self) -> Mem {
+    /// Holds each lane's distance from its chunk's first lane, or else its addend.
+    pub(super) fn second_row(&mut self) -> Mem {
         self.row(self.first_spill_row + 2)
     }
 
@@ -102,7 +102,7 @@ impl Compiler {
                 compiler.interleave(job, chunk);
             }
             let offsets = chunk.of(compiler.offsets_row());
-            compiler.asm.vector(host::STORE, OFFSETS, 0, offsets);
+            compiler.store_for_lanes(offsets, OFFSETS);
             if tries_close {
                 compiler.find_distances(job, chunk);
             }
@@ -141,7 +141,7 @@ impl Compiler {
             let adjacent = self.constants((0..self.chunk_lanes()).map(|lane| 4 * lane).collect());
             self.asm.vector(host::XOR, SCRATCH, SCRATCH, adjacent);
         } else {
-            let distances = chunk.of(self.distances_row());
+            let distances = chunk.of(self.second_row());
             self.asm.vector(host::STORE, SCRATCH, 0, distances);
         }
         self.keep_active(job, SCRATCH, chunk);
@@ -170,7 +170,7 @@ impl Compiler {
         if job.is_store() {
             return self.store_vector(job, start, chunk);
         }
-        let (distances, bytes) = (chunk.of(self.distances_row()), job.site.access.bytes);
+        let (distances, bytes) = (chunk.of(self.second_row()), job.site.access.bytes);
         self.asm.vector(host::LOAD, OFFSETS, 0, distances);
         if bytes < 4 {
             let in_word = self.constant(24);

@@ -3,7 +3,7 @@
 //! Loads and wide stores go eight lanes at a time in AVX2's registers on every host. The gather instructions are no faster than
 //! this where they are fast, and many times slower where they are not.
 
-use super::{BASE, Job, POINTER, WORD};
+use super::{BASE, DATA, Job, POINTER, WORD};
 use crate::compile::opcodes::{self as host, Opcode};
 use crate::compile::x86::{Alu, Condition, Gpr, Mem, Rm, Shift, Size};
 use crate::compile::{Chunk, Compiler, OFFSET};
@@ -40,13 +40,7 @@ impl Compiler {
             SiteKind::Store if job.active.is_some() || !matches!(bytes, 8 | 16) || job.is_interleaved() => {
                 self.for_each_lane(job, |compiler, lane| compiler.store_lane(job, lane, guest(POINTER, 0)));
             }
-            SiteKind::Atomic(_, data) => self.for_each_lane(job, |compiler, lane| {
-                let (addend, result) = (lane.of(compiler.row(data[0])), lane.of(compiler.row(words[0].1)));
-                compiler.asm.load(Size::Word, WORD, guest(POINTER, 0));
-                compiler.asm.store(result, WORD);
-                compiler.asm.alu(Size::Word, Alu::Add, WORD, addend);
-                compiler.asm.store(guest(POINTER, 0), WORD);
-            }),
+            SiteKind::Atomic(_, data) => self.add_by_lane(job, data[0], words[0].1),
             _ => self.repeat(self.asm.vector_bytes() as i32, |compiler| {
                 for (chunk, is_upper) in compiler.eights(Chunk::Looped(0)) {
                     compiler.load_offsets(chunk);
@@ -54,6 +48,20 @@ impl Compiler {
                 }
             }),
         }
+    }
+
+    fn add_by_lane(&mut self, job: &Job, addends: u32, results: u32) {
+        let (addends, copies, results) = (self.row(addends), self.second_row(), self.row(results));
+        self.for_each_chunk(3, |compiler, chunk| {
+            compiler.asm.vector(host::LOAD, DATA, 0, chunk.of(addends));
+            compiler.store_for_lanes(chunk.of(copies), DATA);
+        });
+        self.for_each_lane(job, |compiler, lane| {
+            compiler.asm.load(Size::Word, WORD, guest(POINTER, 0));
+            compiler.asm.store(lane.of(results), WORD);
+            compiler.asm.alu(Size::Word, Alu::Add, WORD, lane.of(copies));
+            compiler.asm.store(guest(POINTER, 0), WORD);
+        });
     }
 
     /// The chunk by eights, and whether each is the upper one.
@@ -108,8 +116,12 @@ impl Compiler {
     fn store_lane(&mut self, job: &Job, lane: Chunk, to: Mem) {
         for (distance, row) in job.words(self.lanes) {
             let from = lane.of(self.row(row));
-            self.asm.load(Size::Word, WORD, from);
-            self.asm.store_element(job.site.access.bytes, to.plus(distance), WORD);
+            if job.site.access.bytes < 4 {
+                self.load_lane(WORD, from);
+                self.asm.store_element(job.site.access.bytes, to.plus(distance), WORD);
+            } else {
+                self.copy_lane(to.plus(distance), from);
+            }
         }
     }
 

@@ -116,7 +116,7 @@ impl Compiler {
             self.load_mask(POINTER, job.lanes);
             self.asm.count_trailing_zeros(WORD, POINTER);
             self.asm.shift(Size::Word, Shift::Left, WORD, 2);
-            self.asm.load(Size::Word, POINTER, Mem { index: Some(WORD), ..addresses });
+            self.load_lane(POINTER, Mem { index: Some(WORD), ..addresses });
             self.asm.alu(Size::Word, Alu::Sub, POINTER, Mem { index: Some(WORD), ..added });
         } else {
             self.asm.load(Size::Word, POINTER, addresses);
