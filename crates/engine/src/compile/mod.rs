@@ -168,6 +168,7 @@ struct Compiler {
     step: usize,
     live: Liveness,
     copies: Copies,
+    debts: Vec<access::Debt>,
 }
 
 impl Compiler {
@@ -196,6 +197,7 @@ impl Compiler {
             step: 0,
             live: Liveness::of(plan, &graph.shape),
             copies: Copies::default(),
+            debts: Vec::new(),
         }
     }
 

@@ -27,6 +27,7 @@ pub struct Host {
     links: Links,
     /// By the number that each access has.
     windows: Vec<Cell<Window>>,
+    cursors: [Cell<u64>; Window::CURSORS],
     /// How much of a frame any of them touches: rows, scalars, and rows of private memory.
     needs: Cell<[usize; 3]>,
     /// It rises whenever the needs do.
@@ -36,7 +37,8 @@ pub struct Host {
 impl Host {
     pub fn new(level: Level) -> Self {
         let links = Rc::new(RefCell::new(vec![0; Link::NOWHERE.index() + 1]));
-        Self { level, links, windows: Vec::new(), needs: Cell::default(), generation: Cell::new(1) }
+        let cursors = [const { Cell::new(0) }; Window::CURSORS];
+        Self { level, links, windows: Vec::new(), cursors, needs: Cell::default(), generation: Cell::new(1) }
     }
 
     /// `None` if the image is not installed.
@@ -169,6 +171,7 @@ pub(super) struct Context<'c, 'm> {
     pub groups_left: u32,
     pub links: *const u64,
     pub windows: *const Cell<Window>,
+    pub cursors: *const Cell<u64>,
     /// A copy of the host's.
     pub generation: u32,
     host: &'c Host,
@@ -202,6 +205,7 @@ impl Compiled {
             groups_left,
             links: links.as_ptr(),
             windows: host.windows.as_ptr(),
+            cursors: host.cursors.as_ptr(),
             generation,
             host,
             memory,
@@ -211,7 +215,7 @@ impl Compiled {
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.start) };
         // SAFETY: a link leads only to living code of the same host. That runs only waves of the slice whose frames
         // were fitted in this generation, and no step reallocates their rows or scalars. It touches those; its own
-        // data; its windows, which the host has had since it adopted the code; and what they cover. They show the
+        // data; the host's cursors; its windows, which the host has had since it adopted the code; and what they cover. They show the
         // wave's private memory, or else the launch's buffers and this thread's shared memory, which outlive the code,
         // and which Rust reaches only by atomic accesses.
         let exit = unsafe { entry(&raw mut context) };

@@ -9,10 +9,12 @@ use crate::stride::Stride;
 
 /// How many runs are watched.
 const WATCHED: u8 = 32;
+/// Fewer lanes than this often have rising addresses by chance.
+const TELLING_LANES: u32 = 6;
 /// The lanes that are not the last of eight.
 const WITHIN_EIGHTS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Habit {
     stride: Stride,
     runs: u8,
@@ -20,6 +22,11 @@ pub struct Habit {
     changes: u8,
     /// In how many runs neighbouring lanes were far apart.
     scatterings: u8,
+    /// In how many runs enough lanes had rising addresses, and in how many they did not.
+    rises: u8,
+    falls: u8,
+    /// The sum, over the rises, of the mean distance between neighbours.
+    pitches: u64,
 }
 
 impl Habit {
@@ -30,6 +37,21 @@ impl Habit {
 
     pub fn is_scattered(&self) -> bool {
         self.scatterings > self.runs / 2
+    }
+
+    /// If each lane has a row of its own, after that of the lane before: about how many bytes apart they start.
+    pub fn pitch(&self) -> Option<u32> {
+        (self.falls < self.rises.div_ceil(4)).then(|| (self.pitches / u64::from(self.rises)) as u32)
+    }
+
+    fn note_order(&mut self, addresses: &[u32], lanes: u64) {
+        let (first, last) = (lanes.trailing_zeros(), lanes.ilog2());
+        if !lanes_of(lanes).map(|lane| addresses[lane as usize]).is_sorted() {
+            self.falls += 1;
+        } else if lanes.count_ones() >= TELLING_LANES {
+            self.rises += 1;
+            self.pitches += u64::from((addresses[last as usize] - addresses[first as usize]) / (last - first));
+        }
     }
 
     fn note(&mut self, addresses: &[u32], lanes: u64) {
@@ -45,6 +67,7 @@ impl Habit {
         }
         let is_far = |lane: u32| addresses[lane as usize].abs_diff(addresses[lane as usize + 1]) as usize > OVERSHOOT;
         self.scatterings += u8::from(lanes_of(lanes & lanes >> 1 & WITHIN_EIGHTS).any(is_far));
+        self.note_order(addresses, lanes);
         self.runs += 1;
     }
 }
@@ -59,7 +82,7 @@ pub struct Watch {
 impl Watch {
     /// Until the access is seen, it is taken to have that stride.
     pub fn new(stride: Stride) -> Self {
-        Self { habit: Habit { stride, runs: 0, changes: 0, scatterings: 0 }.into(), is_over: false.into() }
+        Self { habit: Habit { stride, ..Habit::default() }.into(), is_over: false.into() }
     }
 
     #[inline]

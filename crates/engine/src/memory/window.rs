@@ -25,8 +25,14 @@ pub struct Window {
     pub host: u64,
     /// All ones if that counts from the start of the wave's private memory.
     pub private: u64,
-    /// The host's address at the last access. It only guides prefetching.
+    /// These only guide prefetching: the host's address at the last access, and the offset of its buffer's
+    /// cursor among a thread's [`CURSORS`](Self::CURSORS).
     pub last: u64,
+    pub cursor: u64,
+}
+
+impl Window {
+    pub const CURSORS: usize = 64;
 }
 
 impl Site {
@@ -62,6 +68,8 @@ impl Site {
         let mut window = self.window_onto(start, length, slack, frame.get(self.hi, lane));
         window.host = window.host.wrapping_add(host);
         window.private = if private_rows > 0 { !0 } else { 0 };
+        // Buffers start at multiples of one of these two.
+        window.cursor = (start >> 32 ^ start >> 20) % Window::CURSORS as u64 * size_of::<u64>() as u64;
         Some((window, private_rows))
     }
 

@@ -46,6 +46,7 @@ impl Compiler {
         self.require_below(job.field(offset_of!(Window, count)), job.slow);
         self.find_base(job, BASE);
         if !tries_close {
+            self.follow_seen_rows(job);
             return self.access_scattered(job);
         }
         let copy = job.clone();

@@ -10,6 +10,7 @@ mod examine;
 mod narrow;
 mod prefetch;
 mod scattered;
+mod streams;
 mod strided;
 mod vectors;
 
@@ -17,6 +18,7 @@ use std::mem::offset_of;
 
 use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Space};
 
+pub(super) use self::streams::Debt;
 use self::strided::Way;
 use super::emit::MASK;
 use super::logic::INPUTS;
@@ -105,6 +107,9 @@ impl Compiler {
     pub(super) fn access(&mut self, site: &Site, lanes: Mask, active: Option<u32>) {
         let (slow, index) = (self.asm.label(), self.step);
         let job = self.job(site, lanes, active, slow);
+        if site.has_habit() {
+            self.pay_instalments();
+        }
         if self.test_mask(lanes).is_none() {
             self.asm.jump_if(Condition::Equal, job.done);
         }
