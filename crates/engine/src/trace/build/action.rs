@@ -46,6 +46,10 @@ impl Builder<'_, '_> {
 
     fn guarded_action(&mut self, id: NodeId, lanes: Wide) -> Option<NodeId> {
         let next = self.graph[id].next;
+        if let Some(target) = self.graph.past_rare_call(id) {
+            self.leave_unless_all_jump(id, lanes.lo);
+            return Some(target);
+        }
         if let Some(target) = self.place_to_wait(id) {
             let leaving = self.unless_they_can_wait(lanes.lo, target);
             self.act(id, leaving.into());
@@ -59,6 +63,17 @@ impl Builder<'_, '_> {
             return None;
         }
         Some(next)
+    }
+
+    fn leave_unless_all_jump(&mut self, id: NodeId, lanes: Value) {
+        let (running, dag) = (self.trace.mask.lo, &mut self.trace.dag);
+        let (none_do, some_stay) =
+            (dag.is_zero(lanes.into()), dag.binary(Op::Compare(Relation::NE, Int::U32), lanes, running));
+        let parting = dag.binary(AND, some_stay, lanes);
+        self.act(id, parting.into());
+        if none_do != Value::FALSE {
+            self.leave_for(self.graph[id].next, none_do.into());
+        }
     }
 
     fn set_mask(&mut self, id: NodeId) -> Option<NodeId> {
