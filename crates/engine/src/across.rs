@@ -72,8 +72,11 @@ impl Frame {
 
     /// Those of `lanes` that hold `word`.
     pub fn lanes_holding(&self, row: u32, word: u32, lanes: u64) -> u64 {
-        let values = self.vector(row);
-        lanes_of(lanes).filter(|&lane| values[lane as usize] == word).fold(0, |mask, lane| mask | 1 << lane)
+        let in_row = |row: u32| {
+            let words = self.rows[row as usize].0.iter().zip(BITS);
+            words.fold(0, |mask, (&own, bit)| mask | if own == word { bit } else { 0 })
+        };
+        lanes & join(in_row(row), if self.lanes > ROW { in_row(row + 1) } else { 0 })
     }
 
     pub fn match_any(&mut self, to: u32, values: u32, lanes: u64) {

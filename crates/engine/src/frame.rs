@@ -152,8 +152,13 @@ impl Shape {
         self.home(Reg::Vector(self.vector_registers()))
     }
 
+    /// The scalar slot with the base of a vector register, for as long as that is known to be a ramp.
+    pub fn base_slot(&self, reg: Reg) -> u32 {
+        self.home(Reg::Scalar(self.scalar_registers())) + self.home(reg) / self.rows()
+    }
+
     pub fn first_temporary_scalar(&self) -> u32 {
-        self.home(Reg::Scalar(self.scalar_registers()))
+        self.base_slot(Reg::Vector(self.vector_registers()))
     }
 }
 

@@ -115,6 +115,7 @@ impl Compiler {
         }
         let done = match (op, inputs) {
             (Op::Bit(op), _) => self.scalar_bits(op, inputs),
+            (Op::Int(IntOp::Abs, Int::S32), &[a]) => self.scalar_abs(a),
             (Op::Int(op, int @ (Int::U32 | Int::S32)), &[a, b]) => self.scalar_int(op, int == Int::S32, a, b),
             _ => None,
         };
@@ -186,6 +187,13 @@ impl Compiler {
             (BitOp::LeadingZeros, &[a]) => self.count_bits(0xbd, a),
             _ => return None,
         }
+        Some(())
+    }
+
+    fn scalar_abs(&mut self, of: Source) -> Option<()> {
+        self.load_both(Source::Const(0), of);
+        self.asm.alu(Size::Word, Alu::Sub, RESULT, OTHER);
+        self.asm.move_if(Condition::Sign, RESULT, OTHER);
         Some(())
     }
 

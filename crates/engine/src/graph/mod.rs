@@ -1,5 +1,6 @@
 //! The guest's code, lifted on demand and linked by its jumps.
 
+mod calls;
 mod directory;
 mod library;
 mod liveness;
@@ -51,6 +52,7 @@ pub struct Graph<'a> {
     purpose: Purpose<'a>,
     nodes: Nodes<'a>,
     by_location: Directory,
+    calls: Vec<NodeId>,
     /// The registers that matter once a lane has exited.
     live_at_exit: RegSet,
     /// Registers that one lane's flow reads from the others, and that so are never dead.
@@ -82,6 +84,7 @@ impl<'a> Graph<'a> {
             purpose,
             nodes: Nodes::Own(nodes),
             by_location: Directory::default(),
+            calls: Vec::new(),
             live_at_exit: if matches!(purpose, Purpose::Evaluation) {
                 RegSet::full(&shape)
             } else {
@@ -107,6 +110,7 @@ impl<'a> Graph<'a> {
         Graph {
             nodes: Nodes::Lent(&self.nodes),
             by_location: self.by_location.clone(),
+            calls: self.calls.clone(),
             live_at_exit: self.live_at_exit.clone(),
             pinned: self.pinned.clone(),
             cleared: self.cleared.clone(),
@@ -217,6 +221,7 @@ impl<'a> Graph<'a> {
         let location = if id == NodeId::PROLOGUE { instruction.next } else { self[id].location };
         let node = &mut self.nodes[id.index()];
         node.fill(location, instruction, (next, target), &self.shape);
+        self.calls.extend(node.is_call().then_some(id));
         if let Action::Rejoin(reg) = node.action {
             self.pinned.insert(reg);
         }
@@ -246,6 +251,7 @@ impl<'a> Graph<'a> {
     pub fn flush(&mut self) -> bool {
         if self.rewritable {
             self.nodes.iter_mut().for_each(|node| *node = Node::unexplored(node.location));
+            self.calls.clear();
         }
         std::mem::take(&mut self.rewritable)
     }
@@ -264,8 +270,11 @@ impl Node<'_> {
     /// The nodes that can come next, as far as is known. The code after a call counts, since a return leads there.
     pub fn successors(&self) -> impl Iterator<Item = NodeId> {
         let target = if let Action::Jump(to, _) = self.action { Some(to) } else { None };
-        let returns = matches!(self.action, Action::Jump(_, JumpKind::Call) | Action::JumpComputed(JumpKind::Call));
-        (self.goes_on() || returns).then_some(self.next).into_iter().chain(target)
+        (self.goes_on() || self.is_call()).then_some(self.next).into_iter().chain(target)
+    }
+
+    fn is_call(&self) -> bool {
+        matches!(self.action, Action::Jump(_, JumpKind::Call) | Action::JumpComputed(JumpKind::Call))
     }
 
     /// Whether any lane can go on to the next node.

@@ -87,7 +87,7 @@ impl<T> RegMap<T> {
         self.entries.iter().map(|(reg, value)| (*reg, value))
     }
 
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.entries.iter_mut().map(|(_, value)| value)
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Reg, &mut T)> {
+        self.entries.iter_mut().map(|(reg, value)| (*reg, value))
     }
 }

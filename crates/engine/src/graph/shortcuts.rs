@@ -10,8 +10,6 @@ use super::{Action, Graph, Node, NodeId};
 const REACH: usize = 64;
 /// Fewer instructions than this are not worth a jump.
 const SHORTEST_BODY: usize = 3;
-/// A call of that sort, with the copies of its arguments, has at most so many instructions.
-const LONGEST_CALL: usize = 8;
 
 impl Graph<'_> {
     /// `found` are new nodes, whose liveness is still to be worked out.
@@ -31,19 +29,8 @@ impl Graph<'_> {
         }
     }
 
-    /// Where a guarded jump leads, if it only skips a call. That is how compilers treat the rare cases of a division or
-    /// a root, so nearly all lanes take it.
-    pub fn past_rare_call(&self, id: NodeId) -> Option<NodeId> {
-        let Action::Jump(to, JumpKind::Plain) = self[id].action else { return None };
-        let skipped = self.line_from(self[id].next).take(LONGEST_CALL).take_while(|&(other, _)| other != to);
-        let first_action = skipped.map(|(_, node)| node).find(|node| node.action != Action::Next)?;
-        let is_ahead = self[to].location.address > first_action.location.address;
-        (self.shape.diverges_by_lane() && is_ahead && matches!(first_action.action, Action::Jump(_, JumpKind::Call)))
-            .then_some(to)
-    }
-
     /// The nodes from `id` straight on.
-    fn line_from(&self, id: NodeId) -> impl Iterator<Item = (NodeId, &Node<'_>)> {
+    pub(super) fn line_from(&self, id: NodeId) -> impl Iterator<Item = (NodeId, &Node<'_>)> {
         let ids = std::iter::successors(Some(id), |&id| Some(self[id].next).filter(|&next| self[next].is_explored()));
         ids.take(REACH).map(|id| (id, &self[id]))
     }

@@ -20,7 +20,7 @@ const LAST_REVISION: u32 = 24;
 pub struct Known {
     /// These hold in every lane.
     pub facts: Facts,
-    /// If it is a ramp: the facts of the base, and the stride.
+    /// If it is a ramp: the facts of the base, and the stride. The base is then in a scalar slot too.
     pub ramp: Option<(Facts, Stride)>,
     /// Whether it is that ramp only in the active lanes, as a counter is in a loop that some lanes have left.
     pub only_active: bool,

@@ -1,6 +1,6 @@
 //! Keeps values that differ from lane to lane by a known [`Stride`] as a scalar base.
 
-use lanesmith_ir::{Int, Op, Relation, Value, Wide};
+use lanesmith_ir::{Int, Op, Relation, Value};
 
 use super::dag::{Dag, Pure};
 use super::facts::Facts;
@@ -16,30 +16,6 @@ impl Dag {
         let (least, span) = stride.extent().unwrap_or((0, !0));
         let lowest = Facts::sum(self.facts(base), Facts::constant(least as u32));
         self.intern(Pure::Ramp { base, stride }, Facts::sum(lowest, Facts::new(0, span, aligned)))
-    }
-
-    /// The ramp that `row` is known to hold in these lanes, of which there is at least one. `facts` are its base's.
-    pub fn ramp_in(&mut self, row: Value, lanes: Wide, facts: Facts, stride: Stride) -> Value {
-        let lane = self.lowest_lane(lanes);
-        let (word, added) = (Pure::Shuffle { value: row, lane }, self.added_in(lane, stride));
-        let base = match added {
-            Value::ZERO => word,
-            _ => Pure::Op(SUB, [self.intern(word, Facts::UNIFORM), added][..].into()),
-        };
-        let base = self.intern(base, facts);
-        self.ramp(base, stride)
-    }
-
-    /// What the stride adds in a uniform lane. Each run of weights that double takes one product.
-    fn added_in(&mut self, lane: Value, stride: Stride) -> Value {
-        let (mut sum, mut first, bits) = (Value::ZERO, 0, self.lanes.ilog2());
-        for end in (1..=bits).filter(|&bit| bit == bits || stride.of(1 << bit) != stride.of(1 << bit >> 1) << 1) {
-            let field = self.binary(SHR, lane, first);
-            let field = self.binary(AND, field, (1 << (end - first)) - 1);
-            let product = self.binary(MUL, field, stride.of(1 << first));
-            (sum, first) = (self.binary(ADD, sum, product), end);
-        }
-        sum
     }
 
     /// The value as a base and a stride, if it is a ramp or is uniform.

@@ -3,10 +3,11 @@
 use lanesmith_ir::{Reg, Value, Wide};
 
 use super::Knowledge;
-use super::dag::{Dag, Pure};
+use super::dag::{Dag, Def, Pure};
 use super::knowledge::Known;
 use crate::frame::{Shape, Source, fixed};
 use crate::graph::{RegMap, RegSet};
+use crate::stride::Stride;
 
 #[derive(Clone, Copy)]
 struct Contents {
@@ -17,6 +18,8 @@ struct Contents {
     is_merged: bool,
     /// What the frame holds.
     stored: Value,
+    /// What its [base slot](Shape::base_slot) holds, if that is known.
+    stored_base: Option<Value>,
     /// Whether it is among the changed ones.
     is_listed: bool,
 }
@@ -26,8 +29,8 @@ pub struct Registers {
     mask: Wide,
     /// The mask that the frame holds.
     stored_mask: Wide,
-    /// The mask at the start, for as long as no lane has become active since.
-    first_mask: Option<Wide>,
+    /// Whether a lane has become active since the start.
+    has_new_lanes: bool,
     assumed: Knowledge,
     contents: RegMap<Contents>,
     /// Those that may differ from the frame, in the order of their first change.
@@ -39,18 +42,19 @@ pub struct Registers {
 impl Registers {
     pub fn new(shape: Shape, mask: Wide, assumed: Knowledge) -> Self {
         let (contents, changed, exits) = Default::default();
-        Self { shape, mask, stored_mask: mask, first_mask: Some(mask), assumed, contents, changed, exits }
+        Self { shape, mask, stored_mask: mask, has_new_lanes: false, assumed, contents, changed, exits }
     }
 
     fn contents(&mut self, dag: &mut Dag, reg: Reg) -> &mut Contents {
         self.contents.get_or_insert_with(reg, || {
-            let known = self.assumed.get(reg);
-            let stored = initial(dag, self.shape.place(reg), known);
-            let active = match (known.ramp, self.first_mask) {
-                (Some((facts, stride)), Some(mask)) if known.only_active => dag.ramp_in(stored, mask, facts, stride),
-                _ => stored,
-            };
-            Contents { active, inactive: stored, is_merged: true, stored, is_listed: false }
+            let (known, place) = (self.assumed.get(reg), self.shape.place(reg));
+            let row = dag.intern(Pure::Initial(place), known.facts.uniform_if(matches!(place, Source::Scalar(_))));
+            let ramp = known.ramp.filter(|_| !(known.only_active && self.has_new_lanes)).map(|(facts, stride)| {
+                (dag.intern(Pure::Initial(Source::Scalar(self.shape.base_slot(reg))), facts), stride)
+            });
+            let active = ramp.filter(|_| row.constant().is_none()).map_or(row, |(base, stride)| dag.ramp(base, stride));
+            let (stored, stored_base) = (if known.only_active { row } else { active }, ramp.map(|(base, _)| base));
+            Contents { active, inactive: stored, is_merged: true, stored, stored_base, is_listed: false }
         })
     }
 
@@ -93,8 +97,7 @@ impl Registers {
             let contents = self.contents(dag, reg);
             contents.is_listed = false;
             if std::mem::replace(&mut contents.stored, value) != value {
-                let after = self.exits.iter().rev().find(|(_, live)| live.contains(reg)).map(|&(exit, _)| exit);
-                dag.write(self.shape.place(reg), value, after);
+                dag.write(self.shape.place(reg), value, last_exit_for(reg, &self.exits));
             }
         }
         let (new, old) = (self.mask, std::mem::replace(&mut self.stored_mask, self.mask));
@@ -103,7 +106,20 @@ impl Registers {
                 self.write_slot(dag, slot, value);
             }
         }
+        self.write_bases(dag, live);
         self.knowledge(dag, live)
+    }
+
+    /// The next trace could take a base from the register, but would then wait for the vector and for the mask.
+    fn write_bases(&mut self, dag: &mut Dag, live: &RegSet) {
+        for (reg, contents) in self.contents.iter_mut().filter(|&(reg, _)| live.contains(reg)) {
+            if let Some((base, ..)) = contents.ramp(dag, reg)
+                && contents.stored_base.replace(base) != Some(base)
+            {
+                let (home, after) = (Source::Scalar(self.shape.base_slot(reg)), last_exit_for(reg, &self.exits));
+                dag.effect(Def::Write { home, value: base, after });
+            }
+        }
     }
 
     /// Writes one of the scheduler's scalars, which matter at every exit.
@@ -112,7 +128,7 @@ impl Registers {
     }
 
     fn knowledge(&self, dag: &Dag, live: &RegSet) -> Knowledge {
-        let holds = |known: &Known| !known.only_active || self.first_mask.is_some();
+        let holds = |known: &Known| !known.only_active || !self.has_new_lanes;
         let untouched = self.assumed.iter().filter(|(reg, known)| !self.contents.contains(*reg) && holds(known));
         let touched = self.contents.iter().filter(|&(reg, _)| live.contains(reg));
         let touched = touched.map(|(reg, contents)| (reg, contents.known(dag, reg)));
@@ -121,14 +137,14 @@ impl Registers {
 
     /// `narrows` says that no lane becomes active.
     pub fn set_mask(&mut self, dag: &mut Dag, mask: Wide, narrows: bool) {
-        for contents in self.contents.values_mut() {
+        for (_, contents) in self.contents.iter_mut() {
             let merged = contents.merged(dag, self.mask);
             if !narrows {
                 contents.active = merged;
             }
         }
         self.mask = mask;
-        self.first_mask = self.first_mask.filter(|_| narrows);
+        self.has_new_lanes |= !narrows;
     }
 
     pub fn note_exit(&mut self, exit: Value, live: RegSet) {
@@ -145,23 +161,24 @@ impl Contents {
         self.inactive
     }
 
+    /// The base and the stride, and whether they hold only in the active lanes. The frame must be right.
+    fn ramp(&self, dag: &Dag, reg: Reg) -> Option<(Value, Stride, bool)> {
+        matches!(reg, Reg::Vector(_)).then_some(())?;
+        let ramp = |value, only_active| dag.as_ramp(value).map(|(base, stride)| (base, stride, only_active));
+        ramp(self.stored, false).or_else(|| ramp(self.active, true))
+    }
+
     /// The frame must be right.
     fn known(&self, dag: &Dag, reg: Reg) -> Known {
-        let ramp = |value| dag.as_ramp(value).map(|(base, stride)| (dag.facts(base), stride));
-        let facts = dag.facts(self.stored).uniform_if(false);
-        match (reg, ramp(self.stored), ramp(self.active)) {
-            (Reg::Scalar(_), ..) => Known { facts, ..Known::NOTHING },
-            (_, None, ramp @ Some(_)) => Known { facts, ramp, only_active: true },
-            (_, ramp, _) => Known { facts, ramp, only_active: false },
+        let ramp = self.ramp(dag, reg);
+        Known {
+            facts: dag.facts(self.stored).uniform_if(false),
+            ramp: ramp.map(|(base, stride, _)| (dag.facts(base), stride)),
+            only_active: ramp.is_some_and(|(.., only_active)| only_active),
         }
     }
 }
 
-/// What a register holds in all lanes when the trace starts.
-fn initial(dag: &mut Dag, place: Source, known: Known) -> Value {
-    let value = dag.intern(Pure::Initial(place), known.facts.uniform_if(matches!(place, Source::Scalar(_))));
-    match known.ramp.filter(|_| !known.only_active && value.constant().is_none()) {
-        Some((facts, stride)) => dag.ramp_in(value, Wide::from(1), facts, stride),
-        None => value,
-    }
+fn last_exit_for(reg: Reg, exits: &[(Value, RegSet)]) -> Option<Value> {
+    exits.iter().rev().find(|(_, live)| live.contains(reg)).map(|&(exit, _)| exit)
 }

@@ -26,6 +26,10 @@ impl Builder<'_, '_> {
         let lanes = match action {
             Action::SetMask => return self.set_mask(id),
             Action::Rejoin(barrier) => self.unless_complete(barrier),
+            Action::JumpComputed(kind) if kind != JumpKind::Call && !self.may_be_split() => {
+                self.try_returns(id);
+                lanes
+            }
             _ => lanes,
         };
         self.act(id, lanes);
@@ -73,6 +77,23 @@ impl Builder<'_, '_> {
         self.act(id, parting.into());
         if none_do != Value::FALSE {
             self.leave_for(self.graph[id].next, none_do.into());
+        }
+    }
+
+    /// Leaves for one of the likely places, if all the lanes return there.
+    fn try_returns(&mut self, id: NodeId) {
+        let [lo, hi, state] = [0, 1, 2].map(|which| self.flow_operand(id, which));
+        for place in self.graph.likely_returns(id) {
+            let (there, dag) = (self.graph[place].location, &mut self.trace.dag);
+            let differing = dag.binary_wide(XOR, Wide { lo, hi }, there.address.into());
+            let words = [differing.lo, differing.hi, dag.binary(XOR, state, there.state)];
+            let bits = words.into_iter().fold(Value::ZERO, |bits, word| dag.binary(OR, bits, word));
+            let differs = dag.binary(Op::Compare(Relation::NE, Int::U32), bits, 0);
+            let elsewhere = dag.ballot(differs);
+            let all_do = dag.is_zero(elsewhere);
+            if all_do != Value::FALSE {
+                self.leave_for(place, all_do.into());
+            }
         }
     }
 
