@@ -42,3 +42,24 @@ impl Variables {
 fn room(segment: &Segment) -> usize {
     if segment.writable { segment.size().next_multiple_of(ALIGNMENT) } else { 0 }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_writable_segment_gets_an_aligned_copy_with_its_zeros() {
+        let mut layout = Layout::default();
+        let sparse = [vec![0; 5000], vec![7]].concat();
+        layout.segments = vec![
+            Segment::new("odd", 0, vec![1, 2, 3], true),
+            Segment::new("constant", 0, vec![4; 9], false),
+            Segment::new("empty", 0, vec![], true),
+            Segment { zeros: 2, ..Segment::new("sparse", 0, sparse.clone(), true) },
+        ];
+        let mut variables = Variables::of(&layout);
+        let copies: Vec<&[u8]> = variables.by_segment(&layout).map(|(_, copy)| &*copy).collect();
+        assert_eq!(copies, [&[1, 2, 3], &[][..], &[], &[sparse, vec![0; 2]].concat()]);
+        assert_eq!(copies[3].as_ptr().addr() % ALIGNMENT, 0);
+    }
+}

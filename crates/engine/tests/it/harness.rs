@@ -139,6 +139,16 @@ impl Setup {
         }
         reference
     }
+
+    /// As `agreed`, and on several threads too. The code must have no fault, and no race between work-groups.
+    pub fn agreed_on_threads(&self, name: &str, code: Code) -> Vec<u32> {
+        let expected = self.agreed(name, code).unwrap();
+        for tier in [Tier::Auto, Tier::Interpreter, Tier::Compiled] {
+            let options = Options { tier, threads: 3.try_into().unwrap(), ..Options::default() };
+            assert!(self.run(&options, code).unwrap() == expected, "{name} on three threads and {tier:?}");
+        }
+        expected
+    }
 }
 
 /// Each way of running code that differs from an observed stepper on the baseline.

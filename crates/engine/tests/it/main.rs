@@ -1,3 +1,4 @@
+mod calls;
 mod edges;
 mod ends;
 mod harness;
@@ -8,6 +9,7 @@ mod predicates;
 mod ramps;
 mod random;
 mod rounds;
+mod rows;
 mod scalars;
 mod scheduling;
 mod sharing;

@@ -162,7 +162,7 @@ fn nests_give_the_same_results_on_every_tier() {
             output_words: 64 * GROUPS as usize,
             ..Setup::group_of(1)
         };
-        let output = setup.agreed(&format!("seed {seed}"), &|at, b| nest.lift(at, b, &setup));
-        assert!(output.unwrap().iter().any(|&word| word != 0), "seed {seed} stored nothing");
+        let output = setup.agreed_on_threads(&format!("seed {seed}"), &|at, b| nest.lift(at, b, &setup));
+        assert!(output.iter().any(|&word| word != 0), "seed {seed} stored nothing");
     }
 }
