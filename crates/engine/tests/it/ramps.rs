@@ -86,3 +86,23 @@ fn ramps_give_the_same_results_on_every_tier() {
         assert_eq!(output.unwrap()[0] & 1, 1);
     }
 }
+
+#[test]
+fn a_ramp_keeps_its_base_at_an_exit_before_it_steps() {
+    let (pointer, stepped, round) = (v(0), v(1), Reg::Scalar(0));
+    let code: Code = &|at, b| match at {
+        0 => b.write(pointer, item(b)),
+        1 => {
+            b.write(stepped, b.add(b.read(pointer), 100));
+            b.write(round, b.add(b.read(round), 1));
+            b.guard(b.eq(b.read(round), 5));
+            b.jump(3);
+        }
+        2 => {
+            b.write(pointer, b.read(stepped));
+            b.jump(1);
+        }
+        _ => finish(b, b.read(pointer)),
+    };
+    assert_eq!(Setup::group_of(32).agreed("step", code).unwrap(), (400..432).collect::<Vec<_>>());
+}

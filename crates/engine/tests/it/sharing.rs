@@ -16,6 +16,8 @@ enum Statement {
     Mix(u32),
     /// Mixes in the first word of the output, as it is when the statement is lifted.
     MixCode,
+    /// Mixes in the work-item's word of this buffer. The input is all zeros.
+    MixFrom(u64),
     SetState(u32),
     /// Jumps over so many statements.
     Skip(usize),
@@ -35,15 +37,16 @@ impl Script {
 
     /// The hash that the work-item brings to the statement at `end`.
     fn hash(&self, item: u32, end: usize) -> u32 {
-        let (mut at, mut hash, mut state, mut code) = (0, item, 0, 0);
+        let (mut at, mut hash, mut state, mut code, mut own) = (0, item, 0, 0, 0);
         while at < end {
             at += 1;
             match self.0[at - 1].1 {
                 Statement::Mix(word) => hash = hash.wrapping_mul(33) ^ word ^ state,
                 Statement::MixCode => hash = hash.wrapping_mul(33) ^ code ^ state,
+                Statement::MixFrom(buffer) => hash = hash.wrapping_mul(33) ^ if buffer == OUTPUT { own } else { 0 },
                 Statement::SetState(new) => state = new,
                 Statement::Skip(count) => at += count,
-                Statement::Rewrite => code = self.hash(0, at - 1),
+                Statement::Rewrite => (code, own) = (self.hash(0, at - 1), hash),
             }
         }
         hash
@@ -84,6 +87,10 @@ impl Program for &Script {
                 let mut bytes = [0; 4];
                 memory.read(OUTPUT, &mut bytes);
                 mix(u32::from_le_bytes(bytes));
+            }
+            Statement::MixFrom(buffer) => {
+                let loaded = b.load(word(Space::Global), element(b, buffer, item(b)))[0];
+                b.write(v(7), b.xor(b.mul(b.read(v(7)), 33), loaded));
             }
             Statement::SetState(state) => return Ok(Location { state, ..place(index + 1) }),
             Statement::Skip(count) => b.jump(place(index + 1 + count)),
@@ -126,9 +133,11 @@ fn long_code_runs_alike_on_any_number_of_threads() {
 
 #[test]
 fn code_that_the_guest_can_write_is_lifted_again() {
-    let code = Script::new(&mut Rng::with_seed(1), vec![Statement::Mix(5), Statement::Rewrite, Statement::MixCode]);
-    let output = Setup::group_of(32).run_program(&Options::default(), &code).unwrap();
-    assert_eq!(output, (0..32).map(|item| code.hash(item, code.0.len() - 1)).collect::<Vec<_>>());
+    use Statement::*;
+    let code = Script::new(&mut Rng::with_seed(1), vec![Mix(5), MixFrom(INPUT), Rewrite, MixCode, MixFrom(OUTPUT)]);
+    let expected: Vec<_> = (0..32).map(|item| code.hash(item, code.0.len() - 1)).collect();
+    let setup = Setup { input: vec![0; 64], ..Setup::group_of(32) };
+    every_way().for_each(|options| assert_eq!(setup.run_program(&options, &code).unwrap(), expected));
 }
 
 /// Two work-groups wait for each other, so each has a thread. They then come to one loop by different ways.
