@@ -29,6 +29,9 @@ pub struct Arrival {
 }
 
 impl Arrival {
+    /// That of a wave that is at its start, or has just been stepped.
+    pub const FRESH: Self = Self { exit: None, has_new_lanes: true };
+
     /// With the lanes that were active at the exit.
     pub fn by(exit: u32) -> Self {
         Self { exit: Some(exit), has_new_lanes: false }
