@@ -7,6 +7,7 @@ typedef unsigned long ulong;
 #define GLOBAL
 #define LOCAL __shared__
 #define INLINE static __device__ __forceinline__
+#define OUT_OF_LINE static __device__ __noinline__
 #define LOCAL_X ((int)threadIdx.x)
 #define LOCAL_Y ((int)threadIdx.y)
 #define GROUP_X ((int)blockIdx.x)
@@ -23,6 +24,7 @@ typedef unsigned long ulong;
 #define GLOBAL global
 #define LOCAL local
 #define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline))
 #define FMAF __builtin_fmaf
 #define FMA __builtin_fma
 #define SQRTF __builtin_sqrtf

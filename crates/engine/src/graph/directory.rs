@@ -21,16 +21,18 @@ pub struct Directory {
 impl Directory {
     /// If there is none, it is noted as the next of the `nodes`. `follows` says that it comes straight after another.
     pub fn find_or_note(&mut self, location: Location, follows: bool, nodes: &[Node]) -> Option<NodeId> {
+        let slot = FxBuildHasher.hash_one(location) as usize % RECENT;
+        if self.recent[slot].is_none_or(|id| nodes[id.index()].location != location) {
+            self.recent[slot] = Some(self.search_or_note(location, follows, nodes)?);
+        }
+        self.recent[slot]
+    }
+
+    fn search_or_note(&mut self, location: Location, follows: bool, nodes: &[Node]) -> Option<NodeId> {
         let of = |id: &NodeId| nodes[id.index()].location;
         let is_beyond = self.rising.last().is_none_or(|last| of(last) < location);
-        if !is_beyond {
-            let recent = &mut self.recent[FxBuildHasher.hash_one(location) as usize % RECENT];
-            if recent.is_none_or(|id| of(&id) != location) {
-                *recent = self.rising.binary_search_by_key(&location, of).ok().map(|at| self.rising[at]);
-            }
-            if recent.is_some() {
-                return *recent;
-            }
+        if !is_beyond && let Ok(at) = self.rising.binary_search_by_key(&location, of) {
+            return Some(self.rising[at]);
         }
         let (found, new) = (self.others.get(&location).copied(), NodeId::new(nodes.len()));
         match found {
