@@ -1,6 +1,7 @@
 //! Memory for compiled code. A page is writable until it is filled and executable afterwards, never both.
 //!
 //! Pages are mapped, protected and unmapped many at a time, since each such call interrupts the other threads.
+//! They all run the same pages, and none can have fetched from one before it was protected.
 
 use std::sync::Arc;
 

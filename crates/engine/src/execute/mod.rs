@@ -61,7 +61,7 @@ pub struct Code<'a> {
     pace: Pace,
     host: Host,
     workshop: &'a Workshop,
-    /// In place of the workshop's, once the graph is this thread's own.
+    /// In place of the workshop's, once this thread makes plans for itself alone.
     counters: Option<Counters>,
 }
 

@@ -21,7 +21,7 @@ const FEW_WAVES: u64 = 2 * WARM as u64;
 #[derive(Clone, Copy)]
 pub struct Pace {
     tier: Tier,
-    can_compile: bool,
+    pub compiles: bool,
     /// How many the launch has.
     waves: u64,
 }
@@ -29,7 +29,8 @@ pub struct Pace {
 impl Pace {
     pub fn new(options: &Options, shape: &Shape) -> Self {
         let waves = shape.grid.into_iter().map(u64::from).fold(shape.waves().into(), u64::saturating_mul);
-        Self { tier: options.tier, can_compile: can_compile(options.level), waves }
+        let compiles = matches!(options.tier, Tier::Auto | Tier::Compiled) && can_compile(options.level);
+        Self { tier: options.tier, compiles, waves }
     }
 
     pub fn only_steps(self) -> bool {
@@ -42,19 +43,17 @@ impl Pace {
 
     /// How often the plan is interpreted before it is compiled, if it ever is.
     pub fn countdown(self, plan: &Plan) -> Option<u32> {
-        match self.tier {
-            Tier::Stepper | Tier::Interpreter => None,
-            _ if !self.can_compile => None,
-            Tier::Compiled => Some(0),
-            Tier::Auto if self.waves <= MANY_WAVES => Some(HOT),
-            Tier::Auto if plan.steps.len() >= LONG && !is_watched(plan) => Some(0),
-            Tier::Auto => Some(SETTLED),
-        }
+        self.compiles.then(|| match self.tier {
+            Tier::Compiled => 0,
+            _ if self.waves <= MANY_WAVES => HOT,
+            _ if plan.steps.len() >= LONG && !is_watched(plan) => 0,
+            _ => SETTLED,
+        })
     }
 
     /// Whether a thread that has nothing else to do may compile the plan before it has run.
     pub fn may_compile_early(self, plan: &Plan) -> bool {
-        self.countdown(plan).is_some() && !is_watched(plan)
+        self.compiles && !is_watched(plan)
     }
 }
 

@@ -121,7 +121,8 @@ impl Code<'_> {
         let make = |graph: &mut Graph, counters: &Counters| {
             Piece::new(translate(graph, entry, assumed, counters, level), entry.head)
         };
-        if self.graph.map.alone || !self.graph.is_as_lent() {
+        // Threads that go on interpreting one copy of a plan run up to a fifth slower than with a copy each.
+        if self.graph.map.alone || !pace.compiles || !self.graph.is_as_lent() {
             return make(&mut self.graph, self.counters.get_or_insert_with(|| workshop.counters.fork()));
         }
         workshop.piece(Recipe { entry, assumed: assumed.clone() }, &mut self.graph, |graph| {

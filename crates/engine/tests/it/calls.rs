@@ -23,6 +23,8 @@ const ROUND: Reg = Reg::Vector(2);
 enum Who {
     All,
     Nobody,
+    /// Nobody, as the optimiser can see.
+    PlainlyNobody,
     SomeGroups,
     SomeLanes,
 }
@@ -44,7 +46,8 @@ struct Caller {
 impl Caller {
     fn new(rng: &mut Rng, by_lane: bool) -> Self {
         let some = if by_lane { Who::SomeLanes } else { Who::SomeGroups };
-        let who = |rng: &mut Rng| pick(rng, &[Who::All, Who::Nobody, Who::Nobody, Who::SomeGroups, some]);
+        let who =
+            |rng: &mut Rng| pick(rng, &[Who::All, Who::Nobody, Who::Nobody, Who::PlainlyNobody, Who::SomeGroups, some]);
         let calls = (0..pick(rng, &[1, 3, 6, 40])).map(|_| Call {
             function: rng.u64(..FUNCTIONS),
             is_computed: rng.u8(..4) == 0,
@@ -129,6 +132,7 @@ fn does(who: Who, at: u64, b: &Builder) -> Value {
     match who {
         Who::All => b.ne(group, 1),
         Who::Nobody => b.eq(group, 1),
+        Who::PlainlyNobody => b.eq(b.builtin(Builtin::GroupId(0)), GROUPS),
         Who::SomeGroups => some(b.builtin(Builtin::GroupId(0))),
         Who::SomeLanes => some(b.read(SUM)),
     }

@@ -50,7 +50,7 @@ impl Builder<'_, '_> {
 
     fn guarded_action(&mut self, id: NodeId, lanes: Wide) -> Option<NodeId> {
         let next = self.graph[id].next;
-        if let Some(target) = self.graph.past_rare_call(id) {
+        if let Some(target) = self.graph.past_rare_call(id).filter(|_| lanes.lo != Value::ZERO) {
             self.leave_unless_all_jump(id, lanes.lo);
             return Some(target);
         }
@@ -71,8 +71,8 @@ impl Builder<'_, '_> {
 
     fn leave_unless_all_jump(&mut self, id: NodeId, lanes: Value) {
         let (running, dag) = (self.trace.mask.lo, &mut self.trace.dag);
-        let (none_do, some_stay) =
-            (dag.is_zero(lanes.into()), dag.binary(Op::Compare(Relation::NE, Int::U32), lanes, running));
+        let none_do = dag.is_zero(lanes.into());
+        let some_stay = dag.binary(Op::Compare(Relation::NE, Int::U32), lanes, running);
         let parting = dag.binary(AND, some_stay, lanes);
         self.act(id, parting.into());
         if none_do != Value::FALSE {
