@@ -15,17 +15,33 @@ const BITS: [u32; ROW] = {
     bits
 };
 
+/// As a truth value.
+#[inline(always)]
+fn top_bit(word: u32) -> u32 {
+    (word as i32 >> 31) as u32
+}
+
 impl Frame {
     /// The top bit of each lane of one row.
     #[inline]
     pub fn ballot_row(&self, row: u32) -> u32 {
-        let words = &self.rows[row as usize].0;
-        words.iter().zip(BITS).fold(0, |mask, (&word, bit)| mask | (word as i32 >> 31) as u32 & bit)
+        self.bits_of_row(row, top_bit)
     }
 
     /// The top bit of each lane.
     pub fn ballot(&self, row: u32) -> u64 {
-        join(self.ballot_row(row), if self.lanes > ROW { self.ballot_row(row + 1) } else { 0 })
+        self.bits_of_vector(row, top_bit)
+    }
+
+    /// A bit for each lane, from the truth value of its word.
+    #[inline(always)]
+    fn bits_of_row(&self, row: u32, truth: impl Fn(u32) -> u32) -> u32 {
+        self.rows[row as usize].0.iter().zip(BITS).fold(0, |mask, (&word, bit)| mask | truth(word) & bit)
+    }
+
+    #[inline(always)]
+    fn bits_of_vector(&self, row: u32, truth: impl Fn(u32) -> u32) -> u64 {
+        join(self.bits_of_row(row, &truth), if self.lanes > ROW { self.bits_of_row(row + 1, &truth) } else { 0 })
     }
 
     /// Gives each lane its bit of `mask` as a truth value.
@@ -72,11 +88,7 @@ impl Frame {
 
     /// Those of `lanes` that hold `word`.
     pub fn lanes_holding(&self, row: u32, word: u32, lanes: u64) -> u64 {
-        let in_row = |row: u32| {
-            let words = self.rows[row as usize].0.iter().zip(BITS);
-            words.fold(0, |mask, (&own, bit)| mask | if own == word { bit } else { 0 })
-        };
-        lanes & join(in_row(row), if self.lanes > ROW { in_row(row + 1) } else { 0 })
+        lanes & self.bits_of_vector(row, |own| u32::from(own == word).wrapping_neg())
     }
 
     pub fn match_any(&mut self, to: u32, values: u32, lanes: u64) {

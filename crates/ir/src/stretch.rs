@@ -19,8 +19,6 @@ pub struct Stretch {
     steps: Vec<Inst>,
     /// In order of address.
     entries: Vec<Entry>,
-    /// Whether any step has memory of its own.
-    needs_drop: bool,
 }
 
 struct Entry {
@@ -32,14 +30,12 @@ struct Entry {
 
 impl Stretch {
     pub fn with_capacity(instructions: usize) -> Self {
-        let (steps, entries) = (Vec::with_capacity(USUAL_STEPS * instructions), Vec::with_capacity(instructions));
-        Self { steps, entries, needs_drop: false }
+        Self { steps: Vec::with_capacity(USUAL_STEPS * instructions), entries: Vec::with_capacity(instructions) }
     }
 
     /// Takes the instruction out of the builder, and keeps it if it is plain. It must lie after those that are here.
     pub fn add(&mut self, at: Location, b: &mut Builder, next: Location) {
         if let (steps, flow @ Flow::Next) = b.parts() {
-            self.needs_drop |= steps.iter().any(owns_memory);
             tidy(steps, flow, &mut self.steps);
             self.entries.push(Entry { at, next, end: self.steps.len() });
         }
@@ -55,21 +51,5 @@ impl Stretch {
 
     pub fn steps_mut(&mut self) -> &mut [Inst] {
         &mut self.steps
-    }
-}
-
-/// By now the steps have left the caches, and few stretches have one that is worth fetching again.
-impl Drop for Stretch {
-    fn drop(&mut self) {
-        if !self.needs_drop {
-            self.steps.drain(..).for_each(std::mem::forget);
-        }
-    }
-}
-
-fn owns_memory(step: &Inst) -> bool {
-    match step {
-        Inst::Op(_, args) => args.spilled(),
-        _ => matches!(step, Inst::Store(..) | Inst::Atomic(..)),
     }
 }

@@ -75,7 +75,7 @@ pub fn can_compile(level: Level) -> bool {
 /// `head` is the plan's first node.
 pub fn compile(plan: &Arc<Plan>, head: NodeId, graph: &Graph) -> Image {
     let mut compiler = Compiler::new(plan, head, graph);
-    let (body, pool_address) = compiler.prologue();
+    let (body, pool_field) = compiler.prologue();
     let mut run = Run::new(plan.level, compiler.lanes);
     run.reserve(plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
@@ -87,7 +87,7 @@ pub fn compile(plan: &Arc<Plan>, head: NodeId, graph: &Graph) -> Image {
             }
         }
     }
-    compiler.finish(body, pool_address)
+    compiler.finish(body, pool_field)
 }
 
 /// Whether the step's code finds its operands in host registers too, and calls nothing that reads the frame.
@@ -209,7 +209,7 @@ impl Compiler {
         (self.asm.position(), self.asm.load_unknown_address(POOL))
     }
 
-    fn finish(mut self, body: usize, pool_address: usize) -> Image {
+    fn finish(mut self, body: usize, pool_field: usize) -> Image {
         while let Some(detour) = self.detours.pop() {
             self.copies.clear();
             detour(&mut self);
@@ -222,7 +222,7 @@ impl Compiler {
         let pool: Vec<Row> = self.pool.as_chunks().0.iter().copied().map(Row).collect();
         let Self { plan, asm, rows, scalars, links, windows, .. } = self;
         let mut code = asm.finish();
-        code[pool_address..][..8].copy_from_slice(&(pool.as_ptr().expose_provenance() as u64).to_le_bytes());
+        code[pool_field..][..8].copy_from_slice(&(pool.as_ptr().expose_provenance() as u64).to_le_bytes());
         Image { code, body, _data: (plan, pool), rows, scalars, links, windows, installed: Default::default() }
     }
 

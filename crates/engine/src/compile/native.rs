@@ -215,9 +215,9 @@ impl Compiled {
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.start) };
         // SAFETY: a link leads only to living code of the same host. That runs only waves of the slice whose frames
         // were fitted in this generation, and no step reallocates their rows or scalars. It touches those; its own
-        // data; the host's cursors; its windows, which the host has had since it adopted the code; and what they cover. They show the
-        // wave's private memory, or else the launch's buffers and this thread's shared memory, which outlive the code,
-        // and which Rust reaches only by atomic accesses.
+        // data; the host's cursors; its windows, which the host has had since it adopted the code; and what they
+        // cover. They show the wave's private memory, or else the launch's buffers and this thread's shared memory,
+        // which outlive the code, and which Rust reaches only by atomic accesses.
         let exit = unsafe { entry(&raw mut context) };
         let slot = (context.wave.addr() - first.addr()) / size_of::<Wave>();
         *relay = Relay { slot, meeting: context.meeting, groups_left: context.groups_left };

@@ -247,7 +247,7 @@ impl Assembler {
         }
     }
 
-    /// Writes 1, 2 or else 4 bytes, from one of the first four registers.
+    /// Writes 1 or 2 bytes, from one of the first four registers.
     pub fn store_element(&mut self, bytes: u8, to: Mem, from: Gpr) {
         self.code.extend((bytes == 2).then_some(0x66));
         self.integer(Size::Word, &[if bytes == 1 { 0x88 } else { 0x89 }], from.0, to);

@@ -29,9 +29,6 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    /// That of a wave that is at its start, or has just been stepped.
-    pub const FRESH: Self = Self { exit: None, has_new_lanes: true };
-
     /// With the lanes that were active at the exit.
     pub fn by(exit: u32) -> Self {
         Self { exit: Some(exit), has_new_lanes: false }
@@ -118,6 +115,18 @@ impl Edges {
             admitted_to.rotate_right(1);
             admitted_to[0] = arrival.pass(trace);
         }
+        self.link(arrival, entry, trace);
+    }
+
+    /// Links the waves that come by no exit to a trace that has just been compiled. They have no edge that would notice.
+    pub fn link_start(&self, entry: Entry, trace: &Trace) {
+        let arrival = Arrival { exit: None, has_new_lanes: true };
+        if !entry.is_wary && self.is_admitted(arrival, trace) {
+            self.link(arrival, entry, trace);
+        }
+    }
+
+    fn link(&self, arrival: Arrival, entry: Entry, trace: &Trace) {
         if let Some(compiled) = &trace.compiled {
             self.links(arrival, entry).into_iter().flatten().for_each(|link| compiled.receive(link));
         }

@@ -31,14 +31,10 @@ impl Code<'_> {
             }
             None => {}
         }
-        self.admit(arrival, entry);
-        true
-    }
-
-    fn admit(&mut self, arrival: Arrival, entry: Entry) {
-        let trace = self.slot_for(entry).take().expect("the entry has a trace");
+        let trace = self.slot_for(entry).take().expect("the trace has just been put there");
         self.edges.admit(arrival, entry, &trace);
         *self.slot_for(entry) = Some(trace);
+        true
     }
 
     /// Making pages executable interrupts every thread, so it is done for a loop's traces at once.
@@ -57,10 +53,7 @@ impl Code<'_> {
             let (compiled, version) = (self.host.adopt(image), self.next_version());
             let trace = self.slot_for(entry).as_mut().expect("each entry has a trace");
             (trace.compiled, trace.version) = (compiled, version);
-            // No edge remembers how a wave starts, so none would notice that this is still to be linked.
-            if entry.head == NodeId::PROLOGUE && !entry.is_wary && trace.assumed.iter().next().is_none() {
-                self.admit(Arrival::FRESH, entry);
-            }
+            self.edges.link_start(entry, self.trace(entry).expect("each entry has a trace"));
         }
     }
 

@@ -69,7 +69,7 @@ impl Workshop {
         order.finish(|| fill(graph)).clone().or(own).unwrap_or_else(|| make(graph))
     }
 
-    /// Offers a piece that is sure to be wanted as host code.
+    /// Offers a piece that is likely to be wanted as host code.
     pub fn offer(&self, piece: &Arc<Piece>) {
         lock(&self.backlog).push_back(piece.clone());
     }

@@ -152,12 +152,6 @@ impl<'a> Graph<'a> {
         is_new && self[id].is_explored()
     }
 
-    /// How many instructions the block from `id` on has.
-    pub fn block_length(&self, id: NodeId) -> usize {
-        let after = |node: &&Node| Some(&self[node.next]).filter(|next| next.is_explored() && !next.starts_block);
-        std::iter::successors(Some(&self[id]), after).take(node::LONGEST_BLOCK).count()
-    }
-
     /// Lifts the code that can be reached from `start` without a computed jump, if that is not yet done.
     #[inline]
     pub fn explore(&mut self, start: NodeId) {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::{FAMILIES, SYNONYMS, rows};
 use crate::{Encoding, Generation, Row, Traits};
 
-const GENERATIONS: usize = 7;
+const GENERATIONS: usize = Generation::ALL.len();
 
 /// Where each encoding's opcodes start among all, and where the last one's end.
 const FIRSTS: [usize; FAMILIES.len() + 1] = {

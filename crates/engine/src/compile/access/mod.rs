@@ -227,6 +227,13 @@ impl Compiler {
         }
     }
 
+    /// The offset in a row of the first lane that takes part. It overwrites [`POINTER`] and [`WORD`].
+    fn find_first_lane(&mut self, job: &Job, to: Gpr) {
+        self.load_mask(POINTER, job.lanes);
+        self.asm.count_trailing_zeros(to, POINTER);
+        self.asm.shift(Size::Word, Shift::Left, to, 2);
+    }
+
     fn clear(&mut self, register: u8) {
         self.asm.vector(host::XOR, register, register, Rm::Register(register));
     }

@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use super::prefetch::{CACHE_LINE, MOST_LINES};
 use super::{BASE, Job, POINTER, WORD};
 use crate::compile::native::Context;
-use crate::compile::x86::{Alu, Cache, Condition, Gpr, Mem, Shift, Size};
+use crate::compile::x86::{Alu, Cache, Condition, Gpr, Mem, Size};
 use crate::compile::{CONTEXT, Compiler};
 use crate::memory::Window;
 use crate::trace::Step;
@@ -79,9 +79,7 @@ impl Compiler {
         if job.active.is_none() {
             self.asm.load(Size::Word, WORD, offsets);
         } else {
-            self.load_mask(POINTER, job.lanes);
-            self.asm.count_trailing_zeros(POINTER, POINTER);
-            self.asm.shift(Size::Word, Shift::Left, POINTER, 2);
+            self.find_first_lane(job, POINTER);
             self.asm.load(Size::Word, WORD, Mem { index: Some(POINTER), ..offsets });
             self.asm.multiply_immediate(POINTER, pitch / 4);
             self.asm.alu(Size::Quad, Alu::Sub, WORD, POINTER);

@@ -113,9 +113,7 @@ impl Compiler {
     fn find_wrong_low_words(&mut self, job: &Job, row: u32, stride: Stride) {
         let (addresses, added) = (self.row(row), self.constants((0..self.lanes).map(|lane| stride.of(lane)).collect()));
         if job.active.is_some() {
-            self.load_mask(POINTER, job.lanes);
-            self.asm.count_trailing_zeros(WORD, POINTER);
-            self.asm.shift(Size::Word, Shift::Left, WORD, 2);
+            self.find_first_lane(job, WORD);
             self.load_lane(POINTER, Mem { index: Some(WORD), ..addresses });
             self.asm.alu(Size::Word, Alu::Sub, POINTER, Mem { index: Some(WORD), ..added });
         } else {

@@ -31,7 +31,7 @@ const ALWAYS: Wide = Wide { lo: Value::TRUE, hi: Value::ZERO };
 pub fn build(graph: &mut Graph, entry: Entry, assumed: &Knowledge) -> Dag {
     let (trace, head) = (Translator::new(graph.shape, entry.kind, guesses(graph, entry), assumed.clone()), entry.head);
     let mut builder = Builder { first_mask: trace.mask, trace, graph, entry, mask: NextMask::Same(entry.kind) };
-    builder.trace.dag.reserve(VALUES_PER_INSTRUCTION * builder.graph.block_length(head).max(UP_TO_A_JOIN));
+    builder.trace.dag.reserve(VALUES_PER_INSTRUCTION * UP_TO_A_JOIN);
     if head == NodeId::PROLOGUE {
         builder.trace.clear(&builder.graph.cleared);
     }
