@@ -3,7 +3,7 @@
 use lanesmith_ir::{Float, Int, Policy, Relation, Round};
 use smallvec::smallvec;
 
-use super::float::reading;
+use super::float::{directed, reading};
 use super::micro::V;
 use super::opcodes::{self as host, RIGHT, RIGHT_SIGNED, SHIFT_32};
 use super::packing::Parts;
@@ -45,7 +45,10 @@ impl Run {
         let signed = matches!(from, Int::S32 | Int::S64);
         Some(match (from, to, round) {
             (Int::U32 | Int::S32, Float::F64, _) => self.word_to_doubles(signed, words[0]).into(),
-            (Int::U32 | Int::S32, Float::F32, _) => smallvec![self.word_to_single(signed, round, words[0])?],
+            (Int::U32 | Int::S32, Float::F32, _) => {
+                let single = self.word_to_single(signed, round, words[0])?;
+                smallvec![self.never_subnormal(single)]
+            }
             (Int::U32 | Int::S32, Float::F16, _) => {
                 smallvec![self.word_to_single(signed, Round::NearestEven, words[0])?]
             }
@@ -63,8 +66,9 @@ impl Run {
 
     /// Both halves convert exactly, so the multiply-add is the only rounding.
     fn word_to_single(&mut self, signed: bool, round: Round, word: V) -> Option<V> {
-        if (signed || self.wide) && round == Round::NearestEven {
-            return Some(self.op(if signed { host::INT_TO_FLOAT } else { host::UNSIGNED_TO_FLOAT }, &[word]));
+        if self.wide || signed && round == Round::NearestEven {
+            let opcode = if signed { host::INT_TO_FLOAT } else { host::UNSIGNED_TO_FLOAT };
+            return Some(self.op(directed(opcode, round)?, &[word]));
         }
         let high = self.shift(SHIFT_32, if signed { RIGHT_SIGNED } else { RIGHT }, word, 16);
         let [low, high] =
@@ -105,7 +109,8 @@ impl Run {
         if from == Float::F16x2 || !matches!(to, Int::U32 | Int::S32) {
             return None;
         }
-        let parts = self.unpack(from, words, reading(flush))?;
+        // A subnormal number rounds to zero anyway, unless it is up or down.
+        let parts = self.unpack(from, words, reading(flush && matches!(round, Round::Up | Round::Down)))?;
         if from == Float::F64 {
             let (least, most) = if to == Int::S32 { (-TWO_31, TWO_31 - 1.0) } else { (0.0, 2.0 * TWO_31 - 1.0) };
             let parts = [parts[0], parts[1]].map(|part| {

@@ -39,6 +39,17 @@ impl Compiler {
         self.jump_unless_zero(exit.lanes, leave);
     }
 
+    /// An exit whose lanes are the truth value of a condition on the flags, for which `slot` is meant.
+    pub(super) fn exit_if(&mut self, condition: Condition, slot: u32, exit: &Arc<Exit>) {
+        self.copies.forget(slot);
+        let exit = exit.clone();
+        let leave = self.detour(move |compiler| {
+            compiler.set_scalar(slot, Source::Const(!0));
+            compiler.leave(&exit);
+        });
+        self.asm.jump_if(condition, leave);
+    }
+
     pub(super) fn leave(&mut self, exit: &Arc<Exit>) {
         if let Some(route) = exit.way.route {
             let to_scheduler = self.asm.label();

@@ -19,6 +19,23 @@ pub fn reading(flush: bool) -> Policy {
     Policy { flush_inputs: flush, nan: NanRule::Canonical, ..Policy::default() }
 }
 
+fn opcode_for(op: FloatOp) -> Option<Opcode> {
+    Some(match op {
+        FloatOp::Add => host::FLOAT_ADD,
+        FloatOp::Sub => host::FLOAT_SUB,
+        FloatOp::Mul => host::FLOAT_MUL,
+        FloatOp::Div => host::FLOAT_DIV,
+        FloatOp::Sqrt => host::FLOAT_SQRT,
+        FloatOp::Fma => host::FLOAT_FMA,
+        _ => return None,
+    })
+}
+
+/// AVX-512's form of an instruction that rounds this way.
+pub fn directed(opcode: Opcode, round: Round) -> Option<Opcode> {
+    Some(Opcode { rounding: Some(direction(round)?).filter(|_| round != Round::NearestEven), ..opcode })
+}
+
 impl Run {
     /// Unless `nan_matters`, a single-precision result may have any NaN.
     pub fn float(&mut self, op: Op, args: &[V], nan_matters: bool) -> Option<Parts> {
@@ -73,6 +90,7 @@ impl Run {
             }
             FloatOp::Saturate => self.clamp(width, args[0], 0.0, 1.0),
             FloatOp::Canonicalize => self.with_number(width, host::FLOAT_MUL, args[0], 1.0),
+            _ if policy.round != Round::NearestEven && self.wide => self.in_direction(width, op, policy.round, args)?,
             _ if policy.round != Round::NearestEven && is_single => self.directed(op, policy.round, args)?,
             _ if policy.round != Round::NearestEven => return None,
             FloatOp::Fma if width == Width::Single && !is_single => {
@@ -90,16 +108,16 @@ impl Run {
 
     /// An operation that is one of the host's.
     pub fn nearest(&mut self, width: Width, op: FloatOp, args: &[V]) -> Option<V> {
-        let opcode = match op {
-            FloatOp::Add => host::FLOAT_ADD,
-            FloatOp::Sub => host::FLOAT_SUB,
-            FloatOp::Mul => host::FLOAT_MUL,
-            FloatOp::Div => host::FLOAT_DIV,
-            FloatOp::Sqrt => host::FLOAT_SQRT,
-            FloatOp::Fma => return Some(self.fused(width, host::FLOAT_FMA, args[0], args[1], args[2])),
-            _ => return None,
-        };
-        Some(self.sized(width, opcode, args))
+        Some(self.arithmetic(width, opcode_for(op)?, args))
+    }
+
+    /// The same in AVX-512, where an instruction can name its direction. To round twice in one is to round once.
+    fn in_direction(&mut self, width: Width, op: FloatOp, round: Round, args: &[V]) -> Option<V> {
+        Some(self.arithmetic(width, directed(opcode_for(op)?, round)?, args))
+    }
+
+    fn arithmetic(&mut self, width: Width, opcode: Opcode, args: &[V]) -> V {
+        if let [a, b, c] = *args { self.fused(width, opcode, a, b, c) } else { self.sized(width, opcode, args) }
     }
 
     pub fn sized(&mut self, width: Width, opcode: Opcode, args: &[V]) -> V {

@@ -151,17 +151,17 @@ impl Run {
 
     fn mul_high(&mut self, signed: bool, a: V, b: V) -> V {
         let multiply = if signed { host::MUL_EVEN_SIGNED } else { host::MUL_EVEN_UNSIGNED };
-        let odd_words =
-            [a, b].map(
-                |value| if self.as_constant(value).is_some() { value } else { self.shift(SHIFT_64, RIGHT, value, 32) },
-            );
+        let odd_words = [a, b].map(|value| match self.code[value as usize] {
+            Micro::Const(_) | Micro::Splat(_) => value,
+            _ => self.shift(SHIFT_64, RIGHT, value, 32),
+        });
         let (even, odd) = (self.op(multiply, &[a, b]), self.op(multiply, &odd_words));
-        let lowered = self.shift(SHIFT_64, RIGHT, even, 32);
-        if !self.wide {
-            return self.instruction(host::BLEND_WORDS, Form::Plain, &[lowered, odd], Some(0xaa));
+        if self.wide {
+            let high_words = self.table(|lane| lane % 16 | 1 | (lane % 2) << 4);
+            return self.instruction(host::PERMUTE_FIRST_AND_LAST, Form::Replacing, &[even, high_words, odd], None);
         }
-        let odd_lanes = self.table(|lane| (lane % 2).wrapping_neg());
-        self.select(odd_lanes, odd, lowered)
+        let lowered = self.shift(SHIFT_64, RIGHT, even, 32);
+        self.instruction(host::BLEND_WORDS, Form::Plain, &[lowered, odd], Some(0xaa))
     }
 
     fn funnel(&mut self, lo: V, hi: V, count: V) -> V {

@@ -89,7 +89,7 @@ impl Run {
             operands.extend(starts.iter().map(|&start| self.intern(Micro::Guest(at.plus(start)))));
             let picked = match starts {
                 [_] => self.op(host::PERMUTE_WORDS, &operands),
-                _ => self.instruction(host::PERMUTE_TWO_VECTORS, Form::Replacing, &operands, None),
+                _ => self.instruction(host::PERMUTE_TWO, Form::Replacing, &operands, None),
             };
             words = Some(words.map_or(picked, |others| {
                 let is_here = self.table(|lane| u32::from(cover.place(lane).0 / at_once == turn).wrapping_neg());

@@ -61,6 +61,7 @@ pub fn fuse(code: &mut [Micro]) {
     for at in 0..code.len() {
         let is_bitwise = table(&code[at]).is_some();
         is_mask[at] = match &code[at] {
+            Micro::MaskBits(_) => true,
             Micro::Op { form: Form::Comparison, opcode, .. } => !opcode.evex_w,
             Micro::Op { form: Form::Plain, args, .. } => {
                 is_bitwise && args.iter().all(|&arg| is_mask[arg as usize] || code[arg as usize].is_all_ones())

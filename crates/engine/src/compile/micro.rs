@@ -77,6 +77,8 @@ pub enum Micro {
     Splat(u32),
     /// The first of these scalar slots in the wave's first 32 lanes, and the second in the others.
     OwnHalf([u32; 2]),
+    /// Each lane's bit of the mask in these scalar slots, as a truth value in one of AVX-512's mask registers.
+    MaskBits([u32; 2]),
     /// Memory for one instruction to load.
     Guest(Guest),
     Op {
@@ -93,6 +95,11 @@ pub enum Micro {
         to: Args,
         value: V,
     },
+    /// Gives a scalar slot the first lane's word.
+    Extract {
+        slot: u32,
+        value: V,
+    },
     /// It was dropped.
     Nothing,
 }
@@ -101,7 +108,9 @@ impl Micro {
     pub fn args(&self) -> &[V] {
         match self {
             Self::Op { args, .. } => args,
-            Self::Store { value, .. } | Self::Ballot { value, .. } => std::slice::from_ref(value),
+            Self::Store { value, .. } | Self::Ballot { value, .. } | Self::Extract { value, .. } => {
+                std::slice::from_ref(value)
+            }
             _ => &[],
         }
     }
@@ -113,7 +122,9 @@ impl Micro {
     pub fn args_mut(&mut self) -> &mut [V] {
         match self {
             Self::Op { args, .. } => args,
-            Self::Store { value, .. } | Self::Ballot { value, .. } => std::slice::from_mut(value),
+            Self::Store { value, .. } | Self::Ballot { value, .. } | Self::Extract { value, .. } => {
+                std::slice::from_mut(value)
+            }
             _ => &mut [],
         }
     }
@@ -122,7 +133,7 @@ impl Micro {
 /// Marks the `used` values' operands as used too, and those of the instructions that have effects.
 pub fn mark_used(code: &[Micro], used: &mut [bool]) {
     for (at, micro) in code.iter().enumerate().rev() {
-        used[at] |= matches!(micro, Micro::Store { .. } | Micro::Ballot { .. });
+        used[at] |= matches!(micro, Micro::Store { .. } | Micro::Ballot { .. } | Micro::Extract { .. });
         if used[at] {
             micro.args().iter().for_each(|&arg| used[arg as usize] = true);
         }

@@ -34,6 +34,7 @@ mod scalar;
 mod shuffle;
 mod single;
 mod stores;
+mod uniform;
 mod x86;
 
 use std::ops::Range;
@@ -78,14 +79,14 @@ pub fn compile(plan: &Arc<Plan>, head: NodeId, graph: &Graph) -> Image {
     let (body, pool_field) = compiler.prologue();
     let mut run = Run::new(plan.level, compiler.lanes);
     run.reserve(plan.steps.len());
-    for (index, step) in plan.steps.iter().enumerate() {
-        compiler.step = index;
+    while let Some(step) = plan.steps.get(compiler.step) {
         if !compiler.join_run(step, &mut run) {
             compiler.end_run(&mut run);
             if !compiler.join_run(step, &mut run) {
                 compiler.lone_step(step);
             }
         }
+        compiler.step += 1;
     }
     compiler.finish(body, pool_field)
 }
@@ -151,8 +152,6 @@ struct Compiler {
     rows: u32,
     scalars: u32,
     first_spill_row: u32,
-    /// The first of the rows that hold nothing from one step to the next.
-    spare_row: u32,
     /// How much of the tables of links and of windows the code reads.
     links: usize,
     windows: usize,
@@ -186,7 +185,6 @@ impl Compiler {
             rows: plan.rows,
             scalars: plan.scalars,
             first_spill_row: plan.rows,
-            spare_row: plan.spare_row,
             windows: 0,
             links: 0,
             replay: None,
@@ -255,12 +253,22 @@ impl Compiler {
     }
 
     /// Emits `body`, which is about `length` instructions, for each chunk of the wave.
-    fn for_each_chunk(&mut self, length: usize, mut body: impl FnMut(&mut Self, Chunk)) {
-        let (step, end) = (self.asm.vector_bytes() as i32, 4 * self.lanes as i32);
-        if length * (end / step) as usize <= UNROLLED {
-            return (0..end).step_by(step as usize).for_each(|offset| body(self, Chunk::At(offset)));
+    fn for_each_chunk(&mut self, length: usize, body: impl FnMut(&mut Self, Chunk)) {
+        self.for_each_group(1, length, body);
+    }
+
+    /// The same for groups of so many `chunks`, of which it gives the first.
+    fn for_each_group(&mut self, chunks: u32, length: usize, mut body: impl FnMut(&mut Self, Chunk)) {
+        let step = chunks * self.asm.vector_bytes();
+        if self.is_unrolled(chunks, length) {
+            return (0..4 * self.lanes as i32).step_by(step as usize).for_each(|offset| body(self, Chunk::At(offset)));
         }
-        self.repeat(step, |compiler| body(compiler, Chunk::Looped(0)));
+        self.repeat(step as i32, |compiler| body(compiler, Chunk::Looped(0)));
+    }
+
+    fn is_unrolled(&self, chunks_at_once: u32, length: usize) -> bool {
+        let chunks = self.lanes / self.chunk_lanes();
+        chunks == chunks_at_once || length * chunks as usize <= UNROLLED
     }
 
     /// Emits `body` once, in a loop in which [`OFFSET`] goes along a vector by `step` bytes.
@@ -308,13 +316,14 @@ impl Compiler {
         }));
     }
 
-    /// Compiles a step that is not part of a run.
+    /// Compiles a step that is not part of a run. If later ones go with it, it moves on to the last of them.
     fn lone_step(&mut self, step: &Step) {
         let index = self.step;
         match step {
-            Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs) => {}
+            _ if self.truth_value(step).is_some() => {}
+            Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs[0]).is_some() => {}
+            Step::Scalar { .. } if self.uniform_chain().is_some() => {}
             &Step::SetScalar { to, from } => self.set_scalar(to, from),
-            &Step::Reached { to, address } => self.reached(to, address),
             &Step::PickLane { to, values, lane } => self.pick_lane(to, values, lane),
             Step::Memory { site, lanes, active } => self.access(site, *lanes, *active),
             &Step::Require { failing, .. } => {
@@ -324,6 +333,22 @@ impl Compiler {
             Step::Exit(exit) if !matches!(exit.lanes, [Source::Const(1..), _]) => self.side_exit(exit),
             _ => self.large_step(step),
         }
+    }
+
+    /// Compiles a scalar comparison. If only the next step reads it, and that is an exit, the flags are enough.
+    fn truth_value(&mut self, step: &Step) -> Option<()> {
+        let (slot, condition) = self.set_flags(step)?;
+        let result = Source::Scalar(slot);
+        match &self.plan.clone().steps[self.step + 1] {
+            Step::Exit(exit)
+                if exit.lanes == [result, Source::Const(0)] && !self.live.before(self.step + 2, result) =>
+            {
+                self.step += 1;
+                self.exit_if(condition, slot, exit);
+            }
+            _ => self.define_truth(slot, condition),
+        }
+        Some(())
     }
 
     /// Compiles a step that may use any register.

@@ -14,6 +14,8 @@ pub struct Opcode {
     /// The size of a memory operand in AVX-512.
     pub memory_bytes: u8,
     pub commutes: bool,
+    /// The direction, if it has one of its own. Only AVX-512 allows that, and only with all operands in registers.
+    pub rounding: Option<u8>,
 }
 
 impl Hash for Opcode {
@@ -23,7 +25,7 @@ impl Hash for Opcode {
 }
 
 const fn op(prefix: u8, map: u8, byte: u8) -> Opcode {
-    Opcode { prefix, map, byte, vex_w: false, evex_w: false, memory_bytes: 64, commutes: false }
+    Opcode { prefix, map, byte, vex_w: false, evex_w: false, memory_bytes: 64, commutes: false, rounding: None }
 }
 
 /// An integer operation whose operands may change places.
@@ -55,8 +57,6 @@ pub const BROADCAST_HALF: Opcode = Opcode { memory_bytes: 2, ..op(1, 2, 0x79) };
 pub const WIDEN_BYTES: Opcode = Opcode { memory_bytes: 16, ..op(1, 2, 0x31) };
 pub const WIDEN_HALVES: Opcode = from_half(op(1, 2, 0x33));
 pub const PERMUTE_WORDS: Opcode = op(1, 2, 0x36);
-/// AVX-512's `(indexes, low vector, high vector)`.
-pub const PERMUTE_TWO_VECTORS: Opcode = op(1, 2, 0x76);
 pub const SHUFFLE_BYTES: Opcode = op(1, 2, 0x00);
 /// In that shuffle, it gives zero.
 pub const NO_BYTE: u8 = 0x80;
@@ -178,6 +178,8 @@ pub const SHUFFLE_128S: Opcode = op(1, 3, 0x43);
 pub const SELECT_BY_LAST: u8 = 0xd8;
 /// Replaces each index in the first operand with that word of the other two.
 pub const PERMUTE_TWO: Opcode = op(1, 2, 0x76);
+/// The same, with the indexes in the middle.
+pub const PERMUTE_FIRST_AND_LAST: Opcode = op(1, 2, 0x7e);
 pub const COMPARE_SIGNED: Opcode = op(1, 3, 0x1f);
 pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
 /// A predicate of those two.
@@ -194,5 +196,6 @@ pub const MASK_AND_NOT: Opcode = op(0, 1, 0x42);
 pub const MASK_NOT: Opcode = op(0, 1, 0x44);
 pub const MASK_OR: Opcode = op(0, 1, 0x45);
 pub const MASK_XOR: Opcode = op(0, 1, 0x47);
+pub const MASK_LOAD: Opcode = op(0, 1, 0x90);
 pub const MASK_TO_INTEGER: Opcode = op(0, 1, 0x93);
 pub const MASK_TEST: Opcode = op(0, 1, 0x98);

@@ -20,9 +20,9 @@ fn latency(opcode: Opcode) -> usize {
 }
 
 /// `length` counts the instructions, of which a host does two or more in a cycle if it can.
-pub fn is_worth_pairing(code: &[Micro], length: usize) -> bool {
+pub fn is_worth_pairing(code: &[Micro], length: usize, wide: bool) -> bool {
     if length <= IN_SIGHT {
-        return false;
+        return wide;
     }
     let mut ready = vec![0; code.len()];
     for (at, micro) in code.iter().enumerate() {

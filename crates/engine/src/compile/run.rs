@@ -3,12 +3,13 @@
 use lanesmith_ir::Op;
 use lanesmith_lanes::{Level, MAX_INPUTS};
 use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 
 use super::emit::SPARE_REGISTERS;
 use super::load::Promise;
 use super::micro::{Args, Form, Micro, V, drop_unused, mark_used};
 use super::opcodes::{self as host, Opcode};
-use super::packing::FloatNotes;
+use super::packing::{FloatNotes, Parts};
 use super::stores::{Store, Stores};
 use super::x86::Gpr;
 use crate::frame::Source;
@@ -109,20 +110,20 @@ impl Run {
     ) -> Option<()> {
         let mut args = [0; MAX_INPUTS];
         args.iter_mut().zip(inputs).for_each(|(arg, &input)| *arg = self.source(input));
-        let args = &args[..inputs.len()];
-        let value = match op {
+        let results = self.compute(op, &args[..inputs.len()], booleans, nan_matters)?;
+        rows.iter().zip(results).for_each(|(&row, value)| self.store(row, value));
+        Some(())
+    }
+
+    /// The results of an operation, if there is code for it.
+    pub fn compute(&mut self, op: Op, args: &[V], booleans: u8, nan_matters: bool) -> Option<Parts> {
+        Some(smallvec![match op {
             Op::Bit(op) => self.bit_op(op, args, booleans & 1 == 1)?,
             Op::Int(op, int) => self.int_op(op, int, args)?,
             Op::Compare(relation, int) => self.compare(relation, int, args)?,
             Op::Dot4 { a_signed, b_signed } => self.dot4([a_signed, b_signed], args),
-            op => {
-                let results = self.float(op, args, nan_matters)?;
-                rows.iter().zip(results).for_each(|(&row, value)| self.store(row, value));
-                return Some(());
-            }
-        };
-        self.store(rows[0], value);
-        Some(())
+            op => return self.float(op, args, nan_matters),
+        }])
     }
 
     fn ramp(&mut self, base: Source, stride: Stride) -> V {
@@ -138,6 +139,8 @@ impl Run {
 
     fn lane_bit(&mut self, mask: [Source; 2]) -> V {
         let word = match mask {
+            [Source::Scalar(lo), _] if self.wide && self.lanes == 32 => return self.intern(Micro::MaskBits([lo; 2])),
+            [Source::Scalar(lo), Source::Scalar(hi)] if self.wide => return self.intern(Micro::MaskBits([lo, hi])),
             [lo, _] if self.lanes == 32 => self.source(lo),
             [Source::Scalar(lo), Source::Scalar(hi)] => self.intern(Micro::OwnHalf([lo, hi])),
             _ => {
@@ -200,7 +203,7 @@ impl Run {
         self.stores.note(Store { row, value, position: self.code.len() });
     }
 
-    fn source(&mut self, source: Source) -> V {
+    pub fn source(&mut self, source: Source) -> V {
         match source {
             Source::Const(word) => self.constant(word),
             Source::Scalar(slot) => self.intern(Micro::Splat(slot)),

@@ -3,9 +3,9 @@
 use lanesmith_ir::{BitOp, Int, IntOp, Op, Relation};
 
 use super::Compiler;
-use super::run::Run;
 use super::x86::{Alu, Condition, Gpr, Label, Rm, Shift, Size};
 use crate::frame::Source;
+use crate::trace::Step;
 
 const RESULT: Gpr = Gpr::RAX;
 /// Shifts take their count here.
@@ -24,9 +24,13 @@ impl Compiler {
     fn operand(&mut self, source: Source) -> Result<Rm, u32> {
         match source {
             Source::Const(word) => Err(word),
-            Source::Scalar(slot) => Ok(self.copies.find(source).map_or_else(|| self.scalar(slot).into(), Rm::from)),
+            Source::Scalar(slot) => Ok(self.place_of(slot)),
             Source::Row(row) => Ok(self.row(row).into()),
         }
+    }
+
+    fn place_of(&mut self, slot: u32) -> Rm {
+        self.copies.find(Source::Scalar(slot)).map_or_else(|| self.scalar(slot).into(), Rm::from)
     }
 
     /// A register with the operand's word, which must not be changed. It is `eax`, unless there is a copy.
@@ -108,20 +112,36 @@ impl Compiler {
         }
     }
 
-    /// Compiles an operation, or says that it has no code here.
-    pub(super) fn scalar_op(&mut self, op: Op, inputs: &[Source], outputs: &[u32]) -> bool {
-        if self.in_own_register(op, inputs, outputs[0]).is_some() {
-            return true;
+    /// Compiles an operation that the host has an integer instruction for.
+    pub(super) fn scalar_op(&mut self, op: Op, inputs: &[Source], slot: u32) -> Option<()> {
+        if self.in_own_register(op, inputs, slot).is_some() {
+            return Some(());
         }
-        let done = match (op, inputs) {
-            (Op::Bit(op), _) => self.scalar_bits(op, inputs),
+        match (op, inputs) {
+            (Op::Bit(op), _) => self.scalar_bits(op, inputs)?,
             (Op::Int(IntOp::Abs, Int::S32), &[a]) => self.scalar_abs(a),
-            (Op::Int(op, int @ (Int::U32 | Int::S32)), &[a, b]) => self.scalar_int(op, int == Int::S32, a, b),
+            (Op::Int(op, int @ (Int::U32 | Int::S32)), &[a, b]) => self.scalar_int(op, int == Int::S32, a, b)?,
+            _ => return None,
+        }
+        self.define_from(slot, RESULT);
+        Some(())
+    }
+
+    /// Sets the flags for a step that gives a truth value, and gives its slot and the condition for true.
+    pub(super) fn set_flags(&mut self, step: &Step) -> Option<(u32, Condition)> {
+        match step {
+            &Step::Reached { to, address } => {
+                self.compare_with_horizon(address);
+                Some((to, Condition::AboveOrEqual))
+            }
+            Step::Scalar { op: Op::Compare(relation, int @ (Int::U32 | Int::S32)), inputs, outputs } => {
+                let condition = condition(*relation, *int == Int::S32)?;
+                let first = self.in_register(inputs[0]);
+                self.combine(Alu::Compare, first, inputs[1]);
+                Some((outputs[0], condition))
+            }
             _ => None,
-        };
-        done.map(|()| self.define_from(outputs[0], RESULT))
-            .or_else(|| self.scalar_as_vector(op, inputs, outputs))
-            .is_some()
+        }
     }
 
     fn in_own_register(&mut self, op: Op, inputs: &[Source], slot: u32) -> Option<()> {
@@ -140,26 +160,13 @@ impl Compiler {
                 let shift = shift_for(kind, int == Int::S32)?;
                 self.change(slot, inputs, |compiler, to| compiler.asm.shift(Size::Word, shift, to, count as u8));
             }
-            (Op::Compare(relation, int @ (Int::U32 | Int::S32)), _) => {
-                let condition = condition(relation, int == Int::S32)?;
-                let a = self.in_register(a);
-                self.combine(Alu::Compare, a, b);
-                self.define_truth(slot, condition);
+            (Op::Int(IntOp::Mul, Int::U32 | Int::S32), Source::Scalar(factor)) => {
+                self.change(slot, inputs, |compiler, to| {
+                    let factor = compiler.place_of(factor);
+                    compiler.asm.multiply(Size::Word, to, factor);
+                });
             }
             _ => return None,
-        }
-        Some(())
-    }
-
-    /// Uses the vector code, and takes the results from lane 0.
-    fn scalar_as_vector(&mut self, op: Op, inputs: &[Source], outputs: &[u32]) -> Option<()> {
-        let (mut run, rows) = (Run::new(self.level, self.lanes), [self.spare_row, self.spare_row + 1]);
-        run.operation(op, inputs, &rows, 0, true)?;
-        self.store_operands(inputs);
-        self.finish_first_chunk(run);
-        for (&slot, row) in outputs.iter().zip(rows) {
-            self.load_word(RESULT, Source::Row(row));
-            self.store_scalar(slot, RESULT);
         }
         Some(())
     }
@@ -190,11 +197,10 @@ impl Compiler {
         Some(())
     }
 
-    fn scalar_abs(&mut self, of: Source) -> Option<()> {
+    fn scalar_abs(&mut self, of: Source) {
         self.load_both(Source::Const(0), of);
         self.asm.alu(Size::Word, Alu::Sub, RESULT, OTHER);
         self.asm.move_if(Condition::Sign, RESULT, OTHER);
-        Some(())
     }
 
     fn count_bits(&mut self, opcode: u8, of: Source) {
@@ -208,7 +214,7 @@ impl Compiler {
             IntOp::Mul | IntOp::MulHigh => {
                 self.load_both(a, b);
                 [RESULT, OTHER].into_iter().filter(|_| signed).for_each(|register| self.extend_sign(register));
-                self.asm.integer(Size::Quad, &[0x0f, 0xaf], RESULT.number(), OTHER);
+                self.asm.multiply(Size::Quad, RESULT, OTHER);
                 self.keep_word(op == IntOp::MulHigh);
             }
             IntOp::Min | IntOp::Max => {
@@ -252,17 +258,12 @@ impl Compiler {
     }
 
     /// Gives the slot the truth value of a condition on the flags.
-    fn define_truth(&mut self, slot: u32, condition: Condition) {
+    pub(super) fn define_truth(&mut self, slot: u32, condition: Condition) {
         self.copies.forget(slot);
         let (to, ones) = (self.free_register(&[]), self.constant(!0));
         self.asm.load_immediate(to, 0);
         self.asm.move_if(condition, to, ones);
         self.define(slot, to);
-    }
-
-    pub(super) fn reached(&mut self, to: u32, address: u64) {
-        self.compare_with_horizon(address);
-        self.define_truth(to, Condition::AboveOrEqual);
     }
 }
 

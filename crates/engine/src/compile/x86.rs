@@ -293,6 +293,10 @@ impl Assembler {
         self.code.extend(&value.to_le_bytes()[..if is_short { 1 } else { 4 }]);
     }
 
+    pub fn multiply(&mut self, size: Size, to: Gpr, by: impl Into<Rm>) {
+        self.integer(size, &[0x0f, 0xaf], to.0, by);
+    }
+
     pub fn multiply_immediate(&mut self, register: Gpr, factor: u32) {
         self.integer(Size::Word, &[0x69], register.0, register);
         self.code.extend(factor.to_le_bytes());
@@ -377,12 +381,27 @@ impl Assembler {
         self.operands(register, rm, 1);
     }
 
+    /// An instruction on 128 bits, which may name any vector register.
+    pub fn short_vector(&mut self, opcode: Opcode, register: u8, second: u8, rm: Rm) {
+        if register | second < 16 && !matches!(rm, Rm::Register(16..)) {
+            self.vex(opcode, register, second, rm, false)
+        } else {
+            self.evex_with(opcode, register, second, rm, 0)
+        }
+    }
+
     /// 512 bits, under a mask register unless `mask` is 0.
     pub fn evex(&mut self, opcode: Opcode, register: u8, second: u8, rm: Rm, mask: u8) {
+        let length = opcode.rounding.map_or(0x40, |direction| 0x10 | direction << 5);
+        self.evex_with(opcode, register, second, rm, length | mask);
+    }
+
+    /// `options` are the bits of the prefix for the length or the rounding, and for the mask.
+    fn evex_with(&mut self, opcode: Opcode, register: u8, second: u8, rm: Rm, options: u8) {
         let (x, b) = rm.extensions();
         let extensions = (register >> 3 & 1) << 7 | x << 6 | b << 5 | register >> 4 << 4;
         let middle = u8::from(opcode.evex_w) << 7 | (!second & 15) << 3 | 4 | opcode.prefix;
-        let last = 0x40 | (!second >> 4 & 1) << 3 | mask;
+        let last = options | (!second >> 4 & 1) << 3;
         self.code.extend([0x62, !extensions & 0xf0 | opcode.map, middle, last, opcode.byte]);
         self.operands(register, rm, opcode.memory_bytes.into());
     }

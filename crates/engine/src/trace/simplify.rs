@@ -80,6 +80,15 @@ impl Dag {
         self.binary(SAR, value, 31)
     }
 
+    /// The same value, as a single comparison if it is the opposite of one.
+    pub fn as_comparison(&mut self, value: Value) -> Value {
+        let Some(&[opposite, Value::TRUE]) = self.operands(value, XOR) else { return value };
+        let Some(Pure::Op(Op::Compare(relation, int @ (Int::U32 | Int::S32)), args)) = self.pure(opposite) else {
+            return value;
+        };
+        self.binary(Op::Compare(Relation(relation.0 ^ Relation::ORDERED.0), *int), args[0], args[1])
+    }
+
     pub fn shuffle(&mut self, value: Value, lane: Value) -> Value {
         if self.is_uniform(value) {
             return value;
@@ -125,6 +134,7 @@ impl Dag {
         }
         let op = self.without_needless_sign(op, &args);
         let simpler = match *args {
+            [a] => (op == Op::Int(IntOp::Abs, Int::S32) && self.facts(a).is_non_negative()).then_some(a),
             [a, b] => self.binary_rules(op, a, b),
             [a, b, c] => self.ternary_rules(op, a, b, c),
             _ => None,
@@ -246,6 +256,9 @@ impl Dag {
         if let Some(&[opposite, Value::TRUE]) = self.operands(condition, XOR) {
             return Some(self.select(opposite, b, a));
         }
+        if self.is_reduction(condition, a, b) {
+            return Some(self.binary(Op::Int(IntOp::Min, Int::U32), a, b));
+        }
         let arm = |value: Value, which: usize| {
             self.operands(value, SELECT).filter(|args| args[0] == condition).map(|args| args[which])
         };
@@ -253,6 +266,24 @@ impl Dag {
             (None, None) => facts.boolean.then(|| self.select_as_logic(condition, a, b))?,
             (inner_a, inner_b) => Some(self.select(condition, inner_a.unwrap_or(a), inner_b.unwrap_or(b))),
         }
+    }
+
+    /// Whether a select takes a modulus off a word that has reached it. Below the modulus the difference wraps, so the
+    /// choice is always the lesser.
+    fn is_reduction(&self, condition: Value, a: Value, b: Value) -> bool {
+        let Some(Pure::Op(Op::Compare(relation, Int::U32), args)) = self.pure(condition) else { return false };
+        let (word, modulus, kept, reduced) = match *relation {
+            Relation::LT => (args[0], args[1], a, b),
+            Relation::GT => (args[1], args[0], a, b),
+            Relation::GE => (args[0], args[1], b, a),
+            Relation::LE => (args[1], args[0], b, a),
+            _ => return false,
+        };
+        let is_difference = match modulus.constant() {
+            Some(modulus) => self.operands(reduced, ADD) == Some(&[word, modulus.wrapping_neg().into()]),
+            None => self.operands(reduced, SUB) == Some(&[word, modulus]),
+        };
+        kept == word && is_difference
     }
 
     /// For a truth value as the condition, where an arm is all ones or zero whenever it is chosen.

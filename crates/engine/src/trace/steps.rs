@@ -88,6 +88,7 @@ impl Translator {
             known = known.in_all_lanes();
         }
         let way = Box::new(Way { departure, route, known, is_wary: self.dag.guesses == Guesses::None });
+        let lanes = Wide { lo: self.dag.as_comparison(lanes.lo), ..lanes };
         let exit = self.dag.effect(Def::Exit { lanes, way });
         self.registers.note_exit(exit, live);
     }

@@ -1,6 +1,7 @@
 //! Keeps truth values in AVX-512's mask registers. One becomes a vector only if something needs it as a vector.
 
 use super::Emitter;
+use crate::compile::Chunk;
 use crate::compile::logic::{INPUTS, apply};
 use crate::compile::micro::V;
 use crate::compile::opcodes::{self as host, Opcode};
@@ -47,6 +48,12 @@ impl Emitter<'_> {
         let to = self.take_mask(at, opcode.evex_w);
         self.compiler.asm.vector(opcode, to, first, second);
         predicate.into_iter().for_each(|byte| self.compiler.asm.byte(byte));
+    }
+
+    pub(super) fn mask_bits(&mut self, at: V, slots: [u32; 2], chunk: Chunk) {
+        self.make_room_for_mask();
+        let (bits, to) = (self.part_of_mask(slots, chunk, 16), self.take_mask(at, false));
+        self.compiler.asm.vex(host::MASK_LOAD, to, 0, bits.into(), false);
     }
 
     /// Emits an operation by the mask registers, if enough of its operands are in them.

@@ -37,12 +37,14 @@ impl Compiler {
         self.copies.clear();
         // The copies of any more would overwrite those still to be stored.
         let has_few_ballots = ballots.len() <= 2;
-        ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
-        self.emit_chunks(code, length);
+        let at_once = if is_worth_pairing(code, length, self.asm.wide) { 2 } else { 1 };
+        if !self.is_unrolled(at_once, length) {
+            ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
+        }
+        self.emit_chunks(code, length, at_once);
         for (slots, bits) in ballots {
-            // The chunks' bits were rotated in from the top.
             for (half, &slot) in slots.iter().enumerate() {
-                if half == 1 || slots.len() == 1 {
+                if half == 1 {
                     self.asm.shift(Size::Quad, Shift::Right, bits, 32);
                 }
                 self.store_scalar(slot, bits);
@@ -53,22 +55,17 @@ impl Compiler {
         }
     }
 
-    fn emit_chunks(&mut self, code: &[Micro], length: usize) {
+    fn emit_chunks(&mut self, code: &[Micro], length: usize, at_once: u32) {
         let mut guests: Vec<_> =
             code.iter().filter_map(|micro| if let Micro::Guest(guest) = micro { Some(*guest) } else { None }).collect();
         guests.sort_by_key(|guest| guest.pointer.number());
         guests.dedup_by_key(|guest| guest.pointer);
-        let emit = |compiler: &mut Self, chunks: &[Chunk], code: &[Micro]| {
-            Emitter::new(compiler, chunks, code).emit();
-            let lanes = compiler.chunk_lanes() * chunks.len() as u32;
-            guests.iter().for_each(|&guest| compiler.advance(guest, chunks[0], lanes));
-        };
-        if is_worth_pairing(code, length) {
-            let step = self.asm.vector_bytes() as i32;
-            self.repeat(2 * step, |compiler| emit(compiler, &[0, step].map(Chunk::Looped), &paired(code)));
-        } else {
-            self.for_each_chunk(length, |compiler, chunk| emit(compiler, &[chunk], code));
-        }
+        let (lanes, pairs) = (self.chunk_lanes(), (at_once == 2).then(|| paired(code)));
+        self.for_each_group(at_once, length, |compiler, first| {
+            let chunks = [first, first.after(lanes as usize)];
+            Emitter::new(compiler, &chunks[..at_once as usize], pairs.as_deref().unwrap_or(code)).emit();
+            guests.iter().for_each(|&guest| compiler.advance(guest, first, lanes * at_once));
+        });
     }
 }
 
@@ -142,7 +139,11 @@ impl<'c> Emitter<'c> {
                     let (to, slot) = (self.take_register(at), self.compiler.scalar(slot));
                     self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
                 }
-                Micro::OwnHalf(slots) => self.own_half(at, slots, chunk),
+                Micro::OwnHalf(slots) => {
+                    let (to, word) = (self.take_register(at), self.part_of_mask(slots, chunk, ROW));
+                    self.compiler.asm.vector(host::BROADCAST, to, 0, word);
+                }
+                Micro::MaskBits(slots) => self.mask_bits(at, slots, chunk),
                 Micro::Op { form: Form::ForHalves, ref args, .. } => self.fused_for_halves(at, args),
                 Micro::Op { opcode, form: Form::Comparison, ref args, immediate } => {
                     self.comparison(at, opcode, [args[0], args[1]], immediate)
@@ -154,13 +155,17 @@ impl<'c> Emitter<'c> {
                     let to = chunk.of(self.compiler.row(row));
                     self.store(to, value);
                 }
-                Micro::Ballot { value, .. } => self.ballot(value),
+                Micro::Ballot { value, .. } => self.ballot(value, chunk),
+                Micro::Extract { slot, value } => self.extract(slot, value),
                 Micro::Nothing => {}
             }
         }
     }
 
     fn op(&mut self, at: V, opcode: Opcode, form: Form, args: &[V], immediate: Option<u8>) {
+        if opcode.rounding.is_some() {
+            args.iter().for_each(|&arg| _ = self.register(arg));
+        }
         let (to, second, rm, last) = match (form, args) {
             (Form::Shift(direction), &[a]) => {
                 let a = self.register(a);
@@ -192,18 +197,24 @@ impl<'c> Emitter<'c> {
         last.into_iter().for_each(|byte| asm.byte(byte));
     }
 
-    fn own_half(&mut self, at: V, slots: [u32; 2], chunk: Chunk) {
-        let (to, slots) = (self.take_register(at), slots.map(|slot| self.compiler.scalar(slot)));
-        let slot = match chunk {
-            Chunk::At(offset) => slots[offset as usize / size_of::<Row>()],
-            Chunk::Looped(_) => {
-                let by_lane = slots.iter().flat_map(|slot| [slot.displacement as u32; ROW]).collect();
-                let displacement = chunk.of(self.compiler.constants(by_lane));
-                self.compiler.asm.load(Size::Word, Gpr::RAX, displacement);
-                Mem { index: Some(Gpr::RAX), displacement: 0, ..slots[0] }
-            }
-        };
-        self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
+    /// Where the chunk's bits lie, of a mask in two slots that is read in parts of so many `lanes`.
+    fn part_of_mask(&mut self, slots: [u32; 2], chunk: Chunk, lanes: usize) -> Mem {
+        let slots = slots.map(|slot| self.compiler.scalar(slot));
+        let part = |lane: usize| slots[lane / ROW].plus((lane % ROW / lanes * lanes / 8) as i32);
+        if let Chunk::At(offset) = chunk {
+            return part(offset as usize / 4);
+        }
+        let by_lane = (0..2 * ROW).map(|lane| part(lane).displacement as u32).collect();
+        let displacement = chunk.of(self.compiler.constants(by_lane));
+        self.compiler.asm.load(Size::Word, Gpr::RAX, displacement);
+        Mem { index: Some(Gpr::RAX), displacement: 0, ..slots[0] }
+    }
+
+    fn extract(&mut self, slot: u32, value: V) {
+        let register = self.register(value);
+        self.compiler.asm.short_vector(host::TO_INTEGER, register, 0, Gpr::RAX.into());
+        self.compiler.define_from(slot, Gpr::RAX);
+        self.used(&[value]);
     }
 
     fn fused_for_halves(&mut self, at: V, args: &[V]) {
@@ -229,23 +240,38 @@ impl<'c> Emitter<'c> {
         self.used(&[value]);
     }
 
-    fn ballot(&mut self, value: V) {
-        if !self.compiler.asm.wide {
-            let register = self.register(value);
-            self.compiler.asm.vector(host::TOP_BITS, Gpr::RAX.number(), 0, Rm::Register(register));
-        } else {
-            let mask = self.lane_mask(value).unwrap_or_else(|| {
-                let register = self.register(value);
-                self.compiler.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(register));
-                MASK
-            });
-            self.compiler.asm.vex(host::MASK_TO_INTEGER, Gpr::RAX.number(), 0, Rm::Register(mask), false);
+    fn ballot(&mut self, value: V, chunk: Chunk) {
+        let bits = SPARE_REGISTERS[self.ballots / self.chunks.len()];
+        self.top_bits(if matches!(chunk, Chunk::At(0)) { bits } else { Gpr::RAX }, value);
+        let (size, lanes) =
+            (if self.compiler.lanes > 32 { Size::Quad } else { Size::Word }, self.compiler.chunk_lanes());
+        let asm = &mut self.compiler.asm;
+        match chunk {
+            Chunk::At(0) => {}
+            Chunk::At(offset) => {
+                asm.shift(size, Shift::Left, Gpr::RAX, (offset / 4) as u8);
+                asm.alu(size, Alu::Or, bits, Gpr::RAX);
+            }
+            Chunk::Looped(_) => {
+                asm.alu(size, Alu::Or, bits, Gpr::RAX);
+                asm.shift(size, Shift::RotateRight, bits, lanes as u8);
+            }
         }
-        let (bits, lanes) = (SPARE_REGISTERS[self.ballots / self.chunks.len()], self.compiler.chunk_lanes());
-        self.compiler.asm.alu(Size::Quad, Alu::Or, bits, Gpr::RAX);
-        self.compiler.asm.shift(Size::Quad, Shift::RotateRight, bits, lanes as u8);
         self.ballots += 1;
         self.used(&[value]);
+    }
+
+    fn top_bits(&mut self, to: Gpr, value: V) {
+        if !self.compiler.asm.wide {
+            let register = self.register(value);
+            return self.compiler.asm.vector(host::TOP_BITS, to.number(), 0, Rm::Register(register));
+        }
+        let mask = self.lane_mask(value).unwrap_or_else(|| {
+            let register = self.register(value);
+            self.compiler.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(register));
+            MASK
+        });
+        self.compiler.asm.vex(host::MASK_TO_INTEGER, to.number(), 0, Rm::Register(mask), false);
     }
 
     /// The value in a register, which stays its own until the present instruction is emitted.
