@@ -170,6 +170,9 @@ pub const INSERT_128: Opcode = op(1, 3, 0x38);
 pub const LOGIC3: Opcode = op(1, 3, 0x25);
 /// Stores the low byte, or the low half, of each word.
 pub const TRUNCATE: [Opcode; 2] = [Opcode { memory_bytes: 16, ..op(2, 2, 0x31) }, from_half(op(2, 2, 0x33))];
+/// Its mask has a bit for each byte.
+pub const STORE_BYTES: Opcode = op(3, 1, 0x7f);
+pub const PERMUTE_HALVES: Opcode = Opcode { evex_w: true, ..op(1, 2, 0x8d) };
 /// `(low, high)`, by an immediate. It is part of VBMI2.
 pub const FUNNEL_RIGHT: Opcode = op(1, 3, 0x73);
 pub const LEADING_ZEROS: Opcode = op(1, 2, 0x44);
@@ -189,6 +192,7 @@ pub const TEST_NONE_TO_MASK: Opcode = op(2, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);
 pub const BLEND_BY_MASK: Opcode = op(1, 2, 0x64);
 pub const VECTOR_TO_MASK: Opcode = op(2, 2, 0x39);
+pub const BYTES_TO_MASK: Opcode = op(2, 2, 0x29);
 
 // On mask registers, in AVX2's encoding.
 pub const MASK_AND: Opcode = op(0, 1, 0x41);
@@ -197,5 +201,7 @@ pub const MASK_NOT: Opcode = op(0, 1, 0x44);
 pub const MASK_OR: Opcode = op(0, 1, 0x45);
 pub const MASK_XOR: Opcode = op(0, 1, 0x47);
 pub const MASK_LOAD: Opcode = op(0, 1, 0x90);
+/// All 64 bits.
+pub const LONG_MASK_LOAD: Opcode = Opcode { vex_w: true, ..MASK_LOAD };
 pub const MASK_TO_INTEGER: Opcode = op(0, 1, 0x93);
 pub const MASK_TEST: Opcode = op(0, 1, 0x98);

@@ -196,7 +196,7 @@ impl Run {
         code
     }
 
-    fn store(&mut self, row: u32, value: V) {
+    pub fn store(&mut self, row: u32, value: V) {
         if !self.promised.is_empty() {
             self.promised.remove(&row);
         }

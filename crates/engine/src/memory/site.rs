@@ -44,10 +44,12 @@ pub struct Site {
     pub transfers: SmallVec<[Transfer; 1]>,
     /// How many low bits of `lo` are known to be zero.
     pub zero_bits: u32,
+    /// The least and the most that `lo` can be.
+    pub low_range: (u32, u32),
     /// In a plan: which of a thread's [windows](super::Window) is its own.
     pub window: u32,
     /// The lowest offset of any transfer.
-    pub(super) first_offset: i32,
+    pub first_offset: i32,
     pub(super) words: SmallVec<[(u32, u32); 4]>,
     pub(super) hint: Hint,
     pub(super) level: Level,
@@ -71,8 +73,12 @@ impl Site {
         let words = words.collect();
         let usual_step = if access.space == Space::Private { 0 } else { access.bytes.into() };
         let watch = Watch::new(Stride::linear(lanes, usual_step));
-        let (zero_bits, window, hint) = Default::default();
-        Self { kind, access, lo, hi, stride, transfers, zero_bits, window, first_offset, words, hint, level, watch }
+        let ((zero_bits, window, hint), low_range) = (Default::default(), (0, !0));
+        Self { kind, access, lo, hi, stride, transfers, zero_bits, low_range, window, first_offset, words, hint, level, watch }
+    }
+
+    pub fn is_load(&self) -> bool {
+        matches!(self.kind, SiteKind::Load)
     }
 
     pub fn has_row_of_addresses(&self) -> bool {

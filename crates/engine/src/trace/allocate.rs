@@ -294,7 +294,8 @@ impl<'d> Allocator<'d> {
         let transfers = transfers.collect();
         let address = (self.source(memory.base.lo), self.source(memory.base.hi), memory.stride);
         let mut site = Box::new(Site::new(kind, memory.access, address, transfers, (self.level, self.shape.lanes())));
-        site.zero_bits = self.dag.facts(memory.base.lo).alignment();
+        let low = self.dag.facts(memory.base.lo);
+        (site.zero_bits, site.low_range) = (low.alignment(), (low.min, low.max));
         site.window = self.counters.next_window();
         let (lanes, active) = (self.mask(memory.lanes), memory.active.map(|value| self.row(value)));
         memory

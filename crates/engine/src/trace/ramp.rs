@@ -30,7 +30,7 @@ impl Dag {
         if self.is_uniform(a) && self.is_uniform(b) {
             return None;
         }
-        let ((a_base, a_stride), (b_base, b_stride)) = (self.as_ramp(a)?, self.as_ramp(b)?);
+        let ((a_base, a_stride), (b_base, b_stride)) = (self.as_operand(op, a)?, self.as_operand(op, b)?);
         let stride = match (op, b.constant()) {
             (ADD, _) => a_stride.zip(b_stride, u32::wrapping_add),
             (SUB, _) => a_stride.zip(b_stride, u32::wrapping_sub),
@@ -53,6 +53,14 @@ impl Dag {
         };
         let base = self.binary(op, a_base, b_base);
         Some(self.ramp(base, stride))
+    }
+
+    /// As `as_ramp`. In a sum, the inverse of a ramp is one too.
+    fn as_operand(&mut self, op: Op, value: Value) -> Option<(Value, Stride)> {
+        self.as_ramp(value).or_else(|| {
+            let (base, stride) = self.as_ramp(self.inverse(value).filter(|_| matches!(op, ADD | SUB))?)?;
+            Some((self.binary(XOR, base, !0), stride.map(u32::wrapping_neg)))
+        })
     }
 
     /// Whether the sum of a ramp's base and weights carries nothing into this bit from those below.

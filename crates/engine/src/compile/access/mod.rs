@@ -4,14 +4,16 @@
 //! touch lies inside. If not, the interpreter makes the access, and moves the window. Addresses with a known stride
 //! take one check (`strided`), and so do those that turn out to have the stride that they had before. Others are
 //! examined as vectors (`examine`). Elements that lie close together are then moved a vector at a time (`vectors`,
-//! `narrow`), and the rest lane by lane (`scattered`).
+//! `bytes`, `narrow`), and the rest lane by lane (`scattered`). A small table is read whole (`table`).
 
+mod bytes;
 mod examine;
 mod narrow;
 mod prefetch;
 mod scattered;
 mod streams;
 mod strided;
+mod table;
 mod vectors;
 
 use std::mem::offset_of;
@@ -20,6 +22,7 @@ use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Space};
 
 pub(super) use self::streams::Debt;
 use self::strided::Way;
+use self::table::Table;
 use super::emit::MASK;
 use super::logic::INPUTS;
 use super::opcodes as host;
@@ -97,10 +100,14 @@ fn is_compiled(site: &Site, alone: bool) -> bool {
 }
 
 impl Compiler {
+    fn window(&mut self, number: u32) -> Mem {
+        self.windows = self.windows.max(number as usize + 1);
+        let offset = i32::try_from(number as usize * size_of::<Window>());
+        Mem::new(WINDOWS, offset.expect("the windows take less than 2 GiB"))
+    }
+
     fn job(&mut self, site: &Site, lanes: Mask, active: Option<u32>, slow: Label) -> Job {
-        self.windows = self.windows.max(site.window as usize + 1);
-        let offset = i32::try_from(site.window as usize * size_of::<Window>());
-        let window = Mem::new(WINDOWS, offset.expect("the windows take less than 2 GiB"));
+        let window = self.window(site.window);
         Job { site: site.clone(), lanes, active, window, slow, done: self.asm.label() }
     }
 
@@ -157,18 +164,12 @@ impl Compiler {
         self.check_high_word(job);
         let stride = if site.has_habit() { site.habit().stride() } else { Some(site.stride) };
         let Some((stride, pattern)) = stride.and_then(|stride| Some((stride, self.pattern(job, stride)?))) else {
-            return self.access_examined(job);
+            let Some(table) = Table::of(job).filter(|_| self.asm.wide) else { return self.access_examined(job) };
+            let otherwise = self.examined_later(job);
+            return self.look_up(job, table, otherwise);
         };
         // Lanes that take no part often point out of bounds.
-        let otherwise = if job.active.is_some() || site.has_habit() {
-            let job = job.clone();
-            self.detour(move |compiler| {
-                compiler.access_examined(&job);
-                compiler.asm.jump(job.done);
-            })
-        } else {
-            job.slow
-        };
+        let otherwise = if job.active.is_some() || site.has_habit() { self.examined_later(job) } else { job.slow };
         self.require_stride(job, stride, otherwise);
         if matches!(site.kind, SiteKind::UniformLoad) {
             self.point_into(job, pattern, WORD, otherwise);
@@ -176,6 +177,14 @@ impl Compiler {
         }
         let guest = self.point_into(job, pattern, BASE, otherwise);
         self.move_strided(job, pattern, guest);
+    }
+
+    fn examined_later(&mut self, job: &Job) -> Label {
+        let job = job.clone();
+        self.detour(move |compiler| {
+            compiler.access_examined(&job);
+            compiler.asm.jump(job.done);
+        })
     }
 
     /// Goes the slow way unless a scalar high word is the window's. A constant one is, or else the window is empty.

@@ -1,4 +1,4 @@
-//! Stores bytes and halves that lie side by side.
+//! Stores bytes and halves that lie side by side, with AVX2.
 
 use super::{DATA, Job, SCRATCH};
 use crate::compile::load::Guest;
@@ -20,18 +20,9 @@ impl Compiler {
 
     /// Stores bytes or halves, if enough of them lie side by side.
     pub(super) fn store_narrow(&mut self, job: &Job, guest: Guest) -> Option<()> {
-        let (bytes, (_, row)) = (job.site.access.bytes, job.site.words()[0]);
-        let is_packed = |&lanes: &u32| guest.stride.step_within(lanes) == Some(bytes.into());
-        if self.asm.wide && is_packed(&16) {
-            for chunk in (0..self.lanes as usize).step_by(16).map(|first| Chunk::At(0).after(first)) {
-                let from = chunk.of(self.row(row));
-                self.asm.vector(host::LOAD, DATA, 0, from);
-                self.asm.vector(host::TRUNCATE[bytes.ilog2() as usize], DATA, 0, chunk.of_guest(guest));
-            }
-        } else {
-            let lanes = [32 / u32::from(bytes), 8].into_iter().find(is_packed)?;
-            (0..self.lanes).step_by(lanes as usize).for_each(|first| self.store_packed(job, guest, first, lanes));
-        }
+        let bytes = u32::from(job.site.access.bytes);
+        let lanes = [32 / bytes, 8].into_iter().find(|&lanes| guest.stride.step_within(lanes) == Some(bytes))?;
+        (0..self.lanes).step_by(lanes as usize).for_each(|first| self.store_packed(job, guest, first, lanes));
         Some(())
     }
 

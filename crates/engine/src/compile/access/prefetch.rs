@@ -11,6 +11,7 @@ use crate::compile::load::Guest;
 use crate::compile::x86::{Alu, Cache, Mem, Shift, Size};
 use crate::memory::Window;
 use crate::stride::Stride;
+use crate::trace::Step;
 
 pub(super) const CACHE_LINE: u32 = 64;
 pub(super) const MOST_LINES: usize = 16;
@@ -20,6 +21,15 @@ const AHEAD: i32 = 4 * CACHE_LINE as i32;
 const STREAM_AHEAD: i32 = 32 * CACHE_LINE as i32;
 /// In a loop, it is the memory of this many rounds on.
 const TURNS_AHEAD: u32 = 4;
+
+/// How many steps back an access to the same rows is looked for.
+const REACH: usize = 256;
+
+#[derive(Clone, Copy)]
+struct Leader {
+    window: u32,
+    first_offset: i32,
+}
 
 impl Job {
     pub(super) fn is_global(&self) -> bool {
@@ -41,12 +51,34 @@ impl Compiler {
         }
         let mut lines: Vec<_> = (0..self.lanes).map(|lane| guest.stride.of(lane) / CACHE_LINE * CACHE_LINE).collect();
         lines.dedup();
+        let leader = self.leader_of(job);
         if lines.len() <= MOST_LINES {
+            if leader.is_some_and(|leader| leader.first_offset.abs_diff(job.site.first_offset) < CACHE_LINE) {
+                return;
+            }
             let (cache, start) = self.later_place(job, guest);
             lines.into_iter().for_each(|line| self.asm.prefetch(cache, start.plus(line as i32)));
         } else if let Some(pitch) = guest.stride.step_within(self.lanes) {
-            self.follow_rows(job, Mem::new(guest.pointer, guest.offset), pitch);
+            let window = leader.map_or(job.window, |leader| self.window(leader.window));
+            self.follow_rows(&Job { window, ..job.clone() }, Mem::new(guest.pointer, guest.offset), pitch);
         }
+    }
+
+    /// The first of the accesses just before that have the same addresses, apart from their offsets.
+    fn leader_of(&self, job: &Job) -> Option<Leader> {
+        let (own, mut leader) = (&job.site, None);
+        for step in self.plan.steps[..self.step].iter().rev().take(REACH) {
+            let mut moves_on = false;
+            step.for_each_written(|place| moves_on |= place == own.lo || place == own.hi);
+            match step {
+                _ if moves_on => break,
+                Step::Memory { site, .. } if (site.lo, site.hi, site.stride) == (own.lo, own.hi, own.stride) => {
+                    leader = Some(Leader { window: site.window, first_offset: site.first_offset });
+                }
+                _ => {}
+            }
+        }
+        leader
     }
 
     /// Where lane 0 is likely to be soon. The rows of a tile would fight for a few sets of the first cache.

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use lanesmith_ir::Space;
 
+use super::bytes::Spread;
 use super::scattered::Eight;
 use super::{DATA, Job, POINTER, SCRATCH, WORD, WRONG};
 use crate::compile::cover::Cover;
@@ -20,13 +21,13 @@ use crate::stride::Stride;
 #[derive(Clone, Copy)]
 pub(super) struct Pattern {
     /// The least that a lane adds to lane 0's address, and how much more the most is.
-    least: i32,
-    span: u32,
+    pub least: i32,
+    pub span: u32,
     /// The stride on the host.
-    stride: Stride,
+    pub stride: Stride,
     pub way: Way,
     /// Whether more is read than the lanes ask for.
-    overshoots: bool,
+    pub overshoots: bool,
 }
 
 /// How the elements are moved.
@@ -36,6 +37,8 @@ pub(super) enum Way {
     StoreAdjacent,
     /// Words, into those of a few vectors.
     StoreCovered,
+    /// Bytes or halves, into some of the bytes of a few vectors.
+    StoreSpread,
     ByLane,
 }
 
@@ -86,6 +89,9 @@ impl Compiler {
         let (bytes, lanes) = (job.site.access.bytes, self.chunk_lanes());
         if job.is_interleaved() || bytes == 4 && stride.step_within(lanes) == Some(4) {
             return Some(Way::StoreAdjacent);
+        }
+        if bytes < 4 && self.asm.wide {
+            return Spread::of(stride, bytes).map(|_| Way::StoreSpread);
         }
         (bytes == 4 || self.asm.wide && bytes == 12).then_some(())?;
         // AVX2's masked store is slow on some hosts, so it takes only lanes that fill one vector.
@@ -163,6 +169,7 @@ impl Compiler {
                 compiler.advance(guest, chunk, compiler.chunk_lanes());
             }),
             Way::StoreCovered => self.store_covered(job, guest),
+            Way::StoreSpread => self.store_spread(job, guest),
             Way::ByLane if job.is_store() && job.site.access.bytes < 4 && self.store_narrow(job, guest).is_some() => {}
             Way::ByLane => self.move_by_eights(job, guest),
         }
