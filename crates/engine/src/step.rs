@@ -294,6 +294,8 @@ impl Run<'_> {
         let word = match *step {
             Inst::Ballot { condition, half } => ((self.ballot(condition) & lanes) >> (32 * half)) as u32,
             Inst::FirstLane(value) => self.uniform(value),
+            // So the reference never takes a shortcut.
+            Inst::Guess(_) => 0,
             Inst::Reduce(op, value) => self.wave.frame.reduce(&op, recipe.row(value), lanes),
             Inst::LaneBit(mask) => {
                 let mask = join(self.uniform(mask.lo), self.uniform(mask.hi));

@@ -162,6 +162,10 @@ impl Builder {
         self.push(Inst::Shuffle { value, lane: lane.into() })
     }
 
+    pub fn guess(&self, condition: Value) -> Value {
+        self.push(Inst::Guess(condition))
+    }
+
     pub fn require(&self, condition: Value, otherwise: &'static str) {
         self.push(Inst::Require(condition, otherwise));
     }

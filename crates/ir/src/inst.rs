@@ -189,6 +189,10 @@ pub enum Inst {
     Reduce(Op, Value),
     /// The lanes of a 32-lane wave that take part and hold the same value as this one, as bits.
     Match(Value),
+    /// A uniform truth value that is true only if the condition holds in every lane that takes part, as it nearly always
+    /// should. It may be false even then, so it can only choose between two ways to the same result. The engine makes
+    /// use of it where nothing but reads and operations comes before it.
+    Guess(Value),
     /// A fault with this message, unless the value is true in every lane that takes part.
     Require(Value, &'static str),
     Note(Note),
@@ -220,6 +224,7 @@ macro_rules! visit_inputs {
             | Inst::FirstLane(value)
             | Inst::Reduce(_, value)
             | Inst::Match(value)
+            | Inst::Guess(value)
             | Inst::Require(value, _) => [value].into_iter().for_each($visit),
         }
     };

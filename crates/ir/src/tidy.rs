@@ -80,7 +80,10 @@ fn keep(steps: &mut Vec<Inst>, flow: &mut Flow, used: &[bool]) {
 
 fn is_pure(step: &Inst) -> bool {
     use Inst::*;
-    matches!(step, Next | Builtin(_) | Op(..) | Read(_) | ReadEvery(_) | Ballot { .. } | LaneBit(_) | FirstLane(_))
+    matches!(
+        step,
+        Next | Builtin(_) | Op(..) | Read(_) | ReadEvery(_) | Ballot { .. } | LaneBit(_) | FirstLane(_) | Guess(_)
+    )
 }
 
 fn substitute(value: &mut Value, by_step: &[Value]) {

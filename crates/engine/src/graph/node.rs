@@ -150,7 +150,8 @@ impl<'a> Node<'a> {
         (self.code, self.action, self.next) = (code, action, next);
         self.guard = self.steps().iter().rev().find_map(guard).unwrap_or(Value::TRUE);
         self.needs_stepper = self.steps().iter().any(is_rare);
-        self.starts_block |= self.needs_stepper;
+        // Where a guess fails, another trace starts.
+        self.starts_block |= self.needs_stepper || self.guess().is_some();
     }
 
     #[inline]
@@ -187,6 +188,13 @@ impl<'a> Node<'a> {
         let last = steps.iter().position(|step| !matches!(step, Inst::Read(_) | Inst::Op(..)))?;
         let sees_past = |step: &Inst| matches!(step, Inst::Guard(_) | Inst::Shuffle { .. } | Inst::WriteEvery(..));
         (matches!(steps[last], Inst::Guard(_)) && !steps[last + 1..].iter().any(sees_past)).then(|| &steps[..=last])
+    }
+
+    /// The steps up to its guess, if they only compute the condition from registers.
+    pub fn guess(&self) -> Option<&[Inst]> {
+        let steps = self.steps();
+        let last = steps.iter().position(|step| !matches!(step, Inst::Read(_) | Inst::Op(..) | Inst::Next))?;
+        matches!(steps[last], Inst::Guess(_)).then(|| &steps[..=last])
     }
 
     pub fn may_write(&self, reg: Reg) -> bool {
@@ -278,7 +286,7 @@ fn uniform_steps(steps: &[Inst]) -> SmallVec<[bool; 32]> {
             Inst::Read(reg) | Inst::ReadEvery(reg) => matches!(reg, Reg::Scalar(_)),
             Inst::ReadIndexed(range, _) => matches!(range.first, Reg::Scalar(_)),
             Inst::Load(access, _) | Inst::Atomic(access, ..) => access.for_wave,
-            Inst::Ballot { .. } | Inst::FirstLane(_) | Inst::Reduce(..) => true,
+            Inst::Ballot { .. } | Inst::FirstLane(_) | Inst::Reduce(..) | Inst::Guess(_) => true,
             Inst::Shuffle { lane, .. } => holds(lane),
             _ => false,
         };

@@ -74,7 +74,22 @@ impl Site {
         let usual_step = if access.space == Space::Private { 0 } else { access.bytes.into() };
         let watch = Watch::new(Stride::linear(lanes, usual_step));
         let ((zero_bits, window, hint), low_range) = (Default::default(), (0, !0));
-        Self { kind, access, lo, hi, stride, transfers, zero_bits, low_range, window, first_offset, words, hint, level, watch }
+        Self {
+            kind,
+            access,
+            lo,
+            hi,
+            stride,
+            transfers,
+            zero_bits,
+            low_range,
+            window,
+            first_offset,
+            words,
+            hint,
+            level,
+            watch,
+        }
     }
 
     pub fn is_load(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Builds values in their simplest form. Every rule holds in every lane, active or not.
 
-use lanesmith_ir::{Args, BitOp, Float, Int, IntOp, Op, Relation, Round, Value, Wide, args_from, few};
+use lanesmith_ir::{Args, BitOp, Float, FloatOp, Int, IntOp, Op, Policy, Relation, Round, Value, Wide, args_from, few};
 use lanesmith_lanes::{MAX_INPUTS, MAX_OUTPUTS};
 use smallvec::smallvec;
 
@@ -35,6 +35,7 @@ impl Dag {
             return args_from(op.outputs() as u32, |which| words[which as usize].into());
         }
         match (op, args) {
+            (Op::Special(..), [usual @ .., Value::FALSE]) if let Some(op) = op.usual() => self.op_words(op, usual),
             (Op::Int(kind @ (IntOp::Shl | IntOp::Shr), int @ (Int::U64 | Int::S64)), &[lo, hi, count]) => {
                 self.shift_wide(kind, int == Int::S64, Wide { lo, hi }, count)
             }
@@ -48,6 +49,9 @@ impl Dag {
 
     /// An operation with one result.
     pub fn word(&mut self, op: Op, args: &[Value]) -> Value {
+        if matches!(op, Op::Special(..)) {
+            return self.op_words(op, args)[0];
+        }
         evaluated(op, args).map_or_else(|| self.single(op, args), |words| words[0].into())
     }
 
@@ -108,6 +112,12 @@ impl Dag {
             }
             Op::IntToFloat { from: Int::U32, to, round } if most(0) < 1 << 31 => {
                 Op::IntToFloat { from: Int::S32, to, round }
+            }
+            // Integer division starts so. The reciprocal of an integer is never subnormal, and never a NaN.
+            Op::Float(FloatOp::Rcp, Float::F32, policy)
+                if matches!(self.pure(args[0]), Some(Pure::Op(Op::IntToFloat { to: Float::F32, .. }, _))) =>
+            {
+                Op::Float(FloatOp::Rcp, Float::F32, Policy { round: policy.round, ..Policy::default() })
             }
             _ => op,
         }

@@ -32,6 +32,10 @@ pub struct Translator {
     registers: Registers,
     /// For the ballots that the guest took, the truth value that each active lane's bit stands for.
     ballots: FxHashMap<Wide, Value>,
+    /// The conditions that have been found to hold in all the active lanes.
+    certain: Vec<Value>,
+    /// The condition of the latest guess, if it was not among those.
+    pub uncertain: Option<Value>,
     /// The loads that a later one may join, because no other effect has come between.
     open_loads: Vec<Value>,
     /// The nearest waiting lanes, if the trace has added to them.
@@ -60,6 +64,8 @@ impl Translator {
             shape,
             registers: Registers::new(shape, mask, assumed),
             ballots: FxHashMap::default(),
+            certain: Vec::new(),
+            uncertain: None,
             open_loads: Vec::new(),
             waiting_lanes: None,
             origin: NodeId::PROLOGUE,
@@ -80,14 +86,19 @@ impl Translator {
         self.dag.intern(Pure::Initial(Source::Scalar(slot)), facts.uniform_if(true))
     }
 
+    /// The trace has been left unless the condition holds in all the active lanes.
+    pub fn rely_on(&mut self, condition: Value) {
+        self.certain.push(condition);
+    }
+
     /// Leaves the trace unless `lanes` is zero.
-    pub fn exit(&mut self, lanes: Wide, departure: Departure, route: Option<Route>, live: RegSet) {
+    pub fn exit(&mut self, lanes: Wide, departure: Departure, route: Option<Route>, live: RegSet, is_wary: bool) {
         self.open_loads.clear();
         let mut known = self.registers.write_back(&mut self.dag, &live);
         if route.is_some_and(|route| route.sets_mask()) {
             known = known.in_all_lanes();
         }
-        let way = Box::new(Way { departure, route, known, is_wary: self.dag.guesses == Guesses::None });
+        let way = Box::new(Way { departure, route, known, is_wary });
         let lanes = Wide { lo: self.dag.as_comparison(lanes.lo), ..lanes };
         let exit = self.dag.effect(Def::Exit { lanes, way });
         self.registers.note_exit(exit, live);
@@ -103,6 +114,7 @@ impl Translator {
     fn change_mask(&mut self, mask: Wide, narrows: bool) {
         if !narrows {
             self.ballots.clear();
+            self.certain.clear();
         }
         self.registers.set_mask(&mut self.dag, mask, narrows);
         self.mask = mask;
@@ -210,6 +222,10 @@ impl Translator {
             }
             Inst::LaneBit(mask) => self.lane_bit(mask),
             Inst::FirstLane(value) => self.first_lane(value),
+            Inst::Guess(condition) => {
+                self.uncertain = (condition != Value::TRUE && !self.certain.contains(&condition)).then_some(condition);
+                self.uncertain.map_or(Value::TRUE, |_| Value::FALSE)
+            }
             Inst::Shuffle { value, lane } => self.dag.shuffle(value, lane),
             Inst::Reduce(op, value) => {
                 let (value, lanes) = (self.dag.in_row(value), self.taking_part());

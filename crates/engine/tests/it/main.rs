@@ -1,6 +1,7 @@
 mod calls;
 mod edges;
 mod ends;
+mod guesses;
 mod harness;
 mod memory;
 mod nests;
@@ -15,5 +16,6 @@ mod scheduling;
 mod sharing;
 mod shortcuts;
 mod strides;
+mod tables;
 mod tiers;
 mod walks;

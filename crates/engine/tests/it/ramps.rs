@@ -32,6 +32,7 @@ fn ramp(rng: &mut Rng, b: &Builder, depth: u32) -> Value {
     let (a, word, count) = (ramp(rng, b, depth - 1), constant(rng), pick(rng, &[1, 2, 3, 4, 5, 12, 24, 28, 30, 31]));
     match rng.u8(..14) {
         0 | 1 => b.add(a, ramp(rng, b, depth - 1)),
+        2 if rng.bool() => b.add(b.not(a), ramp(rng, b, depth - 1)),
         2 => b.sub(a, ramp(rng, b, depth - 1)),
         3 | 4 => b.add(a, word),
         5 => b.mul(a, word),

@@ -41,13 +41,36 @@ fn address(rng: &mut Rng, b: &Builder, step: Value) -> Wide {
     Wide { lo: b.mul(b.add(b.and(word, 63), step), 4), hi: b.add(b.and(word, reach), 1) }
 }
 
+/// Floats and integers in turn, with results on the way that later instructions read too.
+fn float_chain(rng: &mut Rng, b: &Builder, x: Value, y: Value) -> Value {
+    (0..rng.u8(1..6)).fold(x, |word, _| {
+        let round = pick(rng, &[Round::NearestEven, Round::NearestEven, Round::Up, Round::TowardZero]);
+        let float = |op, format| Op::Float(op, format, Policy { round, nan: NanRule::Canonical, ..Policy::default() });
+        let result = match rng.u8(..7) {
+            0 => b.op(Op::IntToFloat { from: pick(rng, &[Int::U32, Int::S32]), to: Float::F32, round }, &[word]),
+            1 => b.op(Op::FloatToInt { from: Float::F32, to: Int::S32, round, flush: true }, &[word]),
+            2 => b.op(float(FloatOp::Mul, Float::F32), &[word, y]),
+            3 => b.op(float(FloatOp::Fma, Float::F32), &[x, word, y]),
+            4 => {
+                b.op_words(float(FloatOp::Add, Float::F64), &[word, x, y, word]).into_iter().fold(y, |a, c| b.xor(a, c))
+            }
+            5 => b.op(float(FloatOp::Tanh, Float::F32), &[word]),
+            _ => b.add(word, b.shr(y, 9)),
+        };
+        if rng.u8(..4) == 0 {
+            b.write(scalar(rng), result);
+        }
+        result
+    })
+}
+
 fn instruction(rng: &mut Rng, b: &Builder, lanes: u32) {
     let (to, x, y) = (scalar(rng), b.read(scalar(rng)), b.read(scalar(rng)));
     let mix = |value: Value| {
         b.write(SUM, b.add(b.mul(b.read(SUM), 0x0101_0123), b.add(value, b.read(LAST))));
         b.write(LAST, b.add(y, item(b)));
     };
-    match rng.u8(..15) {
+    match rng.u8(..18) {
         0 => b.write(to, rng.u32(..)),
         1 => b.write(to, x),
         2..5 => b.write(to, b.add(b.mul(x, 0x9e37_79b1), y)),
@@ -75,6 +98,7 @@ fn instruction(rng: &mut Rng, b: &Builder, lanes: u32) {
                 (b.lane_bit(mask(rng, b, 2)), element(b, OUTPUT, b.add(b.and(b.mul(item(b), 37), 63), 64)));
             b.when(chosen, || b.store(word(Space::Global), place, &[b.read(SUM)]));
         }
+        14..17 => b.write(to, b.add(float_chain(rng, b, x, y), x)),
         _ => mix(x),
     }
 }

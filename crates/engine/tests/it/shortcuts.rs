@@ -62,6 +62,40 @@ fn choices_between_truth_values() {
     }
 }
 
+/// Only some of these take a modulus off a word that has reached it.
+#[test]
+fn choices_between_a_word_and_a_difference() {
+    for (relation, case) in (1..7).flat_map(|relation| (0..32).map(move |case| (Relation(relation), case))) {
+        let [is_signed, is_constant, mirrored, swapped, reversed] = [0, 1, 2, 3, 4].map(|bit| case >> bit & 1 == 1);
+        let compare = Op::Compare(relation, if is_signed { Int::S32 } else { Int::U32 });
+        fn turned<T>(turns: bool, [a, b]: [T; 2]) -> [T; 2] {
+            if turns { [b, a] } else { [a, b] }
+        }
+        let lifted = |b: &Builder, x, y| {
+            let y = if is_constant { 0x101.into() } else { y };
+            let [from, less] = turned(reversed, [x, y]);
+            let [if_true, if_false] = turned(swapped, [x, b.sub(from, less)]);
+            b.select(b.op(compare, &turned(mirrored, [x, y])), if_true, if_false)
+        };
+        check(&format!("{relation:?}, case {case}"), lifted, |x, y| {
+            let y = if is_constant { 0x101 } else { y };
+            let [from, less] = turned(reversed, [x, y]);
+            turned(swapped, [x, from.wrapping_sub(less)])[usize::from(compare.eval(&turned(mirrored, [x, y]))[0] == 0)]
+        });
+    }
+}
+
+#[test]
+fn reciprocals_of_integers() {
+    let policy = Policy { flush_inputs: true, flush_result: true, nan: NanRule::Canonical, ..Policy::default() };
+    let reciprocal = Op::Float(FloatOp::Rcp, Float::F32, policy);
+    for (from, round) in [(Int::U32, Round::NearestEven), (Int::U32, Round::Up), (Int::S32, Round::Down)] {
+        let convert = Op::IntToFloat { from, to: Float::F32, round };
+        let lifted = |b: &Builder, x, _| b.op(reciprocal, &[b.op(convert, &[x])]);
+        check(&format!("{convert:?}"), lifted, |x, _| reciprocal.eval(&convert.eval(&[x])[..1])[0]);
+    }
+}
+
 #[test]
 fn carries_of_a_sum_of_three() {
     let lifted = |b: &Builder, x, y| {

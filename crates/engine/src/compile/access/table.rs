@@ -34,8 +34,11 @@ impl Table {
         let is_plain = site.words().len() == 1 && site.stride == Stride::NONE && !site.may_be_misaligned();
         let is_aligned = site.zero_bits >= element.ilog2() && first.is_multiple_of(element);
         let is_near = !matches!(job.high_word(), Some(Source::Row(_))) && last - first < LARGEST_TABLE;
-        (site.is_load() && site.access.space != Space::Private && is_plain && is_aligned && is_near)
-            .then(|| Self { addresses, first, bytes: (last - first) / element * element + element })
+        (site.is_load() && site.access.space != Space::Private && is_plain && is_aligned && is_near).then(|| Self {
+            addresses,
+            first,
+            bytes: (last - first) / element * element + element,
+        })
     }
 }
 
@@ -43,7 +46,8 @@ impl Compiler {
     /// Goes to `otherwise` unless all of the table is in the window.
     pub(super) fn look_up(&mut self, job: &Job, table: Table, otherwise: Label) {
         let (element, overshoots) = (u32::from(job.site.access.bytes), !table.bytes.is_multiple_of(VECTOR_BYTES));
-        let pattern = Pattern { least: 0, span: table.bytes - element, stride: Stride::NONE, way: Way::ByLane, overshoots };
+        let pattern =
+            Pattern { least: 0, span: table.bytes - element, stride: Stride::NONE, way: Way::ByLane, overshoots };
         self.asm.load_immediate(POINTER, table.first.into());
         let guest = self.point_into(job, pattern, BASE, otherwise);
         let mut run = Run::new(self.level, self.lanes);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::dag::{Dag, Def, Pure, index};
 use super::facts::Facts;
 use super::guess::Guesses;
+use super::simplify::XOR;
 use super::steps::Translator;
 use super::{Entry, Knowledge, MaskKind, NextMask, Route, Way};
 use crate::execute::Departure;
@@ -74,6 +75,7 @@ impl Builder<'_, '_> {
     /// Translates one instruction, and says where the trace goes on, if it can.
     fn instruction(&mut self, id: NodeId) -> Option<NodeId> {
         self.skip_idle_body(id);
+        self.make_guess(id);
         self.trace.steps(id, self.graph[id].steps(), self.graph);
         if self.graph[id].action == Action::Next { Some(self.graph[id].next) } else { self.action(id) }
     }
@@ -88,6 +90,20 @@ impl Builder<'_, '_> {
         if is_idle.constant().is_none() {
             self.leave_for(after, is_idle.into());
         }
+    }
+
+    /// Leaves for a wary trace unless what this instruction guesses is so.
+    fn make_guess(&mut self, id: NodeId) {
+        let node = &self.graph[id];
+        let Some(test) = (node.starts_block && !self.entry.is_wary).then(|| node.guess()).flatten() else { return };
+        self.trace.steps(id, test, self.graph);
+        let Some(condition) = self.trace.uncertain.filter(|&condition| condition != Value::FALSE) else { return };
+        let fails = self.trace.dag.binary(XOR, condition, !0);
+        let lanes = self.trace.active_where(fails);
+        if lanes != Wide::from(0) {
+            self.exit_to(lanes, Departure::Goto(id), self.graph.live_at(id), true);
+        }
+        self.trace.rely_on(condition);
     }
 
     fn stops_before(&self, id: NodeId, length: usize) -> bool {
@@ -114,8 +130,12 @@ impl Builder<'_, '_> {
     }
 
     fn exit(&mut self, lanes: Wide, departure: Departure, live: RegSet) {
+        self.exit_to(lanes, departure, live, self.entry.is_wary);
+    }
+
+    fn exit_to(&mut self, lanes: Wide, departure: Departure, live: RegSet, is_wary: bool) {
         let route = Route::find(departure, self.entry.head, self.mask, self.graph);
-        self.trace.exit(lanes, departure, route, live);
+        self.trace.exit(lanes, departure, route, live, is_wary);
     }
 
     /// If a guess fails, the wave starts again from the same place.

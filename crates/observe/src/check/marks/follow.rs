@@ -185,6 +185,7 @@ impl<'a, S: Subject> Follower<'a, S> {
                 ((bits >> (lane % 32) & 1).wrapping_neg(), origin)
             }),
             Inst::FirstLane(value) => splat(at(value, first).0, at(value, first).1),
+            Inst::Guess(_) => Marks::NONE,
             Inst::Shuffle { value, lane: source } => {
                 by_lane(&|lane| steered(source, lane).map_or(at(value, named(source, lane)), |marks| (!0, marks.1)))
             }
