@@ -30,7 +30,7 @@ impl Run {
     pub fn bit_op(&mut self, op: BitOp, args: &[V], first_is_boolean: bool) -> Option<V> {
         Some(match op {
             BitOp::And => self.and(args[0], args[1]),
-            BitOp::Or => self.or(args[0], args[1]),
+            BitOp::Or => self.as_funnel(args[0], args[1]).unwrap_or_else(|| self.or(args[0], args[1])),
             BitOp::Xor => self.xor(args[0], args[1]),
             BitOp::Select => {
                 // AVX2's blend reads only the top bit anyway.
@@ -178,6 +178,20 @@ impl Run {
             }
         };
         self.op(host::OR, &halves)
+    }
+
+    /// The halves of a funnel shift, joined by one instruction. A 64-bit shift comes so.
+    fn as_funnel(&mut self, a: V, b: V) -> Option<V> {
+        let shifted = |value: V, way: u8| match self.code[value as usize] {
+            Micro::Op { opcode: SHIFT_32, form, args, immediate } if form == Form::Shift(way) => Some((args[0], immediate?)),
+            _ => None,
+        };
+        let halves = |right: V, left: V| shifted(right, RIGHT).zip(shifted(left, LEFT));
+        let ((lo, count), (hi, rest)) = halves(a, b).or_else(|| halves(b, a))?;
+        (self.wide && has_funnel_shift() && count + rest == 32 && count % 32 != 0).then(|| {
+            let count = self.constant(count.into());
+            self.funnel(lo, hi, count)
+        })
     }
 
     /// One byte shuffle for each vector that supplies bytes: an operand, or the signs of its even or odd bytes.

@@ -175,6 +175,10 @@ pub const STORE_BYTES: Opcode = op(3, 1, 0x7f);
 pub const PERMUTE_HALVES: Opcode = Opcode { evex_w: true, ..op(1, 2, 0x8d) };
 /// `(low, high)`, by an immediate. It is part of VBMI2.
 pub const FUNNEL_RIGHT: Opcode = op(1, 3, 0x73);
+/// `(first, number, table)`: for each class of number, the table says what the result is.
+pub const FLOAT_FIX_UP: Opcode = op(1, 3, 0x54);
+/// The table that gives the first operand for a NaN, and else the number.
+pub const UNLESS_NAN: u32 = 0x1111_1100;
 pub const LEADING_ZEROS: Opcode = op(1, 2, 0x44);
 pub const SHUFFLE_128S: Opcode = op(1, 3, 0x43);
 /// The table of [`LOGIC3`] for `(if_false, if_true, condition)`.

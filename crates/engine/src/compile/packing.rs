@@ -163,7 +163,12 @@ impl Run {
     }
 
     fn canonical(&mut self, width: Width, part: V) -> V {
-        let (is_nan, canonical) = (self.is_nan(width, part), self.magnitude_bits(width));
+        let canonical = self.magnitude_bits(width);
+        if self.wide {
+            let operands = [canonical, part, self.constant(host::UNLESS_NAN)];
+            return self.instruction(width.sized(host::FLOAT_FIX_UP), Form::Replacing, &operands, Some(0));
+        }
+        let is_nan = self.is_nan(width, part);
         self.select(is_nan, canonical, part)
     }
 

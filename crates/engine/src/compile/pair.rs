@@ -32,9 +32,12 @@ pub fn is_worth_pairing(code: &[Micro], length: usize, wide: bool) -> bool {
     2 * ready.into_iter().max().unwrap_or(0) > length
 }
 
-/// The instructions for the first chunk are at the even indexes. What is the same in all lanes is shared.
-pub fn paired(code: &[Micro]) -> Vec<Micro> {
-    let is_shared = |micro: &Micro| matches!(micro, Micro::Const(_) | Micro::Splat(_));
+/// The instructions for the first chunk are at the even indexes. What is the same in all chunks is shared.
+pub fn paired(code: &[Micro], chunk_lanes: usize) -> Vec<Micro> {
+    let is_shared = |micro: &Micro| match micro {
+        Micro::Table(words) => words.starts_with(&words[chunk_lanes..]),
+        _ => matches!(micro, Micro::Const(_) | Micro::Splat(_)),
+    };
     let copy = |micro: &Micro, half: V| {
         let mut copy = if half == 1 && is_shared(micro) { Micro::Nothing } else { micro.clone() };
         for arg in copy.args_mut() {

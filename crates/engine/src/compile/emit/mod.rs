@@ -60,7 +60,8 @@ impl Compiler {
             code.iter().filter_map(|micro| if let Micro::Guest(guest) = micro { Some(*guest) } else { None }).collect();
         guests.sort_by_key(|guest| guest.pointer.number());
         guests.dedup_by_key(|guest| guest.pointer);
-        let (lanes, pairs) = (self.chunk_lanes(), (at_once == 2).then(|| paired(code)));
+        let lanes = self.chunk_lanes();
+        let pairs = (at_once == 2).then(|| paired(code, lanes as usize));
         self.for_each_group(at_once, length, |compiler, first| {
             let chunks = [first, first.after(lanes as usize)];
             Emitter::new(compiler, &chunks[..at_once as usize], pairs.as_deref().unwrap_or(code)).emit();
