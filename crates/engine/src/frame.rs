@@ -5,6 +5,7 @@ use lanesmith_ir::{Divergence, Machine, Reg};
 use lanesmith_lanes::{ROW, Row};
 
 use crate::compile::Berth;
+use crate::memory::Private;
 use crate::stride::Stride;
 
 /// The scalar slots that the scheduler keeps for running code.
@@ -166,8 +167,8 @@ impl Shape {
 pub struct Frame {
     pub rows: Vec<Row>,
     pub scalars: Vec<u32>,
-    /// Interleaved by word, so that lanes at the same address touch adjacent words. It grows on demand.
-    pub private: Vec<Row>,
+    /// Interleaved by word, so that lanes at the same address touch adjacent words.
+    pub private: Private,
     pub lanes: usize,
     pub berth: Berth,
 }
@@ -176,7 +177,7 @@ impl Frame {
     pub fn new(shape: &Shape) -> Self {
         let lanes = shape.lanes() as usize;
         let rows = Vec::with_capacity((shape.first_temporary_row() + USUAL_TEMPORARIES * shape.rows()) as usize);
-        let mut frame = Self { rows, scalars: vec![], private: vec![], lanes, berth: Berth::NEW };
+        let mut frame = Self { rows, scalars: vec![], private: Private::default(), lanes, berth: Berth::NEW };
         frame.reserve(shape.first_temporary_row(), shape.first_temporary_scalar());
         frame
     }
@@ -200,7 +201,7 @@ impl Frame {
     pub fn reserve_private(&mut self, rows: usize) -> &mut [Row] {
         if self.private.len() < rows {
             self.berth.forget_addresses();
-            self.private.resize(rows, Row::zeroed());
+            self.private.grow(rows);
         }
         &mut self.private
     }

@@ -4,6 +4,7 @@ mod atomic;
 mod exact;
 mod habit;
 mod map;
+mod private;
 mod quick;
 mod site;
 #[allow(unsafe_code)]
@@ -14,6 +15,7 @@ mod window;
 use bytemuck::Zeroable;
 use lanesmith_lanes::Row;
 pub use map::{AddressMap, Area, Hint, Spot};
+pub use private::Private;
 pub use site::{Site, SiteKind, Transfer};
 pub use span::Buffer;
 pub use variables::Variables;
