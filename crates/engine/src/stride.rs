@@ -38,6 +38,11 @@ impl Stride {
         Self(std::array::from_fn(|bit| combine(self.0[bit], other.0[bit])))
     }
 
+    /// After how many lanes it repeats.
+    pub fn period(&self) -> u32 {
+        self.0.iter().rposition(|&weight| weight != 0).map_or(1, |bit| 2 << bit)
+    }
+
     /// The bits that any weight has.
     pub fn bits(&self) -> u32 {
         self.weights().fold(0, |bits, weight| bits | weight)

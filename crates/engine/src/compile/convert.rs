@@ -5,9 +5,9 @@ use smallvec::smallvec;
 
 use super::float::{directed, reading};
 use super::micro::V;
-use super::opcodes::{self as host, RIGHT, RIGHT_SIGNED, SHIFT_32};
+use super::opcodes::{self as host, Opcode, RIGHT, RIGHT_SIGNED, SHIFT_32};
 use super::packing::Parts;
-use super::packing::Width::{Double, Single};
+use super::packing::Width::{self, Double, Single};
 use super::run::Run;
 
 const TWO_31: f64 = (1u64 << 31) as f64;
@@ -24,15 +24,17 @@ impl Run {
         Some(match (from, to) {
             (Float::F64, Float::F32) if policy.round == Round::NearestEven => smallvec![self.single_of(&parts)],
             (Float::F64, _) => return None,
-            (_, Float::F64) => {
-                let gathered = self.gather_pairs(parts[0]);
-                self.widen(gathered).into()
-            }
+            (_, Float::F64) => self.doubles_of(parts[0]).into(),
             (Float::F16, _) => smallvec![self.never_subnormal(parts[0])],
             (_, Float::F16) => parts,
             // No host instruction has made a NaN quiet.
             _ => smallvec![self.with_number(Single, host::FLOAT_MUL, parts[0], 1.0)],
         })
+    }
+
+    fn doubles_of(&mut self, singles: V) -> [V; 2] {
+        let gathered = self.gather_pairs(singles);
+        self.widen(gathered)
     }
 
     fn single_of(&mut self, doubles: &[V]) -> V {
@@ -52,6 +54,9 @@ impl Run {
             (Int::U32 | Int::S32, Float::F16, _) => {
                 smallvec![self.word_to_single(signed, Round::NearestEven, words[0])?]
             }
+            (Int::U64 | Int::S64, Float::F32 | Float::F64, _) if self.wide => {
+                self.long_to_float(signed, to, round, [words[0], words[1]])?
+            }
             (Int::U64 | Int::S64, Float::F64, Round::NearestEven) => {
                 self.pair_to_doubles(signed, words[0], words[1]).into()
             }
@@ -62,6 +67,17 @@ impl Run {
             }
             _ => return None,
         })
+    }
+
+    fn long_to_float(&mut self, signed: bool, to: Float, round: Round, [lo, hi]: [V; 2]) -> Option<Parts> {
+        let opcodes = if to == Float::F64 { host::LONG_TO_DOUBLE } else { host::LONG_TO_FLOAT };
+        let opcode = directed(opcodes[usize::from(signed)], round)?;
+        let parts = self.doubles_of_words(lo, hi).map(|part| self.op(opcode, &[part]));
+        if to == Float::F64 {
+            return Some(parts.into());
+        }
+        let gathered = self.join_vectors(parts[0], parts[1]);
+        Some(smallvec![self.scatter_pairs(gathered)])
     }
 
     /// Both halves convert exactly, so the multiply-add is the only rounding.
@@ -105,12 +121,32 @@ impl Run {
         self.select(fits, lo, folded)
     }
 
-    pub fn float_to_int(&mut self, from: Float, to: Int, round: Round, flush: bool, words: &[V]) -> Option<V> {
-        if from == Float::F16x2 || !matches!(to, Int::U32 | Int::S32) {
-            return None;
-        }
+    pub fn float_to_int(&mut self, from: Float, to: Int, round: Round, flush: bool, words: &[V]) -> Option<Parts> {
+        (from != Float::F16x2).then_some(())?;
         // A subnormal number rounds to zero anyway, unless it is up or down.
         let parts = self.unpack(from, words, reading(flush && matches!(round, Round::Up | Round::Down)))?;
+        match to {
+            Int::U32 | Int::S32 => Some(smallvec![self.float_to_word(from, to, round, &parts)?]),
+            Int::U64 | Int::S64 if self.wide => Some(self.float_to_long(to == Int::S64, round, &parts)?.into()),
+            _ => None,
+        }
+    }
+
+    fn float_to_long(&mut self, signed: bool, round: Round, parts: &[V]) -> Option<[V; 2]> {
+        let doubles = if let [singles] = *parts { self.doubles_of(singles) } else { [parts[0], parts[1]] };
+        let opcode = host::DOUBLE_TO_LONG_TRUNCATED[usize::from(signed)];
+        let longs = doubles.map(|part| {
+            let whole = if round == Round::TowardZero { part } else { self.round(Double, round, part)? };
+            if signed {
+                return Some(self.truncate_with(Double, opcode, whole));
+            }
+            let positive = self.with_number(Double, host::FLOAT_MAX, whole, 0.0);
+            Some(self.op(opcode, &[positive]))
+        });
+        Some(self.words_of_doubles(&[longs[0]?, longs[1]?]))
+    }
+
+    fn float_to_word(&mut self, from: Float, to: Int, round: Round, parts: &[V]) -> Option<V> {
         if from == Float::F64 {
             let (least, most) = if to == Int::S32 { (-TWO_31, TWO_31 - 1.0) } else { (0.0, 2.0 * TWO_31 - 1.0) };
             let parts = [parts[0], parts[1]].map(|part| {
@@ -142,11 +178,15 @@ impl Run {
         self.op(host::OR, &parts)
     }
 
-    /// The host gives the least integer for a NaN and for overflow either way.
     fn truncate(&mut self, value: V) -> V {
-        let converted = self.op(host::FLOAT_TO_INT_TRUNCATED, &[value]);
-        let (is_too_large, is_nan) =
-            (self.compare_with(Single, Relation::GE, value, TWO_31), self.is_nan(Single, value));
+        self.truncate_with(Single, host::FLOAT_TO_INT_TRUNCATED, value)
+    }
+
+    /// To a signed integer of the same size. The host gives the least one for a NaN and for overflow either way.
+    fn truncate_with(&mut self, width: Width, opcode: Opcode, value: V) -> V {
+        let (converted, limit) =
+            (self.op(opcode, &[value]), if width == Single { TWO_31 } else { 2.0 * TWO_31 * TWO_31 });
+        let (is_too_large, is_nan) = (self.compare_with(width, Relation::GE, value, limit), self.is_nan(width, value));
         let saturated = self.op(host::XOR, &[converted, is_too_large]);
         self.op(host::AND_NOT, &[is_nan, saturated])
     }

@@ -46,9 +46,7 @@ impl Run {
             Op::IntToFloat { from, to, round } => {
                 (to, self.int_to_float(from, to, round, args)?, Policy { round, ..Policy::default() })
             }
-            Op::FloatToInt { from, to, round, flush } => {
-                return Some(smallvec![self.float_to_int(from, to, round, flush, args)?]);
-            }
+            Op::FloatToInt { from, to, round, flush } => return self.float_to_int(from, to, round, flush, args),
             Op::FloatCompare { relation, format, flush } => {
                 let (a, b) = args.split_at(args.len() / 2);
                 let (a, b) = (self.unpack(format, a, reading(flush))?, self.unpack(format, b, reading(flush))?);

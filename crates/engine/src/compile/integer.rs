@@ -183,7 +183,9 @@ impl Run {
     /// The halves of a funnel shift, joined by one instruction. A 64-bit shift comes so.
     fn as_funnel(&mut self, a: V, b: V) -> Option<V> {
         let shifted = |value: V, way: u8| match self.code[value as usize] {
-            Micro::Op { opcode: SHIFT_32, form, args, immediate } if form == Form::Shift(way) => Some((args[0], immediate?)),
+            Micro::Op { opcode: SHIFT_32, form, args, immediate } if form == Form::Shift(way) => {
+                Some((args[0], immediate?))
+            }
             _ => None,
         };
         let halves = |right: V, left: V| shifted(right, RIGHT).zip(shifted(left, LEFT));

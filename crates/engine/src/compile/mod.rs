@@ -35,6 +35,7 @@ mod shuffle;
 mod single;
 mod stores;
 mod uniform;
+mod usual;
 mod x86;
 
 use std::ops::Range;
@@ -53,7 +54,7 @@ use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
 
 use crate::frame::Source;
 use crate::graph::{Graph, NodeId};
-use crate::trace::{Plan, Step, VectorStep};
+use crate::trace::{Plan, Step};
 
 // What the registers that calls preserve hold. The first four stay from trace to trace.
 const ROWS: Gpr = Gpr::RBX;
@@ -361,22 +362,6 @@ impl Compiler {
             Step::Exit(exit) => self.leave(exit),
             _ => self.call_step(self.step),
         }
-    }
-
-    /// Compiles an operation that is nearly always a plainer one, and leaves its rare case to the interpreter.
-    fn usual_case(&mut self, step: &VectorStep) -> Option<()> {
-        let (&Source::Row(is_rare), inputs) = step.inputs.split_last()? else { return None };
-        let mut run = Run::new(self.level, self.lanes);
-        run.operation(step.op.usual()?, inputs, &step.outputs, 0, true)?;
-        let (done, index) = (self.asm.label(), self.step);
-        let rare = self.detour(move |compiler| {
-            compiler.call_step(index);
-            compiler.asm.jump(done);
-        });
-        self.jump_if_any_in_row(is_rare, rare);
-        self.emit_run(&run.take(|_| true));
-        self.asm.bind(done);
-        Some(())
     }
 
     fn call_step(&mut self, index: usize) {

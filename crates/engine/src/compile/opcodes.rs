@@ -139,6 +139,11 @@ pub const FLOAT_TO_INT_TRUNCATED: Opcode = op(2, 1, 0x5b);
 pub const UNSIGNED_TO_FLOAT: Opcode = op(3, 1, 0x7a);
 pub const FLOAT_TO_UNSIGNED_TRUNCATED: Opcode = op(0, 1, 0x78);
 
+// AVX-512's, for 64-bit integers without and with a sign. They overflow as those for words do.
+pub const LONG_TO_FLOAT: [Opcode; 2] = [quad(UNSIGNED_TO_FLOAT), quad(INT_TO_FLOAT)];
+pub const LONG_TO_DOUBLE: [Opcode; 2] = [quad(op(2, 1, 0x7a)), quad(op(2, 1, 0xe6))];
+pub const DOUBLE_TO_LONG_TRUNCATED: [Opcode; 2] = [quad(op(1, 1, 0x78)), quad(op(1, 1, 0x7a))];
+
 // The narrower numbers lie in the low half of a vector.
 pub const HALF_TO_FLOAT: Opcode = from_half(op(1, 2, 0x13));
 pub const FLOAT_TO_HALF: Opcode = from_half(op(1, 3, 0x1d));

@@ -275,7 +275,7 @@ impl Run {
     }
 
     /// The lower halves of two vectors.
-    fn join_vectors(&mut self, low: V, high: V) -> V {
+    pub fn join_vectors(&mut self, low: V, high: V) -> V {
         self.instruction(host::INSERT_HALF_VECTOR[usize::from(self.wide)], Form::Plain, &[low, high], Some(1))
     }
 

@@ -109,6 +109,42 @@ fn a_multiply_add_of_halves_rounds_once() {
     }
 }
 
+/// One lane in doubt sends its wave the slow way, so those that lie near a tie or out of range get a wave each.
+#[test]
+fn reciprocal_roots_of_doubles_round_once() {
+    let rng = &mut Rng::with_seed(1);
+    let ordinary = (0..4096).map(|at| if at % 50 == 0 { 0 } else { rng.u64(500 << 52..1500 << 52) });
+    let near_powers = [1022, 1023].into_iter().flat_map(|power| (0..12).map(move |step| (power << 52) + step - 6));
+    let extremes = [1 << 63, 1, 3 << 52 | 12345, 2046 << 52 | 54321, 2047 << 52, 2047 << 52 | 1, 3000 << 52];
+    let numbers: Vec<u64> = ordinary.chain(near_powers.chain(extremes).flat_map(|number| [number; 64])).collect();
+    let operands = [0, 32].map(|shift| numbers.iter().map(|number| (number >> shift) as u32).collect());
+    for flush in [false, true] {
+        let op = Op::Float(FloatOp::Rsqrt, Float::F64, Policy { flush_inputs: flush, ..Policy::default() });
+        compare(&format!("{op:?}"), &operands, &|b, inputs| b.op_words(op, inputs));
+    }
+}
+
+#[test]
+fn long_integers_convert_both_ways() {
+    let rng = &mut Rng::with_seed(1);
+    let near_limits = [62, 63, 64].into_iter().flat_map(|power| [1.0, -1.0].map(|sign| sign * 2f64.powi(power)));
+    let floats = near_limits.flat_map(|number| [number.next_down(), number, number.next_up()].map(f64::to_bits));
+    let singles = floats.clone().map(|bits| u64::from((f64::from_bits(bits) as f32).to_bits() - (bits & 1) as u32));
+    let any = std::iter::repeat_with(|| (rng.i64(..) >> rng.u32(..64) << rng.u32(..40)) as u64);
+    let numbers: Vec<u64> = floats.chain(singles).chain(any).take(512).collect();
+    let operands = [0, 32].map(|shift| numbers.iter().map(|number| (number >> shift) as u32).collect());
+    for (int, float) in [Int::U64, Int::S64].into_iter().flat_map(|int| [(int, Float::F32), (int, Float::F64)]) {
+        for round in [Round::NearestEven, Round::Up, Round::Down, Round::TowardZero] {
+            for op in [
+                Op::IntToFloat { from: int, to: float, round },
+                Op::FloatToInt { from: float, to: int, round, flush: false },
+            ] {
+                compare(&format!("{op:?}"), &operands, &|b, inputs| b.op_words(op, &inputs[..op.inputs()]));
+            }
+        }
+    }
+}
+
 fn compare_functions(singles: impl Iterator<Item = u32>) {
     let operands = [singles.collect()];
     for function in FUNCTIONS {

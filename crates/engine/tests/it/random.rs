@@ -132,7 +132,7 @@ pub fn any_op(rng: &mut Rng) -> Op {
         ),
         17 => Op::FloatCompare { relation: Relation(rng.u8(..16)), format, flush },
         18 => Op::IntToFloat { from: pick(rng, &[word, word, Int::U64, Int::S64]), to: format, round },
-        19 => Op::FloatToInt { from: format, to: word, round, flush },
+        19 => Op::FloatToInt { from: format, to: pick(rng, &[word, word, Int::U64, Int::S64]), round, flush },
         20 => Op::FloatToFloat { from: format, to: pick(rng, &formats), policy },
         21 => Op::Float(pick(rng, &[F::Scale, F::Scale, F::MinOrNan, F::MaxOrNan]), format, policy),
         22 => Op::Float(pick(rng, &FUNCTIONS), format, policy),

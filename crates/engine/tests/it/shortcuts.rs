@@ -86,6 +86,16 @@ fn choices_between_a_word_and_a_difference() {
 }
 
 #[test]
+fn shifts_that_nearly_make_a_funnel() {
+    for (right, left) in [(1, 31), (13, 19), (31, 1), (13, 18), (13, 20)] {
+        let lifted =
+            |b: &Builder, x, y| b.xor(b.or(b.shr(x, right), b.shl(y, left)), b.or(b.shl(x, left), b.sar(y, right)));
+        let expected = |x: u32, y: u32| (x >> right | y << left) ^ (x << left | (y as i32 >> right) as u32);
+        check(&format!("by {right} and {left}"), lifted, expected);
+    }
+}
+
+#[test]
 fn reciprocals_of_integers() {
     let policy = Policy { flush_inputs: true, flush_result: true, nan: NanRule::Canonical, ..Policy::default() };
     let reciprocal = Op::Float(FloatOp::Rcp, Float::F32, policy);

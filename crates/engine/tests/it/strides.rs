@@ -91,6 +91,46 @@ fn copies_move_the_right_bytes() {
     }
 }
 
+/// Loads at constant offsets from one address are made as one, and the rows of a tile may all have the same.
+#[test]
+fn neighbouring_bytes_and_halves_keep_apart() {
+    for seed in seeds(150) {
+        let rng = &mut Rng::with_seed(seed);
+        let (lanes, bytes, width) = (pick(rng, &[32, 64]), pick(rng, &[1, 2]), pick(rng, &[8, 16, 32, 64]));
+        let (pitch, is_scrambled) = (rng.u32(40..60), rng.bool());
+        let offsets: Vec<u32> = (0..rng.u8(1..24)).map(|_| rng.u32(..20)).collect();
+        let row = |lane: u32| if is_scrambled { lane * lane % 61 } else { lane % width };
+        // The last round reads the buffer's last byte.
+        let length = (0..lanes).map(row).max().unwrap() * pitch + offsets.iter().max().unwrap() + bytes + ROUNDS - 1;
+        let start = length.next_multiple_of(4) - length;
+        let input: Vec<u32> = (0..length.div_ceil(4)).map(|_| rng.u32(..)).collect();
+        let setup = Setup { lanes, divergence: Divergence::Mask, input, ..Setup::group_of(lanes) };
+        let output = setup.agreed(&format!("seed {seed}"), &|at, b| {
+            if at > 0 {
+                return finish(b, b.read(v(0)));
+            }
+            let (lane, round) = (b.builtin(Builtin::LaneId), b.read(ROUND));
+            let row =
+                if is_scrambled { b.int(IntOp::Rem, Int::U32, b.mul(lane, lane), 61) } else { b.and(lane, width - 1) };
+            let base = Wide { lo: b.add(b.mul(row, pitch), b.add(round, start)), ..INPUT.into() };
+            let load =
+                |&offset| b.load(Access::new(Space::Global, bytes as u8, 1), Address::new(base, offset as i32))[0];
+            b.write(v(0), offsets.iter().map(load).fold(b.read(v(0)), |sum, element| b.add(b.mul(sum, 31), element)));
+            b.write(ROUND, b.add(round, 1));
+            b.guard(b.below(round, ROUNDS - 1));
+            b.jump(0);
+        });
+        let memory: &[u8] = bytemuck::cast_slice(&setup.input);
+        let element =
+            |at: u32| (0..bytes).map(|byte| u32::from(memory[(at + byte) as usize]) << (8 * byte)).sum::<u32>();
+        let sum = |lane: u32| {
+            let places = (0..ROUNDS).flat_map(|round| offsets.iter().map(move |offset| start + round + offset));
+            places.fold(0, |sum: u32, at| sum.wrapping_mul(31).wrapping_add(element(row(lane) * pitch + at)))
+        };
+        assert_eq!(output.unwrap(), (0..lanes).map(sum).collect::<Vec<_>>(), "seed {seed}");
+    }
+}
+
 /// When the last of several loads has left its window, the earlier ones are made again.
 #[test]
 fn loads_before_one_that_changes_buffers_keep_their_addresses() {

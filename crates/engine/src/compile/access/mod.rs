@@ -6,6 +6,7 @@
 //! examined as vectors (`examine`). Elements that lie close together are then moved a vector at a time (`vectors`,
 //! `bytes`, `narrow`), and the rest lane by lane (`scattered`). A small table is read whole (`table`).
 
+mod bundle;
 mod bytes;
 mod examine;
 mod narrow;

@@ -48,6 +48,7 @@ impl Compiler {
                 }
             }),
         }
+        self.open_bundles(job);
     }
 
     fn add_by_lane(&mut self, job: &Job, addends: u32, results: u32) {
@@ -125,9 +126,9 @@ impl Compiler {
         }
     }
 
-    /// Loads or stores for all of the eight lanes.
+    /// Loads or stores for all of the eight lanes. After the last of them, a load must open its bundles.
     pub(super) fn move_eight(&mut self, job: &Job, eight @ Eight { chunk, places, .. }: Eight) {
-        let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
+        let (words, bytes) = job.gathered(self.lanes);
         if !job.is_store() {
             return self.gather(eight, words, bytes);
         }

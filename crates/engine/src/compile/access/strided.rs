@@ -177,13 +177,37 @@ impl Compiler {
 
     fn move_by_eights(&mut self, job: &Job, guest: Guest) {
         let lanes = self.chunk_lanes();
-        self.for_each_chunk(2 * job.site.words().len() * lanes as usize, |compiler, whole| {
+        let move_chunk = |compiler: &mut Self, whole: Chunk| {
             for (chunk, is_upper) in compiler.eights(whole) {
                 let places = std::array::from_fn(|lane| chunk.after(lane).of_guest(guest));
                 compiler.move_eight(job, Eight { chunk, is_upper, places });
             }
             compiler.advance(guest, whole, lanes);
-        });
+        };
+        // The rows of a tile often read the same memory.
+        let distinct = guest.stride.period().max(lanes);
+        if distinct < self.lanes && !job.is_store() {
+            (0..distinct as usize)
+                .step_by(lanes as usize)
+                .for_each(|first| move_chunk(self, Chunk::At(0).after(first)));
+            self.repeat_lanes(job, distinct);
+        } else {
+            self.for_each_chunk(2 * job.site.words().len() * lanes as usize, move_chunk);
+        }
+        self.open_bundles(job);
+    }
+
+    /// Copies what the first so many lanes have loaded to all the others.
+    fn repeat_lanes(&mut self, job: &Job, distinct: u32) {
+        for (_, row) in job.gathered(self.lanes).0 {
+            let row = self.row(row);
+            for first in (0..distinct).step_by(self.chunk_lanes() as usize) {
+                self.asm.vector(host::LOAD, DATA, 0, row.plus(4 * first as i32));
+                for lane in (first..self.lanes).step_by(distinct as usize).skip(1) {
+                    self.asm.vector(host::STORE, DATA, 0, row.plus(4 * lane as i32));
+                }
+            }
+        }
     }
 
     pub(super) fn promise(&self, job: &Job, guest: Guest, layout: Layout, run: &mut Run) {
