@@ -39,9 +39,4 @@ impl Cover {
     pub fn place(&self, lane: u32) -> (usize, u32) {
         self.places[lane as usize % self.places.len()]
     }
-
-    /// The last lane whose element is this word of that vector.
-    pub fn lane_at(&self, vector: usize, word: u32) -> Option<u32> {
-        self.places.iter().rposition(|&place| place == (vector, 4 * word)).map(|lane| lane as u32)
-    }
 }

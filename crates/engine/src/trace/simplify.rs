@@ -205,12 +205,24 @@ impl Dag {
             (Op::Compare(Relation::EQ, Int::U32 | Int::S32), 0) => {
                 self.as_truth(a).map(|truth| self.binary(XOR, truth, !0))?
             }
+            (SAR, _) => self.already_extended(a, constant)?,
+            (SHL | SHR, _) => {
+                let &[inner, Value::Const(first @ ..32)] = self.operands(a, op)? else { return None };
+                self.binary(op, inner, first + constant)
+            }
             (ADD | AND | OR | XOR, _) => {
                 let &[inner, Value::Const(first)] = self.operands(a, op)? else { return None };
                 self.binary(op, inner, op.eval(&[first, constant])[0])
             }
             _ => return None,
         })
+    }
+
+    /// The word that `raised` is, shifted left by `count`, if that dropped only copies of its sign.
+    fn already_extended(&self, raised: Value, count: u32) -> Option<Value> {
+        let &[word, Value::Const(left)] = self.operands(raised, SHL)? else { return None };
+        let &[_, Value::Const(copies)] = self.operands(word, SAR)? else { return None };
+        (left == count && count <= copies).then_some(word)
     }
 
     /// The high word of a signed word that is extended and then shifted left takes only one shift.

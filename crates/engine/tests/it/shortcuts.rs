@@ -96,6 +96,22 @@ fn shifts_that_nearly_make_a_funnel() {
 }
 
 #[test]
+fn shifts_of_shifts() {
+    let kinds =
+        [(IntOp::Shl, Int::U32), (IntOp::Shr, Int::U32), (IntOp::Shr, Int::S32)].map(|(op, int)| Op::Int(op, int));
+    for counts in [[24, 8, 8], [8, 8, 8], [7, 8, 8], [24, 8, 9], [16, 16, 1], [31, 31, 31]] {
+        for ops in [[2, 0, 2], [1, 0, 2], [0, 0, 1], [1, 1, 0]].map(|picks| picks.map(|pick| kinds[pick])) {
+            let shifts = || ops.into_iter().zip(counts);
+            check(
+                &format!("{ops:?} by {counts:?}"),
+                |b, x, _| shifts().fold(x, |word, (op, count)| b.op(op, &[word, Value::Const(count)])),
+                |x, _| shifts().fold(x, |word, (op, count)| op.eval(&[word, count])[0]),
+            );
+        }
+    }
+}
+
+#[test]
 fn reciprocals_of_integers() {
     let policy = Policy { flush_inputs: true, flush_result: true, nan: NanRule::Canonical, ..Policy::default() };
     let reciprocal = Op::Float(FloatOp::Rcp, Float::F32, policy);

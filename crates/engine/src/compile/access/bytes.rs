@@ -1,7 +1,6 @@
 //! Stores bytes and halves with AVX-512, which can leave out any byte of a vector.
 
-use std::collections::BTreeMap;
-
+use super::piece::{MOST_PIECES, Piece};
 use super::{DATA, Job, SCRATCH};
 use crate::compile::emit::MASK;
 use crate::compile::load::Guest;
@@ -14,15 +13,12 @@ const LANES: u32 = 16;
 const VECTOR_BYTES: usize = 64;
 /// Bytes can change places only within each group of so many.
 const GROUP_BYTES: usize = 16;
-/// With more vectors than this for a chunk, it is as quick to store lane by lane.
-const MOST_VECTORS: usize = 4;
 
 /// A vector register.
 const HALVES: u8 = 4;
 
-/// One vector of memory, and how to fill it from a chunk's words in two steps.
-pub(super) struct Piece {
-    /// From lane 0's element.
+/// How to fill a piece from a chunk's words in two steps.
+pub(super) struct Filling {
     start: i32,
     /// First each group gets the low halves of up to eight lanes.
     halves: [u16; VECTOR_BYTES / 2],
@@ -33,44 +29,37 @@ pub(super) struct Piece {
 /// How a chunk's elements are stored.
 pub(super) enum Spread {
     Adjacent,
-    Pieces(Vec<Piece>),
+    Apart(Vec<Filling>),
 }
 
 impl Spread {
-    /// `None` if lanes store over each other, or lie too far apart. The stride must have an extent.
+    /// The stride must have an extent.
     pub fn of(stride: &Stride, bytes: u8) -> Option<Self> {
         if stride.step_within(LANES) == Some(bytes.into()) {
             return Some(Self::Adjacent);
         }
-        let mut sources = BTreeMap::new();
-        for (lane, byte) in (0..LANES).flat_map(|lane| (0..bytes).map(move |byte| (lane, byte))) {
-            sources.insert(stride.of(lane) as i32 + i32::from(byte), (lane, byte)).is_none().then_some(())?;
-        }
-        let mut pieces = Vec::new();
-        while let Some((&start, _)) = sources.first_key_value() {
-            (pieces.len() < MOST_VECTORS).then_some(())?;
-            pieces.push(Piece::new(start, |offset| sources.remove(&offset))?);
-        }
-        Some(Self::Pieces(pieces))
+        Piece::all_of(stride, bytes, LANES, MOST_PIECES)?
+            .iter()
+            .map(Filling::of)
+            .collect::<Option<_>>()
+            .map(Self::Apart)
     }
 }
 
-impl Piece {
-    /// `source` gives the lane that stores at an offset, and which of its bytes.
-    fn new(start: i32, mut source: impl FnMut(i32) -> Option<(u32, u8)>) -> Option<Self> {
-        let mut piece = Self { start, halves: [0; _], picks: [NO_BYTE; _] };
-        let groups = piece.halves.chunks_mut(GROUP_BYTES / 2).zip(piece.picks.chunks_mut(GROUP_BYTES));
-        for (first, (halves, picks)) in (start..).step_by(GROUP_BYTES).zip(groups) {
+impl Filling {
+    fn of(piece: &Piece) -> Option<Self> {
+        let mut filling = Self { start: piece.start, halves: [0; _], picks: [NO_BYTE; _] };
+        let groups = filling.halves.chunks_mut(GROUP_BYTES / 2).zip(filling.picks.chunks_mut(GROUP_BYTES));
+        for (parts, (halves, picks)) in piece.parts.chunks(GROUP_BYTES).zip(groups) {
             let mut used = 0;
-            for (offset, pick) in (first..).zip(picks) {
-                let Some((lane, byte)) = source(offset) else { continue };
+            for (part, pick) in parts.iter().zip(picks).filter_map(|(&part, pick)| Some((part?, pick))) {
                 // A half's second byte follows its first.
-                used += usize::from(byte == 0 || used == 0);
-                *halves.get_mut(used - 1)? = 2 * lane as u16;
-                *pick = 2 * (used as u8 - 1) + byte;
+                used += usize::from(part.byte == 0 || used == 0);
+                *halves.get_mut(used - 1)? = 2 * u16::from(part.lane);
+                *pick = 2 * (used as u8 - 1) + part.byte;
             }
         }
-        Some(piece)
+        Some(filling)
     }
 }
 
@@ -82,7 +71,7 @@ impl Compiler {
             let (active, to) = (job.active.map(|row| chunk.of(self.row(row))), chunk.of_guest(guest));
             match &spread {
                 Spread::Adjacent => self.store_truncated(job.site.access.bytes, data, active, to),
-                Spread::Pieces(pieces) => pieces.iter().for_each(|piece| self.store_piece(piece, data, active, to)),
+                Spread::Apart(all) => all.iter().for_each(|filling| self.fill(filling, data, active, to)),
             }
         }
     }
@@ -96,8 +85,8 @@ impl Compiler {
         self.asm.evex(host::TRUNCATE[bytes.ilog2() as usize], DATA, 0, to.into(), active.map_or(0, |_| MASK));
     }
 
-    fn store_piece(&mut self, piece: &Piece, data: Mem, active: Option<Mem>, to: Mem) {
-        let [halves, picks] = [bytemuck::cast(piece.halves), bytemuck::cast::<_, [u32; 16]>(piece.picks)]
+    fn fill(&mut self, filling: &Filling, data: Mem, active: Option<Mem>, to: Mem) {
+        let [halves, picks] = [bytemuck::cast(filling.halves), bytemuck::cast::<_, [u32; 16]>(filling.picks)]
             .map(|words| self.constants(words.into()));
         self.asm.vector(host::LOAD, HALVES, 0, halves);
         let arrange = |compiler: &mut Self, register: u8, words: Mem| {
@@ -109,10 +98,10 @@ impl Compiler {
             arrange(self, SCRATCH, active);
             self.asm.vector(host::BYTES_TO_MASK, MASK, 0, Rm::Register(SCRATCH));
         } else {
-            let used = piece.picks.iter().rev().fold(0, |bits, &pick| bits << 1 | u64::from(pick != NO_BYTE));
+            let used = filling.picks.iter().rev().fold(0, |bits, &pick| bits << 1 | u64::from(pick != NO_BYTE));
             let used = self.constants([used as u32, (used >> 32) as u32].repeat(LANES as usize / 2));
             self.asm.vex(host::LONG_MASK_LOAD, MASK, 0, used.into(), false);
         }
-        self.asm.evex(host::STORE_BYTES, DATA, 0, to.plus(piece.start).into(), MASK);
+        self.asm.evex(host::STORE_BYTES, DATA, 0, to.plus(filling.start).into(), MASK);
     }
 }

@@ -10,6 +10,7 @@ mod bundle;
 mod bytes;
 mod examine;
 mod narrow;
+mod piece;
 mod prefetch;
 mod scattered;
 mod streams;

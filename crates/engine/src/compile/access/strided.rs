@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use lanesmith_ir::Space;
 
 use super::bytes::Spread;
+use super::piece::{MOST_PIECES, Piece};
 use super::scattered::Eight;
 use super::{DATA, Job, POINTER, SCRATCH, WORD, WRONG};
 use crate::compile::cover::Cover;
@@ -36,7 +37,7 @@ pub(super) enum Way {
     Load(Layout),
     StoreAdjacent,
     /// Words, into those of a few vectors.
-    StoreCovered,
+    StorePieces,
     /// Bytes or halves, into some of the bytes of a few vectors.
     StoreSpread,
     ByLane,
@@ -93,12 +94,10 @@ impl Compiler {
         if bytes < 4 && self.asm.wide {
             return Spread::of(stride, bytes).map(|_| Way::StoreSpread);
         }
-        (bytes == 4 || self.asm.wide && bytes == 12).then_some(())?;
+        (bytes == 4 || self.asm.wide && matches!(bytes, 8 | 12 | 16)).then_some(())?;
         // AVX2's masked store is slow on some hosts, so it takes only lanes that fill one vector.
-        Cover::of(stride, 4, lanes, if self.asm.wide { 4 } else { 1 })?;
-        let lie_apart =
-            |a: u32, b: u32| stride.of(a).wrapping_sub(stride.of(b)).cast_signed().unsigned_abs() >= bytes.into();
-        (0..lanes).all(|a| (0..a).all(|b| lie_apart(a, b))).then_some(Way::StoreCovered)
+        let pieces = Piece::all_of(stride, bytes, lanes, if self.asm.wide { MOST_PIECES } else { 1 })?;
+        pieces.iter().all(Piece::has_whole_words).then_some(Way::StorePieces)
     }
 
     /// Leaves lane 0's address in [`POINTER`] if the lanes that take part have this stride, and the window's high word.
@@ -168,7 +167,7 @@ impl Compiler {
                 compiler.store_vector(job, chunk.of_guest(guest), chunk);
                 compiler.advance(guest, chunk, compiler.chunk_lanes());
             }),
-            Way::StoreCovered => self.store_covered(job, guest),
+            Way::StorePieces => self.store_pieces(job, guest),
             Way::StoreSpread => self.store_spread(job, guest),
             Way::ByLane if job.is_store() && job.site.access.bytes < 4 && self.store_narrow(job, guest).is_some() => {}
             Way::ByLane => self.move_by_eights(job, guest),

@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use lanesmith_ir::Space;
 
-use super::{DATA, Job, SCRATCH};
-use crate::compile::cover::Cover;
+use super::piece::{MOST_PIECES, Piece};
+use super::{DATA, Job, OTHER, SCRATCH};
 use crate::compile::emit::MASK;
 use crate::compile::load::Guest;
 use crate::compile::opcodes as host;
@@ -31,29 +31,47 @@ impl Compiler {
         }
     }
 
-    /// No two lanes of a chunk may store to one place.
-    pub(super) fn store_covered(&mut self, job: &Job, guest: Guest) {
-        let lanes = self.chunk_lanes();
-        let cover = Cover::of(&guest.stride, 4, lanes, usize::MAX).expect("the pattern has been checked");
-        self.for_each_chunk(cover.starts.len() * (2 + 3 * job.site.words().len()), |compiler, chunk| {
-            for (vector, &start) in cover.starts.iter().enumerate() {
-                let is_masked = compiler.choose_lanes(job, chunk, |word| cover.lane_at(vector, word));
-                for (distance, row) in job.words(compiler.lanes) {
-                    compiler.load_in_order(DATA, row, chunk);
-                    compiler.store_data(job, chunk.of_guest(guest).plus(start + distance), is_masked);
-                }
+    pub(super) fn store_pieces(&mut self, job: &Job, guest: Guest) {
+        let (lanes, rows) = (self.chunk_lanes(), job.site.words().iter().map(|word| word.1).collect::<Vec<_>>());
+        let pieces = Piece::all_of(&guest.stride, job.site.access.bytes, lanes, MOST_PIECES);
+        let pieces = pieces.expect("the pattern has been checked");
+        self.for_each_chunk(pieces.len() * (4 + 2 * rows.len()), |compiler, chunk| {
+            for piece in &pieces {
+                compiler.arrange(piece, &rows, chunk);
+                let is_masked = compiler.choose_words(job, piece, chunk);
+                compiler.store_data(job, chunk.of_guest(guest).plus(piece.start), is_masked);
             }
             compiler.advance(guest, chunk, lanes);
         });
     }
 
-    /// Fills [`ORDER`] with the lane for each word of a vector. If some may have none, it fills [`ACTIVE`] and says so.
-    fn choose_lanes(&mut self, job: &Job, chunk: Chunk, lane_at: impl Fn(u32) -> Option<u32>) -> bool {
-        let order: Vec<u32> = (0..self.chunk_lanes()).map(|word| lane_at(word).unwrap_or(0)).collect();
-        let used: Vec<u32> = (0..self.chunk_lanes()).map(|word| lane_at(word).map_or(0, |_| !0)).collect();
-        let order = self.constants(order);
+    /// Fills [`ORDER`] with the lane for each word of the piece, and [`DATA`] with the words. Only AVX-512 takes several
+    /// rows, which it does two at a time.
+    fn arrange(&mut self, piece: &Piece, rows: &[u32], chunk: Chunk) {
+        let order = self.constants(piece.by_word(|part| u32::from(part.lane + part.byte / 4 % 2 * 16)));
         self.asm.vector(host::LOAD, ORDER, 0, order);
-        job.active.into_iter().for_each(|row| self.load_in_order(ACTIVE, row, chunk));
+        for (to, pair) in [DATA, OTHER].into_iter().zip(rows.chunks(2)) {
+            let (first, last) = (chunk.of(self.row(pair[0])), chunk.of(self.row(pair[pair.len() - 1])));
+            if pair.len() == 1 {
+                self.asm.vector(host::PERMUTE_WORDS, to, ORDER, first);
+            } else {
+                self.asm.vector(host::LOAD, to, 0, first);
+                self.asm.vector(host::PERMUTE_FIRST_AND_LAST, to, ORDER, last);
+            }
+        }
+        if rows.len() > 2 {
+            let is_later = self.constants(piece.by_word(|part| u32::from(part.byte / 8).wrapping_neg()));
+            self.logic(DATA, OTHER, is_later.into(), |earlier, later, is_later| earlier & !is_later | later & is_later);
+        }
+    }
+
+    /// If some words of the piece may be left as they are, it fills [`ACTIVE`] and says so.
+    fn choose_words(&mut self, job: &Job, piece: &Piece, chunk: Chunk) -> bool {
+        if let Some(row) = job.active {
+            let active = chunk.of(self.row(row));
+            self.asm.vector(host::PERMUTE_WORDS, ACTIVE, ORDER, active);
+        }
+        let used = piece.by_word(|_| !0);
         if !used.contains(&0) {
             return job.active.is_some();
         }
@@ -63,11 +81,6 @@ impl Compiler {
             None => self.asm.vector(host::LOAD, ACTIVE, 0, used),
         }
         true
-    }
-
-    fn load_in_order(&mut self, to: u8, row: u32, chunk: Chunk) {
-        let words = chunk.of(self.row(row));
-        self.asm.vector(host::PERMUTE_WORDS, to, ORDER, words);
     }
 
     fn store_data(&mut self, job: &Job, to: Mem, is_masked: bool) {
