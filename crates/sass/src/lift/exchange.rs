@@ -69,6 +69,14 @@ impl<'a, 'b> Party<'a, 'b> {
         self.posters.map_or(own, |_| self.x.push(Inst::ReadEvery(self.x.hidden(POSTED[word]))))
     }
 
+    /// What `lane` offers, or zero if it is not among them. What such a lane holds can differ from tier to tier.
+    fn offer_from(&self, lane: Value, own: Value) -> Value {
+        let (x, offer) = (self.x, self.x.shuffle(self.offers(0, own), lane));
+        let is_absent = x.eq(x.and(x.sar(self.lanes(), lane), 1), 0);
+        // The word cancels itself, so that a check still finds one that was never written.
+        x.sub(offer, x.and(offer, is_absent))
+    }
+
     /// The lanes whose offer passes `test`, asked one by one.
     fn poll(&self, offers: Value, test: impl Fn(Value) -> Value) -> Value {
         let x = self.x;
@@ -121,7 +129,7 @@ pub fn shfl(x: &Lifter) {
         Mode::Butterfly => (x.xor(lane, b), Relation::LE),
     };
     let valid = x.compare(relation, Int::S32, wanted, bound);
-    x.set(d, x.shuffle(Party::of(x).offers(0, value), x.select(valid, wanted, lane)));
+    x.set(d, Party::of(x).offer_from(x.select(valid, wanted, lane), value));
     x.set(in_range, valid);
 }
 

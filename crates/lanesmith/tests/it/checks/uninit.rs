@@ -57,6 +57,7 @@ fn it_keeps_its_origin_through_memory_and_shuffles() {
     check(sass("MOV R8, R20  !uninit | STS [R2], R8 | BAR.SYNC 0x0 | LDS R9, [RZ] | STG.E [R6.64], R9  !uninit"));
     let lane_0 = "ISETP.EQ.AND P0, PT, R0, RZ, PT | @P0 MOV R8, 0x7";
     sass(&format!("{lane_0} | SHFL.IDX PT, R9, R8, RZ, 0x1f | STG.E [R6.64], R9")).findings(Check::Uninit, 1, 32);
+    check(sass(&format!("{lane_0} | @P0 SHFL.IDX PT, R9, R8, 0x1, 0x1f  !uninit | @P0 STG.E [R6.64], R9  !uninit")));
     check(sass(&format!("{lane_0} | SHFL.IDX PT, R9, R8, 0x1, 0x1f  !uninit | @P0 STG.E [R6.64], R9  !uninit")));
     check(sass("ATOMS.ADD RZ, [RZ], R0  !uninit | BAR.SYNC 0x0 | LDS R9, [RZ] | STG.E [R6.64], R9  !uninit"));
 }
