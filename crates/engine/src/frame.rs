@@ -41,7 +41,7 @@ pub mod waiting {
     pub const HORIZON: u32 = 2;
     pub const WORDS: u32 = 4;
     /// How many entries there may be.
-    pub const DEPTH: u32 = 4;
+    pub const DEPTH: u32 = 8;
 }
 
 /// Registers after the guest's own, which carry a flow's operands to the scheduler.

@@ -68,6 +68,11 @@ impl Compiler {
         self.asm.jump(self.epilogue);
     }
 
+    pub(super) fn give_from(&mut self, number: Gpr) {
+        self.asm.load(Size::Word, Gpr::RAX, number);
+        self.asm.jump(self.epilogue);
+    }
+
     fn require_no_scheduling(&mut self, exit: &Arc<Exit>, route: Route, otherwise: Label) {
         if route.takes_fuel {
             let fuel = self.scalar(fixed::FUEL);
@@ -92,16 +97,17 @@ impl Compiler {
         }
         if let Some(address) = route.yields_at {
             let exit = exit.clone();
-            let merge = self.detour(move |compiler| compiler.merge(&exit, route.to, otherwise));
-            self.compare_with_horizon(address);
+            let merge = self.detour(move |compiler| compiler.merge(&exit, (route.to, address), otherwise));
+            self.compare_with_horizon(Gpr::RAX, address);
             self.asm.jump_if(Condition::AboveOrEqual, merge);
         }
     }
 
-    pub(super) fn compare_with_horizon(&mut self, address: u64) {
+    /// It leaves the address in the register.
+    pub(super) fn compare_with_horizon(&mut self, register: Gpr, address: u64) {
         let horizon = self.scalar(fixed::HORIZON);
-        self.asm.load_immediate(Gpr::RAX, address);
-        self.asm.alu(Size::Quad, Alu::Compare, Gpr::RAX, horizon);
+        self.asm.load_immediate(register, address);
+        self.asm.alu(Size::Quad, Alu::Compare, register, horizon);
     }
 
     /// Emits `go`, which must end in a jump, for the link of each kind that the next mask may have.
@@ -151,6 +157,20 @@ impl Compiler {
         self.links = self.links.max(link.index() + 1);
         self.asm.load(Size::Quad, Gpr::RAX, context!(links));
         self.load_target(Mem::new(Gpr::RAX, 8 * link.index() as i32), unlinked);
+    }
+
+    /// The same for lanes that have waited at a node, whose index is in the register. It overwrites `rcx`.
+    pub(super) fn find_resumed(&mut self, exit: u32, node: Gpr, unlinked: Label) {
+        let first = Link::resumed(exit, 0).index();
+        self.links = self.links.max(first + Link::RESUMED as usize);
+        self.asm.load(Size::Word, Gpr::RCX, node);
+        self.asm.alu_immediate(Size::Word, Alu::And, Gpr::RCX, Link::RESUMED as i32 - 1);
+        self.asm.shift(Size::Word, Shift::Left, Gpr::RCX, 3);
+        self.asm.alu(Size::Quad, Alu::Add, Gpr::RCX, context!(links));
+        self.load_target(Mem::new(Gpr::RCX, 8 * first as i32), unlinked);
+        // A trace's body comes right after the index of its first node.
+        self.asm.alu(Size::Word, Alu::Compare, node, Mem::new(Gpr::RAX, -4));
+        self.asm.jump_if(Condition::NotEqual, unlinked);
     }
 
     fn load_target(&mut self, entry: Mem, unlinked: Label) {

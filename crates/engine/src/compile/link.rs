@@ -7,9 +7,12 @@ use crate::trace::MaskKind;
 #[repr(transparent)]
 pub struct Link(u32);
 
-const PER_EXIT: u32 = MaskKind::COUNT as u32 + 1;
+const KINDS: u32 = MaskKind::COUNT as u32;
+const PER_EXIT: u32 = KINDS + 1 + Link::RESUMED;
 
 impl Link {
+    /// How many places an exit remembers at which waiting lanes have gone on. It is a power of two.
+    pub const RESUMED: u32 = 4;
     /// It is never linked, since no wave starts with an empty mask.
     pub const NOWHERE: Self = Self::start(MaskKind::Empty);
 
@@ -29,7 +32,13 @@ impl Link {
 
     /// For a partial mask that waiting lanes have just joined.
     pub fn merged(exit: u32) -> Self {
-        Self((exit + 2) * PER_EXIT - 1)
+        Self((exit + 1) * PER_EXIT + KINDS)
+    }
+
+    /// For lanes that waited at the node with this index, and that the running ones have passed. Other nodes have the
+    /// same link, so it may lead elsewhere.
+    pub fn resumed(exit: u32, node: usize) -> Self {
+        Self(Self::merged(exit).0 + 1 + node as u32 % Self::RESUMED)
     }
 
     pub fn exit(self) -> Option<u32> {

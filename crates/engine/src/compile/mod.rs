@@ -77,7 +77,7 @@ pub fn can_compile(level: Level) -> bool {
 /// `head` is the plan's first node.
 pub fn compile(plan: &Arc<Plan>, head: NodeId, graph: &Graph) -> Image {
     let mut compiler = Compiler::new(plan, head, graph);
-    let (body, pool_field) = compiler.prologue();
+    let (body, pool_field) = compiler.prologue(head);
     let mut run = Run::new(plan.level, compiler.lanes);
     run.reserve(plan.steps.len());
     while let Some(step) = plan.steps.get(compiler.step) {
@@ -164,6 +164,8 @@ struct Compiler {
     is_loop: bool,
     detours: Vec<Detour>,
     epilogue: Label,
+    /// The code that several exits use to set lanes aside, once one needs it.
+    wait_further_on: Option<Label>,
     /// The index of the step that is being compiled.
     step: usize,
     live: Liveness,
@@ -178,6 +180,7 @@ impl Compiler {
         Self {
             plan: plan.clone(),
             epilogue: asm.label(),
+            wait_further_on: None,
             asm,
             level,
             lanes: graph.shape.lanes(),
@@ -201,10 +204,11 @@ impl Compiler {
     }
 
     /// Says where the body starts, and where it has room for the address of its constants.
-    fn prologue(&mut self) -> (usize, usize) {
+    fn prologue(&mut self, head: NodeId) -> (usize, usize) {
         SAVED.into_iter().for_each(|register| self.asm.push(register));
         self.asm.load(Size::Quad, CONTEXT, Gpr::RDI);
         self.take_context();
+        self.asm.embed(head.index() as u32);
         (self.asm.position(), self.asm.load_unknown_address(POOL))
     }
 

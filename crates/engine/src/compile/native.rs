@@ -184,7 +184,8 @@ impl Compiled {
     pub fn receive(&self, link: Link) {
         let (body, links) = ((self.start.expose_provenance() + self.image.body) as u64, &mut self.links.borrow_mut());
         grow(links, link.index() + 1);
-        if std::mem::replace(&mut links[link.index()], body) != body {
+        // Traces may take a link from each other again and again.
+        if std::mem::replace(&mut links[link.index()], body) != body && !self.incoming.borrow().contains(&link) {
             self.incoming.borrow_mut().push(link);
         }
     }

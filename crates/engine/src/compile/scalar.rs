@@ -131,7 +131,7 @@ impl Compiler {
     pub(super) fn set_flags(&mut self, step: &Step) -> Option<(u32, Condition)> {
         match step {
             &Step::Reached { to, address } => {
-                self.compare_with_horizon(address);
+                self.compare_with_horizon(RESULT, address);
                 Some((to, Condition::AboveOrEqual))
             }
             Step::Scalar { op: Op::Compare(relation, int @ (Int::U32 | Int::S32)), inputs, outputs } => {
@@ -267,7 +267,7 @@ impl Compiler {
     }
 }
 
-fn alu_for(op: Op) -> Option<Alu> {
+pub fn alu_for(op: Op) -> Option<Alu> {
     Some(match op {
         Op::Bit(BitOp::And) => Alu::And,
         Op::Bit(BitOp::Or) => Alu::Or,
@@ -286,7 +286,7 @@ fn shift_for(op: IntOp, signed: bool) -> Option<Shift> {
     }
 }
 
-fn condition(relation: Relation, signed: bool) -> Option<Condition> {
+pub fn condition(relation: Relation, signed: bool) -> Option<Condition> {
     let (if_signed, if_unsigned) = match relation {
         Relation::EQ => (Condition::Equal, Condition::Equal),
         Relation::NE => (Condition::NotEqual, Condition::NotEqual),

@@ -325,6 +325,11 @@ impl Assembler {
         self.code.extend(bits.to_le_bytes());
     }
 
+    /// An instruction that does nothing, and ends with this word.
+    pub fn embed(&mut self, word: u32) {
+        self.code.extend([0x0f, 0x1f, 0x80].into_iter().chain(word.to_le_bytes()));
+    }
+
     pub fn push(&mut self, register: Gpr) {
         self.code.extend((register.0 > 7).then_some(0x41).into_iter().chain([0x50 | register.0 & 7]));
     }

@@ -142,7 +142,8 @@ impl Edges {
         let is_behind = route.and_then(|route| route.split).is_some_and(|split| split.behind.0 == head);
         [
             is_target.then(|| Link::after(exit, kind)),
-            (is_target && is_partial && arrival.has_new_lanes).then(|| Link::merged(exit)),
+            (is_partial && arrival.has_new_lanes && route.is_some_and(|route| route.yields_at.is_some()))
+                .then(|| if is_target { Link::merged(exit) } else { Link::resumed(exit, head.index()) }),
             (is_behind && is_partial).then(|| Link::behind(exit)),
         ]
     }

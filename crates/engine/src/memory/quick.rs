@@ -3,7 +3,7 @@
 //! The area is looked up once for the wave. Lanes at adjacent words or at one address move as a vector. Nothing here
 //! reports a fault: at the first doubt, the lanes that remain go to the exact path.
 
-use lanesmith_ir::{AtomicOp, Int, IntOp, Op};
+use lanesmith_ir::AtomicOp;
 use lanesmith_lanes::{Level, ROW, Row};
 
 use super::map::Area;
@@ -89,18 +89,11 @@ impl Site {
             return lanes;
         };
         let (last, result) = (data[data.len() - 1], self.words[0].1);
-        let adds = matches!(op, AtomicOp::Apply(Op::Int(IntOp::Add, Int::U32 | Int::S32)));
         let mut update = |lane: usize| {
             let lo = operands.get(self.lo, lane).wrapping_add(self.stride.of(lane as u32));
             let offset = window.offset(lo).filter(|_| operands.get(self.hi, lane) == window.hi)?;
             let words = [first, last].map(|row| *operands.word(row, lane));
-            let change = |old: u32| {
-                if adds {
-                    old.wrapping_add(words[0])
-                } else {
-                    atomic::apply(op, 4, old.into(), &words[..data.len()]) as u32
-                }
-            };
+            let change = |old: u32| atomic::apply_to_word(op, old, &words[..data.len()]);
             *operands.word(result, lane) = if window.alone {
                 let old = window.buffer.load::<4>(offset)?;
                 window.buffer.store::<4>(offset, change(old))?;

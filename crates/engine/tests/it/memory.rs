@@ -7,7 +7,7 @@ use lanesmith_engine::{FaultKind, Options};
 use lanesmith_ir::*;
 
 use crate::harness::*;
-use crate::random::pick;
+use crate::random::{any_word, atomic_operands, pick, word_atomics};
 
 /// Byte offsets for 32 lanes, in a pattern that has a fast path or nearly has one.
 fn offsets(rng: &mut Rng, limit: u32) -> Vec<u32> {
@@ -112,4 +112,41 @@ fn atomics_of_every_size_are_indivisible_across_threads() {
         b.flow(Flow::Exit);
     });
     assert_eq!(output.unwrap(), [0, 3200, 19200, (70400 - 65536) << 16]);
+}
+
+/// Four lanes share each word, and compiled code makes the access by itself from the second round on.
+#[test]
+fn atomics_on_words_go_lane_by_lane() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let choices: Vec<u32> = (0..12).map(|_| any_word(rng)).chain([0; 4]).collect();
+    let setup =
+        Setup { input: (0..256).map(|_| pick(rng, &choices)).collect(), output_words: 40, ..Setup::group_of(32) };
+    for op in word_atomics() {
+        let output = setup.agreed(&format!("{op:?}"), &|at, b| {
+            let (round, own) = (b.read(Reg::Scalar(0)), |offset| b.add(item(b), offset));
+            if at > 0 {
+                return finish(b, b.read(v(0)));
+            }
+            let data =
+                [0, 128].map(|first| b.load(word(Space::Global), element(b, INPUT, own(b.add(round, first))))[0]);
+            let place = element(b, OUTPUT, b.add(b.and(item(b), 7), 32));
+            let old = b.atomic(word(Space::Global), place, op, &data[..atomic_operands(op)])[0];
+            b.write(v(0), b.add(b.mul(b.read(v(0)), 31), old));
+            b.write(Reg::Scalar(0), b.add(round, 32));
+            b.guard(b.below(round, 96));
+            b.jump(0);
+        });
+        let mut expected = [0u32; 40];
+        for (at, &first) in setup.input[..128].iter().enumerate() {
+            let old = expected[32 + at % 8];
+            expected[at % 32] = expected[at % 32].wrapping_mul(31).wrapping_add(old);
+            expected[32 + at % 8] = match op {
+                AtomicOp::Apply(op) => op.eval(&[old, first])[0],
+                AtomicOp::CompareExchange if old == first => setup.input[128 + at],
+                AtomicOp::CompareExchange => old,
+                _ => first,
+            };
+        }
+        assert_eq!(output.unwrap(), expected, "{op:?}");
+    }
 }

@@ -65,11 +65,27 @@ impl Nest {
             self.lines.extend((!self.by_lane && self.rng.bool()).then_some(Line::JumpIf { any: false, label }));
             self.block(depth);
         }
+        if self.by_lane && self.rng.bool() {
+            self.arms(depth, end);
+        }
         if is_loop {
             self.lines.extend([Line::Work(depth), Line::Repeat(depth, start)]);
             self.lines.extend((!self.by_lane).then_some(Line::JumpIf { any: true, label: start }));
         }
         self.lines.extend([Line::Label(end), Line::Close(depth), Line::Work(depth)]);
+    }
+
+    /// A `switch`, whose tests come in any order. An arm may fall into the next, or leave for a later one.
+    fn arms(&mut self, depth: u32, end: usize) {
+        let labels: Vec<usize> = (0..self.rng.u32(2..12 - 3 * depth)).map(|_| self.label()).chain([end]).collect();
+        let mut tests = labels.clone();
+        self.rng.shuffle(&mut tests);
+        self.lines.extend(tests.into_iter().flat_map(|label| [Line::Part(label), Line::Work(depth)]));
+        for at in 0..labels.len() - 1 {
+            let later = pick(&mut self.rng, &labels[at..]);
+            self.lines.extend([Line::Jump(end), Line::Jump(later), Line::Part(later)].get(self.rng.usize(..4)));
+            self.lines.extend([Line::Label(labels[at]), Line::Work(depth)]);
+        }
     }
 
     fn outlying_branch(&mut self, depth: u32, end: usize) -> usize {

@@ -53,6 +53,19 @@ const EDGES: [u32; 38] = [
 
 const HALF_EDGES: [u32; 9] = [0, 1, 0x03ff, 0x0400, 0x3c00, 0x7bff, 0x7c00, 0x7c01, 0x7e34];
 
+pub fn word_atomics() -> Vec<AtomicOp> {
+    let ints =
+        [IntOp::Add, IntOp::Sub, IntOp::Min, IntOp::Max].map(|op| [Op::Int(op, Int::U32), Op::Int(op, Int::S32)]);
+    let sums = [false, true].map(|flush| Policy { flush_inputs: flush, flush_result: flush, ..Policy::default() });
+    let ops = ints.into_iter().flatten().chain([BitOp::And, BitOp::Or, BitOp::Xor].map(Op::Bit));
+    let ops = ops.chain(sums.map(|policy| Op::Float(FloatOp::Add, Float::F32, policy)));
+    ops.map(AtomicOp::Apply).chain([AtomicOp::Exchange, AtomicOp::CompareExchange]).collect()
+}
+
+pub fn atomic_operands(op: AtomicOp) -> usize {
+    1 + usize::from(op == AtomicOp::CompareExchange)
+}
+
 pub fn any_word(rng: &mut Rng) -> u32 {
     match rng.u8(..10) {
         0..3 => pick(rng, &EDGES),
@@ -400,8 +413,9 @@ impl Writer<'_> {
             b.store(access, address, &(0..access.words()).map(|_| self.operand(false, 0)).collect::<Vec<_>>());
         }
         if space == Space::Shared && bytes == 4 && align == 4 && self.rng.u8(..4) == 0 {
-            let op = pick(&mut self.rng, &[AtomicOp::Exchange, AtomicOp::Apply(Op::Int(IntOp::Add, Int::U32))]);
-            b.write(self.vector(), b.atomic(access, address, op, &[self.operand(false, 0)])[0]);
+            let op = pick(&mut self.rng, &word_atomics());
+            let data = [(); 2].map(|()| self.operand(false, 0));
+            b.write(self.vector(), b.atomic(access, address, op, &data[..atomic_operands(op)])[0]);
         }
         let again = (space != Space::Private && self.rng.bool()).then(|| b.load(access, Address::new(base, 48)));
         b.load(access, address)

@@ -29,7 +29,7 @@ impl Compiler {
         self.row(self.first_spill_row)
     }
 
-    /// Holds each lane's distance from its chunk's first lane, or else its addend.
+    /// Holds each lane's distance from its chunk's first lane, or else its atomic operand.
     pub(super) fn second_row(&mut self) -> Mem {
         self.row(self.first_spill_row + 2)
     }

@@ -6,6 +6,7 @@
 //! examined as vectors (`examine`). Elements that lie close together are then moved a vector at a time (`vectors`,
 //! `bytes`, `narrow`), and the rest lane by lane (`scattered`). A small table is read whole (`table`).
 
+mod atomic;
 mod bundle;
 mod bytes;
 mod examine;
@@ -20,8 +21,9 @@ mod vectors;
 
 use std::mem::offset_of;
 
-use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Space};
+use lanesmith_ir::Space;
 
+use self::atomic::Update;
 pub(super) use self::streams::Debt;
 use self::strided::Way;
 use self::table::Table;
@@ -93,9 +95,8 @@ fn is_compiled(site: &Site, alone: bool) -> bool {
         SiteKind::Load | SiteKind::Store => access.space != Space::Private || keeps_to_words,
         SiteKind::UniformLoad => access.space != Space::Private,
         SiteKind::Atomic(op, _) => {
-            let adds = matches!(op, AtomicOp::Apply(Op::Int(IntOp::Add, Int::U32 | Int::S32)));
             let is_unshared = access.space == Space::Shared || alone && access.space != Space::Private;
-            adds && access.bytes == 4 && is_unshared
+            Update::of(&op).is_some() && access.bytes == 4 && is_unshared
         }
     };
     needs_no_fence && is_known

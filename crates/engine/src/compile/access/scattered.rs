@@ -3,9 +3,9 @@
 //! Loads and wide stores go eight lanes at a time in AVX2's registers on every host. The gather instructions are no faster than
 //! this where they are fast, and many times slower where they are not.
 
-use super::{BASE, DATA, Job, POINTER, WORD};
+use super::{BASE, Job, POINTER, WORD};
 use crate::compile::opcodes::{self as host, Opcode};
-use crate::compile::x86::{Alu, Condition, Gpr, Mem, Rm, Shift, Size};
+use crate::compile::x86::{Condition, Gpr, Mem, Rm, Shift, Size};
 use crate::compile::{Chunk, Compiler, OFFSET};
 use crate::memory::SiteKind;
 
@@ -28,19 +28,19 @@ pub(super) struct Eight {
 
 type Places = [Mem; 8];
 
-fn guest(offset: Gpr, distance: i32) -> Mem {
+pub(super) fn guest(offset: Gpr, distance: i32) -> Mem {
     Mem { index: Some(offset), ..Mem::new(BASE, distance) }
 }
 
 impl Compiler {
     pub(super) fn access_scattered(&mut self, job: &Job) {
         self.copies.clear();
-        let (words, bytes) = (job.words(self.lanes), job.site.access.bytes);
+        let bytes = job.site.access.bytes;
         match &job.site.kind {
             SiteKind::Store if job.active.is_some() || !matches!(bytes, 8 | 16) || job.is_interleaved() => {
                 self.for_each_lane(job, |compiler, lane| compiler.store_lane(job, lane, guest(POINTER, 0)));
             }
-            SiteKind::Atomic(_, data) => self.add_by_lane(job, data[0], words[0].1),
+            SiteKind::Atomic(op, data) => self.update_by_lane(job, op, data[0]),
             _ => self.repeat(self.asm.vector_bytes() as i32, |compiler| {
                 for (chunk, is_upper) in compiler.eights(Chunk::Looped(0)) {
                     compiler.load_offsets(chunk);
@@ -49,20 +49,6 @@ impl Compiler {
             }),
         }
         self.open_bundles(job);
-    }
-
-    fn add_by_lane(&mut self, job: &Job, addends: u32, results: u32) {
-        let (addends, copies, results) = (self.row(addends), self.second_row(), self.row(results));
-        self.for_each_chunk(3, |compiler, chunk| {
-            compiler.asm.vector(host::LOAD, DATA, 0, chunk.of(addends));
-            compiler.store_for_lanes(chunk.of(copies), DATA);
-        });
-        self.for_each_lane(job, |compiler, lane| {
-            compiler.asm.load(Size::Word, WORD, guest(POINTER, 0));
-            compiler.asm.store(lane.of(results), WORD);
-            compiler.asm.alu(Size::Word, Alu::Add, WORD, lane.of(copies));
-            compiler.asm.store(guest(POINTER, 0), WORD);
-        });
     }
 
     /// The chunk by eights, and whether each is the upper one.
@@ -96,7 +82,7 @@ impl Compiler {
     }
 
     /// Emits `body` for each lane that takes part, from the lowest, with its offset in [`POINTER`].
-    fn for_each_lane(&mut self, job: &Job, mut body: impl FnMut(&mut Self, Chunk)) {
+    pub(super) fn for_each_lane(&mut self, job: &Job, mut body: impl FnMut(&mut Self, Chunk)) {
         let mut lane = |compiler: &mut Self, lane: Chunk| {
             let offset = lane.of(compiler.offsets_row());
             compiler.asm.load(Size::Word, POINTER, offset);
