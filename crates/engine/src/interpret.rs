@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use lanesmith_lanes::{Kernel, MAX_INPUTS, Operands, ROW};
+use lanesmith_lanes::{Kernel, MAX_INPUTS, Op, Operands, ROW};
 
+use crate::across::combine;
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::frame::{Frame, Source, fixed, join};
 use crate::memory::Memory;
@@ -52,11 +53,7 @@ pub fn run_step(plan: &Plan, step: &Step, frame: &mut Frame, memory: &mut Memory
                 frame.set_scalar(slot, frame.ballot_row(row));
             }
         }
-        Step::Scalar { op, inputs, outputs } => {
-            let mut words = [0; MAX_INPUTS];
-            words.iter_mut().zip(inputs).for_each(|(word, &input)| *word = frame.get(input, 0));
-            outputs.iter().zip(op.eval(&words[..inputs.len()])).for_each(|(&slot, word)| frame.set_scalar(slot, word));
-        }
+        Step::Scalar { op, inputs, outputs } => run_scalar(op, inputs, outputs, frame),
         &Step::SetScalar { to, from } => frame.set_scalar(to, frame.get(from, 0)),
         &Step::Shuffle { to, values, lanes } => frame.shuffle(to, values, lanes),
         &Step::PickLane { to, values, lane } => {
@@ -75,6 +72,15 @@ pub fn run_step(plan: &Plan, step: &Step, frame: &mut Frame, memory: &mut Memory
         Step::Exit(_) => {}
     }
     Ok(())
+}
+
+#[inline(always)]
+fn run_scalar(op: &Op, inputs: &[Source], outputs: &[u32], frame: &mut Frame) {
+    if let (&[a, b], &[to]) = (inputs, outputs) {
+        return frame.set_scalar(to, combine(op, frame.get(a, 0), frame.get(b, 0)));
+    }
+    let words: [u32; MAX_INPUTS] = std::array::from_fn(|at| inputs.get(at).map_or(0, |&input| frame.get(input, 0)));
+    outputs.iter().zip(op.eval(&words)).for_each(|(&slot, word)| frame.set_scalar(slot, word));
 }
 
 /// An input that is not a row gets a spare one, to be filled first.

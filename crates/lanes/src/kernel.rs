@@ -51,8 +51,7 @@ impl Op {
     /// Computes one lane. Missing inputs count as zero, and unused outputs are zero.
     pub fn eval(&self, inputs: &[u32]) -> [u32; MAX_OUTPUTS] {
         let settings = Settings::new(*self);
-        let mut words = [0; MAX_INPUTS];
-        words.iter_mut().zip(inputs).for_each(|(word, input)| *word = *input);
+        let words = std::array::from_fn(|at| inputs.get(at).copied().unwrap_or(0));
         catalog::select(&settings, Lane(&settings, &words))
     }
 }

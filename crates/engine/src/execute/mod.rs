@@ -81,7 +81,7 @@ impl<'a> Code<'a> {
         let arrival = self.edges.arrival(wave);
         let is_wary = arrival.exit.is_some_and(|exit| self.edges.exit(exit).way.is_wary);
         let entry = Entry { head: wave.path.node, kind: MaskKind::of(wave.path.mask, &self.graph.shape), is_wary };
-        let is_ready = |trace: &Trace| trace.compiled.is_some() && self.edges.is_admitted(arrival, trace);
+        let is_ready = |trace: &Trace| trace.countdown.is_none() && self.edges.is_admitted(arrival, trace);
         if !self.trace(entry).is_some_and(is_ready) && !self.prepare(entry, arrival) {
             return self.step(wave, memory, None).map(Some);
         }

@@ -1,7 +1,9 @@
 //! What atomic operations store.
 
-use lanesmith_ir::{AtomicOp, BitOp, Float, FloatOp, Int, IntOp, Op};
-use lanesmith_lanes::{F32, MAX_INPUTS, float};
+use lanesmith_ir::{AtomicOp, Op};
+use lanesmith_lanes::MAX_INPUTS;
+
+use crate::across::combine;
 
 /// The number whose words these are, the lowest first.
 #[inline]
@@ -39,21 +41,11 @@ pub fn apply(op: &AtomicOp, size: usize, old: u128, data: &[u32]) -> u128 {
 /// The same for a word, and several times as quick for the common operations.
 #[inline(always)]
 pub fn apply_to_word(op: &AtomicOp, old: u32, data: &[u32]) -> u32 {
-    let (word, signed) = (data[0], [old, data[0]].map(u32::cast_signed));
-    match *op {
-        AtomicOp::Exchange => word,
-        AtomicOp::CompareExchange if old == word => data[1],
-        AtomicOp::CompareExchange => old,
-        AtomicOp::Apply(Op::Int(IntOp::Add, Int::U32 | Int::S32)) => old.wrapping_add(word),
-        AtomicOp::Apply(Op::Int(IntOp::Sub, Int::U32 | Int::S32)) => old.wrapping_sub(word),
-        AtomicOp::Apply(Op::Int(IntOp::Min, Int::U32)) => old.min(word),
-        AtomicOp::Apply(Op::Int(IntOp::Max, Int::U32)) => old.max(word),
-        AtomicOp::Apply(Op::Int(IntOp::Min, Int::S32)) => signed[0].min(signed[1]).cast_unsigned(),
-        AtomicOp::Apply(Op::Int(IntOp::Max, Int::S32)) => signed[0].max(signed[1]).cast_unsigned(),
-        AtomicOp::Apply(Op::Bit(BitOp::And)) => old & word,
-        AtomicOp::Apply(Op::Bit(BitOp::Or)) => old | word,
-        AtomicOp::Apply(Op::Bit(BitOp::Xor)) => old ^ word,
-        AtomicOp::Apply(Op::Float(FloatOp::Add, Float::F32, policy)) => float::add(F32(old), F32(word), policy).0,
+    match (op, data) {
+        (AtomicOp::Exchange, &[new]) => new,
+        (AtomicOp::CompareExchange, &[expected, new]) if old == expected => new,
+        (AtomicOp::CompareExchange, _) => old,
+        (AtomicOp::Apply(op), &[word]) => combine(op, old, word),
         _ => apply(op, 4, old.into(), data) as u32,
     }
 }

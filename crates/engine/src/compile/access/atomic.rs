@@ -13,7 +13,7 @@ use crate::compile::x86::{Alu, Condition, Size};
 #[derive(Clone, Copy)]
 pub(super) enum Update {
     Combine(Alu),
-    /// With the lane's word, if the old one compares with it so.
+    /// With the lane's last word, if the old one compares with its first so.
     ReplaceIf(Condition),
     Replace,
 }
@@ -22,6 +22,7 @@ impl Update {
     pub fn of(op: &AtomicOp) -> Option<Self> {
         match *op {
             AtomicOp::Exchange => Some(Self::Replace),
+            AtomicOp::CompareExchange => Some(Self::ReplaceIf(Condition::Equal)),
             AtomicOp::Apply(Op::Int(op @ (IntOp::Min | IntOp::Max), int @ (Int::U32 | Int::S32))) => {
                 condition(if op == IntOp::Min { Relation::GT } else { Relation::LT }, int == Int::S32)
                     .map(Self::ReplaceIf)
@@ -33,22 +34,26 @@ impl Update {
 }
 
 impl Compiler {
-    pub(super) fn update_by_lane(&mut self, job: &Job, op: &AtomicOp, data: u32) {
-        let update = Update::of(op).expect("the operation has been checked");
-        let (data, copies, results) = (self.row(data), self.second_row(), self.row(job.site.words()[0].1));
-        self.for_each_chunk(3, |compiler, chunk| {
-            compiler.asm.vector(host::LOAD, DATA, 0, chunk.of(data));
-            compiler.store_for_lanes(chunk.of(copies), DATA);
-        });
+    pub(super) fn update_by_lane(&mut self, job: &Job, op: &AtomicOp, data: &[u32]) {
+        let (update, results) =
+            (Update::of(op).expect("the operation has been checked"), self.row(job.site.words()[0].1));
+        let copies = [1, 2].map(|which| self.working_row(which));
+        for (&row, copy) in data.iter().zip(copies) {
+            let words = self.row(row);
+            self.for_each_chunk(3, |compiler, chunk| {
+                compiler.asm.vector(host::LOAD, DATA, 0, chunk.of(words));
+                compiler.store_for_lanes(chunk.of(copy), DATA);
+            });
+        }
         self.for_each_lane(job, |compiler, lane| {
-            let (asm, own) = (&mut compiler.asm, lane.of(copies));
+            let (asm, own, last) = (&mut compiler.asm, lane.of(copies[0]), lane.of(copies[data.len() - 1]));
             asm.load(Size::Word, WORD, guest(POINTER, 0));
             asm.store(lane.of(results), WORD);
             match update {
                 Update::Combine(alu) => asm.alu(Size::Word, alu, WORD, own),
                 Update::ReplaceIf(condition) => {
                     asm.alu(Size::Word, Alu::Compare, WORD, own);
-                    asm.move_if(condition, WORD, own);
+                    asm.move_if(condition, WORD, last);
                 }
                 Update::Replace => asm.load(Size::Word, WORD, own),
             }

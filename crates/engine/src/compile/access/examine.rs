@@ -24,14 +24,19 @@ const SHIFTS: u8 = 9;
 const OTHER_MASK: u8 = 2;
 
 impl Compiler {
-    /// Holds each lane's offset on the host.
-    pub(super) fn offsets_row(&mut self) -> Mem {
-        self.row(self.first_spill_row)
+    /// One of the vectors that hold nothing from one access to the next.
+    pub(super) fn working_row(&mut self, which: u32) -> Mem {
+        self.row(self.first_spill_row + 2 * which)
     }
 
-    /// Holds each lane's distance from its chunk's first lane, or else its atomic operand.
-    pub(super) fn second_row(&mut self) -> Mem {
-        self.row(self.first_spill_row + 2)
+    /// Holds each lane's offset on the host.
+    pub(super) fn offsets_row(&mut self) -> Mem {
+        self.working_row(0)
+    }
+
+    /// Holds each lane's distance from its chunk's first lane.
+    fn distances_row(&mut self) -> Mem {
+        self.working_row(1)
     }
 
     pub(super) fn access_examined(&mut self, job: &Job) {
@@ -142,7 +147,7 @@ impl Compiler {
             let adjacent = self.constants((0..self.chunk_lanes()).map(|lane| 4 * lane).collect());
             self.asm.vector(host::XOR, SCRATCH, SCRATCH, adjacent);
         } else {
-            let distances = chunk.of(self.second_row());
+            let distances = chunk.of(self.distances_row());
             self.asm.vector(host::STORE, SCRATCH, 0, distances);
         }
         self.keep_active(job, SCRATCH, chunk);
@@ -171,7 +176,7 @@ impl Compiler {
         if job.is_store() {
             return self.store_vector(job, start, chunk);
         }
-        let (distances, bytes) = (chunk.of(self.second_row()), job.site.access.bytes);
+        let (distances, bytes) = (chunk.of(self.distances_row()), job.site.access.bytes);
         self.asm.vector(host::LOAD, OFFSETS, 0, distances);
         if bytes < 4 {
             let in_word = self.constant(24);

@@ -40,7 +40,7 @@ impl Compiler {
             SiteKind::Store if job.active.is_some() || !matches!(bytes, 8 | 16) || job.is_interleaved() => {
                 self.for_each_lane(job, |compiler, lane| compiler.store_lane(job, lane, guest(POINTER, 0)));
             }
-            SiteKind::Atomic(op, data) => self.update_by_lane(job, op, data[0]),
+            SiteKind::Atomic(op, data) => self.update_by_lane(job, op, data),
             _ => self.repeat(self.asm.vector_bytes() as i32, |compiler| {
                 for (chunk, is_upper) in compiler.eights(Chunk::Looped(0)) {
                     compiler.load_offsets(chunk);
