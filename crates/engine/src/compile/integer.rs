@@ -157,7 +157,7 @@ impl Run {
         });
         let (even, odd) = (self.op(multiply, &[a, b]), self.op(multiply, &odd_words));
         if self.wide {
-            let high_words = self.table(|lane| lane % 16 | 1 | (lane % 2) << 4);
+            let high_words = self.table(|lane| lane % 16 / 2 * 2 + 1 + lane % 2 * 16);
             return self.instruction(host::PERMUTE_FIRST_AND_LAST, Form::Replacing, &[even, high_words, odd], None);
         }
         let lowered = self.shift(SHIFT_64, RIGHT, even, 32);
