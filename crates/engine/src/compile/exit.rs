@@ -29,9 +29,9 @@ macro_rules! berth {
 impl Compiler {
     /// An exit that is taken unless its lanes are none.
     pub(super) fn side_exit(&mut self, exit: &Arc<Exit>) {
-        let (own, state) = (exit.clone(), (self.copies, self.step));
+        let (own, copies) = (exit.clone(), self.copies);
         let leave = self.detour(move |compiler| {
-            (compiler.copies, compiler.step) = state;
+            compiler.copies = copies;
             compiler.store_operands(&own.lanes);
             compiler.copies.clear();
             compiler.leave(&own);

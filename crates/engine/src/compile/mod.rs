@@ -288,8 +288,9 @@ impl Compiler {
 
     /// A place to jump to, whose code comes after the usual path's.
     fn detour(&mut self, code: impl FnOnce(&mut Self) + 'static) -> Label {
-        let label = self.asm.label();
+        let (label, step) = (self.asm.label(), self.step);
         self.detours.push(Box::new(move |compiler| {
+            compiler.step = step;
             compiler.asm.bind(label);
             code(compiler);
         }));

@@ -114,9 +114,11 @@ fn a_multiply_add_of_halves_rounds_once() {
 fn reciprocal_roots_of_doubles_round_once() {
     let rng = &mut Rng::with_seed(1);
     let ordinary = (0..4096).map(|at| if at % 50 == 0 { 0 } else { rng.u64(500 << 52..1500 << 52) });
-    let near_powers = [1022, 1023].into_iter().flat_map(|power| (0..12).map(move |step| (power << 52) + step - 6));
+    // Found by a search: each root is within 2^-30 of a unit of a tie.
+    let near_ties = [0x3fef_ffff_ffff_fffe, 0x3ff3_7780_66f4_b3af, 0x3ff4_f1e1_877d_0ab8, 0x3ff6_7e8a_0857_d1bb];
     let extremes = [1 << 63, 1, 3 << 52 | 12345, 2046 << 52 | 54321, 2047 << 52, 2047 << 52 | 1, 3000 << 52];
-    let numbers: Vec<u64> = ordinary.chain(near_powers.chain(extremes).flat_map(|number| [number; 64])).collect();
+    let numbers: Vec<u64> =
+        ordinary.chain(near_ties.into_iter().chain(extremes).flat_map(|number| [number; 64])).collect();
     let operands = [0, 32].map(|shift| numbers.iter().map(|number| (number >> shift) as u32).collect());
     for flush in [false, true] {
         let op = Op::Float(FloatOp::Rsqrt, Float::F64, Policy { flush_inputs: flush, ..Policy::default() });

@@ -81,3 +81,15 @@ fn ragged_rows_give_their_sums() {
         assert!(setup.agreed_on_threads(&format!("{rows:?}"), &|at, b| rows.lift(at, b)) == sums, "{rows:?}");
     }
 }
+
+/// The stride is seen only as the code runs, so the code for other addresses is compiled after the whole trace.
+#[test]
+fn rows_of_one_length_may_be_read_by_straight_code() {
+    let setup = Setup { grid: [300, 1, 1], input: (0..32 * 40).collect(), ..Setup::group_of(32) };
+    let output = setup.agreed("rows", &|_, b| {
+        let reverse = |word| b.op(Op::Bit(BitOp::Reverse), &[word]);
+        let address = Wide { lo: b.mul(reverse(reverse(item(b))), 160), ..INPUT.into() };
+        finish(b, b.load(word(Space::Global), address)[0]);
+    });
+    assert_eq!(output.unwrap(), (0..32).map(|row| 40 * row).collect::<Vec<_>>());
+}

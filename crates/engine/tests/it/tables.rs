@@ -16,7 +16,7 @@ fn scrambled(item: u32, round: u32) -> u32 {
     (item + 64 * round).wrapping_mul(0x9e37_79b1) >> 20
 }
 
-/// Sums the element that each round picks from a table of `entries`.
+/// Sums the element that each round picks from a table of `entries`. Only the last round reaches its end.
 fn sums(setup: &Setup, name: &str, access: Access, start: u32, entries: u32, mask: u64) -> Result<Vec<u32>, FaultKind> {
     let outcome = setup.agreed(name, &|at, b| match at {
         0 => (0..setup.input.len() as u32).step_by(32).for_each(|first| {
@@ -32,6 +32,7 @@ fn sums(setup: &Setup, name: &str, access: Access, start: u32, entries: u32, mas
                 Op::Int(IntOp::Min, Int::U32),
                 &[b.and(any, entries.next_power_of_two() - 1), (entries - 1).into()],
             );
+            let index = b.select(b.eq(round, ROUNDS - 1), index, b.shr(index, 1));
             let address = Wide { lo: b.add(b.mul(index, u32::from(access.bytes)), start), ..INPUT.into() };
             b.when(b.lane_bit(mask), || b.write(v(0), b.add(b.read(v(0)), b.load(access, address)[0])));
             b.write(ROUND, b.add(round, 1));
@@ -57,6 +58,7 @@ fn lookups_give_the_right_elements_and_fault_past_the_end() {
         let memory: &[u8] = bytemuck::cast_slice(&setup.input);
         let looked_up = |item: u32, round: u32| {
             let index = (scrambled(item, round) % entries.next_power_of_two()).min(entries - 1);
+            let index = if round == ROUNDS - 1 { index } else { index / 2 };
             let element = memory.get((start + index * bytes) as usize..)?.get(..bytes as usize)?;
             Some(element.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)))
         };

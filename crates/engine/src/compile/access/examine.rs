@@ -54,11 +54,7 @@ impl Compiler {
             self.follow_seen_rows(job);
             return self.access_scattered(job);
         }
-        let copy = job.clone();
-        let scattered = self.detour(move |compiler| {
-            compiler.access_scattered(&copy);
-            compiler.asm.jump(copy.done);
-        });
+        let scattered = self.fallback(job, Self::access_scattered);
         let allowed =
             if job.is_store() { 0 } else { self.asm.vector_bytes() - u32::from(job.site.access.bytes.min(4)) };
         let forbidden = self.constant(!allowed);

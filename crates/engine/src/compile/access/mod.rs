@@ -167,12 +167,11 @@ impl Compiler {
         self.check_high_word(job);
         let stride = if site.has_habit() { site.habit().stride() } else { Some(site.stride) };
         let Some((stride, pattern)) = stride.and_then(|stride| Some((stride, self.pattern(job, stride)?))) else {
-            let Some(table) = Table::of(job).filter(|_| self.asm.wide) else { return self.access_examined(job) };
-            let otherwise = self.examined_later(job);
-            return self.look_up(job, table, otherwise);
+            return self.access_unevenly(job);
         };
         // Lanes that take no part often point out of bounds.
-        let otherwise = if job.active.is_some() || site.has_habit() { self.examined_later(job) } else { job.slow };
+        let may_differ = job.active.is_some() || site.has_habit();
+        let otherwise = if may_differ { self.fallback(job, Self::access_unevenly) } else { job.slow };
         self.require_stride(job, stride, otherwise);
         if matches!(site.kind, SiteKind::UniformLoad) {
             self.point_into(job, pattern, WORD, otherwise);
@@ -182,10 +181,18 @@ impl Compiler {
         self.move_strided(job, pattern, guest);
     }
 
-    fn examined_later(&mut self, job: &Job) -> Label {
+    /// For addresses that keep to no stride.
+    fn access_unevenly(&mut self, job: &Job) {
+        let Some(table) = Table::of(job).filter(|_| self.asm.wide) else { return self.access_examined(job) };
+        let otherwise = self.fallback(job, Self::access_examined);
+        self.look_up(job, table, otherwise);
+    }
+
+    /// A detour that makes the access in another way.
+    fn fallback(&mut self, job: &Job, way: fn(&mut Self, &Job)) -> Label {
         let job = job.clone();
         self.detour(move |compiler| {
-            compiler.access_examined(&job);
+            way(compiler, &job);
             compiler.asm.jump(job.done);
         })
     }
