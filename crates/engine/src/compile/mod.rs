@@ -36,6 +36,7 @@ mod single;
 mod stores;
 mod uniform;
 mod usual;
+mod waiting;
 mod x86;
 
 use std::ops::Range;
