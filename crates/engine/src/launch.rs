@@ -48,7 +48,7 @@ pub fn run_on(
     buffers: &[Buffer],
     options: &Options,
 ) -> Result<(), Box<Fault>> {
-    let faults = Mutex::new(Vec::new());
+    let (faults, workshop) = (Mutex::new(Vec::new()), Workshop::default());
     with_queue(prepared, launch, buffers, options, threads.count(), |queue| {
         let library = Library::new(queue.program, queue.map);
         let (graph, has_builder) = (OnceLock::new(), AtomicBool::new(false));
@@ -56,10 +56,12 @@ pub fn run_on(
             if has_builder.swap(true, Relaxed) {
                 with_ieee_mode(|| library.work_ahead(|| graph.get().is_some()));
             }
-            let outcome = queue.work(graph.get_or_init(|| queue.graph(Purpose::Launch(&library))).lend(), None);
+            let graph = graph.get_or_init(|| queue.graph(Purpose::Launch(&library)));
+            let outcome = queue.work(graph.lend(), &workshop, None);
             faults.lock().unwrap_or_else(PoisonError::into_inner).extend(outcome.err());
         });
     });
+    threads.discard(workshop);
     let order = |fault: &Fault| (fault.kind == FaultKind::Stopped, fault.group[2], fault.group[1], fault.group[0]);
     let faults = faults.into_inner().unwrap_or_else(PoisonError::into_inner);
     faults.into_iter().min_by_key(|fault| order(fault)).map_or(Ok(()), Err)
@@ -78,7 +80,7 @@ pub fn run_observed(
 ) -> Result<(), Box<Fault>> {
     observer.launch_started(prepared, launch);
     with_queue(prepared, launch, buffers, options, 1, |queue| {
-        queue.work(queue.graph(Purpose::Observation), Some(observer))
+        queue.work(queue.graph(Purpose::Observation), &Workshop::default(), Some(observer))
     })
 }
 
@@ -102,7 +104,7 @@ fn with_queue<T>(
     let (program, map) =
         (&*prepared.program, &AddressMap::new(&prepared.layout, &mut variables, &buffers, threads == 1));
     let (next, first_fault) = (AtomicU64::new(0), AtomicU64::new(u64::MAX));
-    use_it(&Queue { program, map, launch, options, groups, threads, workshop: Workshop::default(), next, first_fault })
+    use_it(&Queue { program, map, launch, options, groups, threads, next, first_fault })
 }
 
 /// Hands out work-groups in rising order, so that one which waits for an earlier one is sure to see it run.
@@ -113,7 +115,6 @@ struct Queue<'a> {
     options: &'a Options,
     groups: u64,
     threads: u64,
-    workshop: Workshop,
     next: AtomicU64,
     /// Later groups are abandoned. Earlier ones go on, in case one of them has a fault too.
     first_fault: AtomicU64,
@@ -126,8 +127,8 @@ impl<'a> Queue<'a> {
     }
 
     /// One thread's part.
-    fn work(&self, graph: Graph, observer: Option<&mut dyn Observer>) -> Result<(), Box<Fault>> {
-        with_ieee_mode(|| self.drain(Worker::new(graph, &mut Vec::new(), self.options, &self.workshop, observer)))
+    fn work(&self, graph: Graph, workshop: &Workshop, observer: Option<&mut dyn Observer>) -> Result<(), Box<Fault>> {
+        with_ieee_mode(|| self.drain(Worker::new(graph, &mut Vec::new(), self.options, workshop, observer)))
     }
 
     /// Long at first, since neighbouring work-groups use the same memory, and short at last, so that all end together.

@@ -10,6 +10,8 @@ const HOT: u32 = 40;
 /// A launch of more waves than this is sure to get that far, so it only waits for what traces assume to settle.
 const MANY_WAVES: u64 = 256;
 const SETTLED: u32 = 8;
+/// A trace with so many runs to go is compiled along with any other. The last of a loop's lags behind the first.
+pub const NEARLY_DUE: u32 = SETTLED / 2;
 /// A plan of this many steps seldom assumes too much, so it waits only if the habits of its accesses are to be seen.
 pub const LONG: usize = 256;
 /// Translating code takes about as long as stepping through it this many times.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::edges::Arrival;
-use super::pace::{LONG, WARM};
+use super::pace::{LONG, NEARLY_DUE, WARM};
 use super::workshop::{Piece, Recipe};
 use super::{Code, Departure, Trace};
 use crate::graph::{Graph, NodeId};
@@ -25,7 +25,7 @@ impl Code<'_> {
             Some(0) => self.compile_with_those_due(entry),
             Some(runs) => {
                 *runs -= 1;
-                if *runs == 0 {
+                if *runs == NEARLY_DUE {
                     self.due.push(entry);
                 }
             }
@@ -43,7 +43,7 @@ impl Code<'_> {
         let (mut entries, mut pieces) = (Vec::new(), Vec::new());
         for other in std::mem::take(&mut self.due).into_iter().chain([entry]) {
             if let Some(Trace { countdown, piece, .. }) = self.slot_for(other).as_deref_mut()
-                && countdown.take_if(|runs| *runs == 0 || piece.is_compiled()).is_some()
+                && countdown.take_if(|runs| *runs <= NEARLY_DUE || piece.is_compiled()).is_some()
             {
                 pieces.push(piece.clone());
                 entries.push(other);

@@ -43,6 +43,8 @@ struct State {
     busy: u32,
     panic: Option<Box<dyn Any + Send>>,
     is_over: bool,
+    /// The last thread to end frees it.
+    litter: Option<Box<dyn Send>>,
 }
 
 impl Threads {
@@ -50,6 +52,8 @@ impl Threads {
     pub fn start(count: u64) -> Self {
         let board = Arc::<Board>::default();
         board.cores.claim();
+        // This is quicker while there is no other thread to interrupt.
+        make_room();
         let spawn = |_| {
             let board = board.clone();
             thread::Builder::new().spawn(move || board.serve()).ok()
@@ -60,12 +64,18 @@ impl Threads {
             // One that has started on this core must run before it can leave.
             thread::yield_now();
         }
-        make_room();
         Self { board, count }
     }
 
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    /// Leaves something for the other threads to free as they end, if there are any.
+    pub fn discard(&self, litter: impl Send + 'static) {
+        if self.count > 1 {
+            self.board.lock().litter = Some(Box::new(litter));
+        }
     }
 }
 
