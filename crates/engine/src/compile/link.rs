@@ -12,7 +12,7 @@ const PER_EXIT: u32 = KINDS + 1 + Link::RESUMED;
 
 impl Link {
     /// How many places an exit remembers at which waiting lanes have gone on. It is a power of two.
-    pub const RESUMED: u32 = 4;
+    pub const RESUMED: u32 = 16;
     /// It is never linked, since no wave starts with an empty mask.
     pub const NOWHERE: Self = Self::start(MaskKind::Empty);
 

@@ -77,12 +77,17 @@ impl Compiler {
     }
 
     fn store_truncated(&mut self, bytes: u8, data: Mem, active: Option<Mem>, to: Mem) {
+        let truncate = host::TRUNCATE[bytes.ilog2() as usize];
+        self.asm.vector(host::LOAD, DATA, 0, data);
         if let Some(active) = active {
             self.asm.vector(host::LOAD, SCRATCH, 0, active);
             self.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(SCRATCH));
+            self.asm.evex(truncate, DATA, 0, to.into(), MASK);
+        } else {
+            // Some hosts are slower to truncate straight into memory.
+            self.asm.vector(truncate, DATA, 0, Rm::Register(DATA));
+            self.asm.vex(host::STORE, DATA, 0, to.into(), bytes == 2);
         }
-        self.asm.vector(host::LOAD, DATA, 0, data);
-        self.asm.evex(host::TRUNCATE[bytes.ilog2() as usize], DATA, 0, to.into(), active.map_or(0, |_| MASK));
     }
 
     fn fill(&mut self, filling: &Filling, data: Mem, active: Option<Mem>, to: Mem) {
