@@ -1,6 +1,6 @@
 //! Operations across the lanes of a wave.
 
-use lanesmith_lanes::{BitOp, F32, Float, FloatOp, Int, IntOp, Op, ROW, float};
+use lanesmith_lanes::{Op, ROW};
 
 use crate::frame::{Frame, join, lanes_of};
 
@@ -83,7 +83,7 @@ impl Frame {
 
     pub fn reduce(&self, op: &Op, values: u32, lanes: u64) -> u32 {
         let values = self.vector(values);
-        lanes_of(lanes).map(|lane| values[lane as usize]).reduce(|a, b| combine(op, a, b)).unwrap_or(0)
+        lanes_of(lanes).map(|lane| values[lane as usize]).reduce(|a, b| op.combine(a, b)).unwrap_or(0)
     }
 
     /// Those of `lanes` that hold `word`.
@@ -102,23 +102,5 @@ impl Frame {
     fn set_vector(&mut self, to: u32, words: &[u32; 2 * ROW]) {
         let lanes = self.lanes;
         self.vector_mut(to).copy_from_slice(&words[..lanes]);
-    }
-}
-
-/// An operation on two words. For the commonest, it is several times as quick as `eval`.
-#[inline(always)]
-pub fn combine(op: &Op, a: u32, b: u32) -> u32 {
-    match *op {
-        Op::Int(IntOp::Add, Int::U32 | Int::S32) => a.wrapping_add(b),
-        Op::Int(IntOp::Sub, Int::U32 | Int::S32) => a.wrapping_sub(b),
-        Op::Int(IntOp::Min, Int::U32) => a.min(b),
-        Op::Int(IntOp::Max, Int::U32) => a.max(b),
-        Op::Int(IntOp::Min, Int::S32) => a.cast_signed().min(b.cast_signed()).cast_unsigned(),
-        Op::Int(IntOp::Max, Int::S32) => a.cast_signed().max(b.cast_signed()).cast_unsigned(),
-        Op::Bit(BitOp::And) => a & b,
-        Op::Bit(BitOp::Or) => a | b,
-        Op::Bit(BitOp::Xor) => a ^ b,
-        Op::Float(FloatOp::Add, Float::F32, policy) => float::add(F32(a), F32(b), policy).0,
-        _ => op.eval(&[a, b])[0],
     }
 }

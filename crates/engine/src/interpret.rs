@@ -4,7 +4,6 @@ use std::sync::atomic::{Ordering, fence};
 
 use lanesmith_lanes::{Kernel, MAX_INPUTS, Op, Operands, ROW};
 
-use crate::across::combine;
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::frame::{Frame, Source, fixed, join};
 use crate::memory::Memory;
@@ -77,7 +76,7 @@ pub fn run_step(plan: &Plan, step: &Step, frame: &mut Frame, memory: &mut Memory
 #[inline(always)]
 fn run_scalar(op: &Op, inputs: &[Source], outputs: &[u32], frame: &mut Frame) {
     if let (&[a, b], &[to]) = (inputs, outputs) {
-        return frame.set_scalar(to, combine(op, frame.get(a, 0), frame.get(b, 0)));
+        return frame.set_scalar(to, op.combine(frame.get(a, 0), frame.get(b, 0)));
     }
     let words: [u32; MAX_INPUTS] = std::array::from_fn(|at| inputs.get(at).map_or(0, |&input| frame.get(input, 0)));
     outputs.iter().zip(op.eval(&words)).for_each(|(&slot, word)| frame.set_scalar(slot, word));

@@ -8,6 +8,7 @@
 
 mod approximate;
 mod catalog;
+mod combine;
 mod exact;
 pub mod float;
 mod kernel;

@@ -220,11 +220,7 @@ impl Compiler {
             IntOp::Min | IntOp::Max => {
                 self.load_both(a, b);
                 self.asm.alu(Size::Word, Alu::Compare, RESULT, OTHER);
-                self.asm.move_if(
-                    condition(if op == IntOp::Min { Relation::GT } else { Relation::LT }, signed)?,
-                    RESULT,
-                    OTHER,
-                );
+                self.asm.move_if(second_wins(op, signed)?, RESULT, OTHER);
             }
             _ => self.scalar_shift(shift_for(op, signed)?, a, b),
         }
@@ -286,7 +282,12 @@ fn shift_for(op: IntOp, signed: bool) -> Option<Shift> {
     }
 }
 
-pub fn condition(relation: Relation, signed: bool) -> Option<Condition> {
+/// For a minimum or a maximum, once the first operand has been compared with the second.
+pub fn second_wins(op: IntOp, signed: bool) -> Option<Condition> {
+    condition(if op == IntOp::Min { Relation::GT } else { Relation::LT }, signed)
+}
+
+fn condition(relation: Relation, signed: bool) -> Option<Condition> {
     let (if_signed, if_unsigned) = match relation {
         Relation::EQ => (Condition::Equal, Condition::Equal),
         Relation::NE => (Condition::NotEqual, Condition::NotEqual),

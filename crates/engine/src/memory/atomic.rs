@@ -3,8 +3,6 @@
 use lanesmith_ir::{AtomicOp, Op};
 use lanesmith_lanes::MAX_INPUTS;
 
-use crate::across::combine;
-
 /// The number whose words these are, the lowest first.
 #[inline]
 pub fn from_words(words: &[u32]) -> u128 {
@@ -45,7 +43,7 @@ pub fn apply_to_word(op: &AtomicOp, old: u32, data: &[u32]) -> u32 {
         (AtomicOp::Exchange, &[new]) => new,
         (AtomicOp::CompareExchange, &[expected, new]) if old == expected => new,
         (AtomicOp::CompareExchange, _) => old,
-        (AtomicOp::Apply(op), &[word]) => combine(op, old, word),
+        (AtomicOp::Apply(op), &[word]) => op.combine(old, word),
         _ => apply(op, 4, old.into(), data) as u32,
     }
 }

@@ -1,12 +1,12 @@
 //! Atomic operations on words that no other thread can reach.
 
-use lanesmith_ir::{AtomicOp, Int, IntOp, Op, Relation};
+use lanesmith_ir::{AtomicOp, Int, IntOp, Op};
 
 use super::scattered::guest;
 use super::{DATA, Job, POINTER, WORD};
 use crate::compile::Compiler;
 use crate::compile::opcodes as host;
-use crate::compile::scalar::{alu_for, condition};
+use crate::compile::scalar::{alu_for, second_wins};
 use crate::compile::x86::{Alu, Condition, Size};
 
 /// How the new word comes from the old one and a lane's.
@@ -24,8 +24,7 @@ impl Update {
             AtomicOp::Exchange => Some(Self::Replace),
             AtomicOp::CompareExchange => Some(Self::ReplaceIf(Condition::Equal)),
             AtomicOp::Apply(Op::Int(op @ (IntOp::Min | IntOp::Max), int @ (Int::U32 | Int::S32))) => {
-                condition(if op == IntOp::Min { Relation::GT } else { Relation::LT }, int == Int::S32)
-                    .map(Self::ReplaceIf)
+                second_wins(op, int == Int::S32).map(Self::ReplaceIf)
             }
             AtomicOp::Apply(op) => alu_for(op).map(Self::Combine),
             _ => None,

@@ -16,8 +16,9 @@ struct Bundle {
 impl Bundle {
     /// `None` unless they are fewer than the elements. None of them reaches past the last element.
     fn all_of(job: &Job, lanes: u32) -> Option<Vec<Self>> {
-        let (mut elements, bytes) = (job.words(lanes), i32::from(job.site.access.bytes));
+        let bytes = i32::from(job.site.access.bytes);
         (job.site.is_load() && bytes < 4 && !job.is_interleaved()).then_some(())?;
+        let mut elements = job.words(lanes);
         elements.sort_unstable();
         let latest = Some(elements.last()?.0 + bytes - 4).filter(|&latest| latest >= 0)?;
         let mut bundles: Vec<Self> = Vec::new();
