@@ -126,6 +126,11 @@ impl Shape {
         is_regular.then(|| Stride::new(lanes, |lane| self.local_id(lane)[usize::from(axis)]))
     }
 
+    /// Whether the waves are all full, and their local ids differ only by those of their first lanes.
+    pub fn has_like_waves(&self) -> bool {
+        self.group_size().is_multiple_of(self.lanes()) && self.id_stride(0).is_some()
+    }
+
     /// The local id of the work-item with this index in its work-group. Lanes past the last work-item go on counting.
     pub fn local_id(&self, item: u32) -> [u32; 3] {
         let [x, y, z] = self.block;

@@ -4,9 +4,9 @@
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use super::native::{Context, HANDED_OVER};
+use super::native::HANDED_OVER;
 use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
-use super::{CONTEXT, Compiler, Link, ROWS, SCALARS, WINDOWS};
+use super::{Compiler, Link, ROWS, SCALARS, WINDOWS};
 use crate::frame::{Source, fixed};
 use crate::schedule::{Meeting, TURN, Wave};
 use crate::trace::{Exit, MaskKind, NextMask, Route, Split};
@@ -15,9 +15,10 @@ const WAVE: Gpr = Gpr::RDX;
 
 macro_rules! context {
     ($field:ident) => {
-        Mem::new(CONTEXT, offset_of!(Context, $field) as i32)
+        super::x86::Mem::new(super::CONTEXT, std::mem::offset_of!(super::native::Context, $field) as i32)
     };
 }
+pub(super) use context;
 
 /// A field of the berth of the wave that [`WAVE`] points to.
 macro_rules! berth {
@@ -53,17 +54,24 @@ impl Compiler {
     pub(super) fn leave(&mut self, exit: &Arc<Exit>) {
         if let Some(route) = exit.way.route {
             let to_scheduler = self.asm.label();
-            self.require_no_scheduling(exit, route, to_scheduler);
-            match route.meeting {
-                None => self.by_mask(exit, route.mask, |compiler, link| compiler.follow(link, to_scheduler)),
-                Some(meeting) => self.meet(exit, route.mask, meeting, to_scheduler),
-            }
+            self.take_route(exit, route, to_scheduler);
             self.asm.bind(to_scheduler);
         }
         self.give(exit.number);
     }
 
-    fn give(&mut self, number: u32) {
+    fn take_route(&mut self, exit: &Arc<Exit>, route: Route, otherwise: Label) {
+        if self.in_succession && route.meeting == Some(Meeting::END) {
+            return self.end_in_succession(exit, route, otherwise);
+        }
+        self.require_no_scheduling(exit, route, otherwise);
+        match route.meeting {
+            None => self.by_mask(exit, route.mask, |compiler, link| compiler.follow(link, otherwise)),
+            Some(meeting) => self.meet(exit, route.mask, meeting, otherwise),
+        }
+    }
+
+    pub(super) fn give(&mut self, number: u32) {
         self.asm.load_immediate(Gpr::RAX, number.into());
         self.asm.jump(self.epilogue);
     }
@@ -84,8 +92,7 @@ impl Compiler {
             let lanes = exit.lanes[0];
             let split = route.split.map(|split| self.detour(move |compiler| compiler.split(&exit, split, otherwise)));
             // Once lanes have left a loop, it is quicker to treat every round alike than to guess when more do.
-            if let (Some(label), Some(Split { jumps_back: true, ahead, .. }), Some(_)) =
-                (split, route.split, route.yields_at)
+            if let (Some(label), Some(Split { jumps_back: true, ahead, .. }), true) = (split, route.split, route.yields)
             {
                 self.compare_waiting(ahead.0);
                 self.asm.jump_if(Condition::Equal, label);
@@ -95,10 +102,10 @@ impl Compiler {
             self.asm.alu(Size::Word, Alu::Compare, Gpr::RAX, all);
             self.asm.jump_if(Condition::NotEqual, split.unwrap_or(otherwise));
         }
-        if let Some(address) = route.yields_at {
+        if route.yields {
             let exit = exit.clone();
-            let merge = self.detour(move |compiler| compiler.merge(&exit, (route.to, address), otherwise));
-            self.compare_with_horizon(Gpr::RAX, address);
+            let merge = self.detour(move |compiler| compiler.merge(&exit, (route.to, route.address), otherwise));
+            self.compare_with_horizon(Gpr::RAX, route.address);
             self.asm.jump_if(Condition::AboveOrEqual, merge);
         }
     }
@@ -147,7 +154,7 @@ impl Compiler {
         (Gpr::RSI, words[0])
     }
 
-    fn follow(&mut self, link: Link, unlinked: Label) {
+    pub(super) fn follow(&mut self, link: Link, unlinked: Label) {
         self.find_target(link, unlinked);
         self.asm.jump_to(Gpr::RAX);
     }

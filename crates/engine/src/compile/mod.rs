@@ -34,6 +34,7 @@ mod scalar;
 mod shuffle;
 mod single;
 mod stores;
+mod succession;
 mod uniform;
 mod usual;
 mod waiting;
@@ -163,6 +164,10 @@ struct Compiler {
     alone: bool,
     /// Whether the trace starts a loop.
     is_loop: bool,
+    block: [u32; 3],
+    in_succession: bool,
+    /// The start of the code, if it is the trace with which a wave starts.
+    wave_start: Option<Label>,
     detours: Vec<Detour>,
     epilogue: Label,
     /// The code that several exits use to set lanes aside, once one needs it.
@@ -196,6 +201,9 @@ impl Compiler {
             has_private_memory: graph.map.private_bytes > 0,
             alone: graph.map.alone,
             is_loop: graph[head].is_loop_head,
+            block: graph.shape.block,
+            in_succession: graph.in_succession,
+            wave_start: None,
             detours: Vec::new(),
             step: 0,
             live: Liveness::of(plan, &graph.shape),
@@ -210,7 +218,9 @@ impl Compiler {
         self.asm.load(Size::Quad, CONTEXT, Gpr::RDI);
         self.take_context();
         self.asm.embed(head.index() as u32);
-        (self.asm.position(), self.asm.load_unknown_address(POOL))
+        let places = (self.asm.position(), self.asm.load_unknown_address(POOL));
+        self.wave_start = (head == NodeId::PROLOGUE).then(|| self.asm.here());
+        places
     }
 
     fn finish(mut self, body: usize, pool_field: usize) -> Image {

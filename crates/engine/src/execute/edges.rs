@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Trace;
 use crate::compile::Link;
 use crate::graph::NodeId;
-use crate::schedule::Wave;
+use crate::schedule::{Meeting, Wave};
 use crate::trace::{Entry, Exit, Knowledge, MaskKind, Plan};
 
 /// The exit by which a wave last left a trace, which says what is known about its registers.
@@ -140,11 +140,11 @@ impl Edges {
         let (route, is_partial) = (self.exit(exit).way.route, kind == MaskKind::Partial);
         let is_target = route.is_some_and(|route| route.to == head);
         let is_behind = route.and_then(|route| route.split).is_some_and(|split| split.behind.0 == head);
-        [
-            is_target.then(|| Link::after(exit, kind)),
-            (is_partial && arrival.has_new_lanes && route.is_some_and(|route| route.yields_at.is_some()))
-                .then(|| if is_target { Link::merged(exit) } else { Link::resumed(exit, head.index()) }),
-            (is_behind && is_partial).then(|| Link::behind(exit)),
-        ]
+        let joins = route.filter(|_| is_partial && arrival.has_new_lanes).and_then(|route| match route.meeting {
+            None if route.yields && is_target => Some(Link::merged(exit)),
+            None => route.yields.then(|| Link::resumed(exit, head.index())),
+            Some(meeting) => (meeting == Meeting::END).then(|| Link::resumed(exit, head.index())),
+        });
+        [is_target.then(|| Link::after(exit, kind)), joins, (is_behind && is_partial).then(|| Link::behind(exit))]
     }
 }

@@ -59,6 +59,8 @@ pub struct Graph<'a> {
     pinned: RegSet,
     /// The registers that a wave may read before it writes them. They start as zero.
     pub cleared: Vec<Reg>,
+    /// Whether a work-group's waves are to run one after another, because they are alike and no barrier is in sight.
+    pub in_succession: bool,
     /// Whether some code came from memory that the guest can write.
     rewritable: bool,
 }
@@ -92,11 +94,14 @@ impl<'a> Graph<'a> {
             },
             pinned: RegSet::empty(&shape),
             cleared: Vec::new(),
+            in_succession: false,
             rewritable: false,
         };
         graph.explore(NodeId::PROLOGUE);
         let (read, named) = graph.registers_used();
         graph.cleared = graph.live_at(graph[NodeId::PROLOGUE].next).iter().filter(|&reg| read.contains(reg)).collect();
+        let has_barrier = graph.nodes.iter().any(|node| matches!(node.action, Action::Barrier(_)));
+        graph.in_succession = purpose.is_launch() && !has_barrier && shape.has_like_waves();
         if purpose.is_launch() && graph.is_whole() {
             let own = |reg| if let Reg::Vector(number) = reg { Some(number + 1) } else { None };
             let ends = named.iter().filter_map(own).filter(|&end| end <= shape.machine.vector_registers);

@@ -6,6 +6,7 @@ mod flow;
 mod paths;
 mod rounds;
 mod start;
+mod succession;
 
 use std::ops::Range;
 
@@ -81,8 +82,15 @@ impl<'a, 'o> Worker<'a, 'o> {
         stopped: &impl Fn() -> bool,
     ) -> Result<u32, Box<Fault>> {
         self.begin_group(group);
-        let are_fresh = self.start_waves(stopped)?;
-        self.finish_waves(if are_fresh { following.min(GROUPS_AT_ONCE - 1) } else { 0 }, stopped)?;
+        let following = following.min(GROUPS_AT_ONCE - 1);
+        if self.can_start_together() {
+            self.start_together();
+            self.finish_waves(following, stopped)?;
+        } else {
+            let first = if self.code.graph.in_succession { self.run_in_succession(following, stopped)? } else { 0 };
+            self.start_in_turn(first, stopped)?;
+            self.finish_waves(0, stopped)?;
+        }
         self.observer.iter_mut().for_each(|observer| observer.group_finished(group));
         Ok(self.group[0] - group[0] + 1)
     }

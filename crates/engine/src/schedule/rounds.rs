@@ -18,6 +18,8 @@ impl Meeting {
     pub const OPEN: Self = Self(u32::MAX);
     /// The waves do not run in rounds.
     pub const CLOSED: Self = Self(u32::MAX - 1);
+    /// They run in [succession](super::succession), and the scheduler knows of nothing that the present one has done.
+    pub const SUCCESSION: Self = Self(u32::MAX - 3);
     /// Any exit.
     pub const END: Self = Self(u32::MAX - 2);
 

@@ -44,24 +44,31 @@ impl LocalIds {
 }
 
 impl Worker<'_, '_> {
-    /// Says whether they are all still to run.
     #[inline]
-    pub(super) fn start_waves(&mut self, stopped: &impl Fn() -> bool) -> Result<bool, Box<Fault>> {
+    pub(super) fn can_start_together(&self) -> bool {
         let private_bytes = u64::from(self.memory.map.private_bytes) * u64::from(self.shape.group_size());
-        let starts_together = self.observer.is_none() && private_bytes <= MOST_PRIVATE_BYTES;
+        self.observer.is_none() && !self.code.graph.in_succession && private_bytes <= MOST_PRIVATE_BYTES
+    }
+
+    #[inline]
+    pub(super) fn start_together(&mut self) {
         for index in 0..self.local_ids.first.len() as u32 {
             let slot = self.start_wave(index);
-            if starts_together {
-                let wave = &mut self.waves[slot];
-                wave.frame.berth.point_at_start(wave.live, MaskKind::of(wave.live, &self.shape));
-            } else if stopped() {
-                return Err(self.stopped_in(slot));
-            } else {
-                // A wave that never waits finishes in its first turn, and the next one reuses its frame.
-                self.take_turn(slot, None)?;
-            }
+            let wave = &mut self.waves[slot];
+            wave.frame.berth.point_at_start(wave.live, MaskKind::of(wave.live, &self.shape));
         }
-        Ok(starts_together)
+    }
+
+    /// Gives each wave from the `first` on its first turn. One that finishes in it leaves its frame to the next.
+    pub(super) fn start_in_turn(&mut self, first: u32, stopped: &impl Fn() -> bool) -> Result<(), Box<Fault>> {
+        for index in first..self.local_ids.first.len() as u32 {
+            let slot = self.start_wave(index);
+            if stopped() {
+                return Err(self.stopped_in(slot));
+            }
+            self.take_turn(slot, None)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]

@@ -31,13 +31,15 @@ pub struct Way {
 #[derive(Clone, Copy, Debug)]
 pub struct Route {
     pub to: NodeId,
+    /// That of `to`.
+    pub address: u64,
     pub mask: NextMask,
     /// Whether only some of the lanes may take it.
     pub may_split: bool,
     /// What then happens, if it is a plain jump.
     pub split: Option<Split>,
-    /// The address of `to`, if other lanes may be ready at or before it. They go first.
-    pub yields_at: Option<u64>,
+    /// Whether other lanes may be ready at or before the address. They go first.
+    pub yields: bool,
     /// Every cycle of traces has a route that does not lead forward, and that one counts the wave's turn down.
     pub takes_fuel: bool,
     /// The wave waits here while the group's other waves run.
@@ -96,10 +98,11 @@ impl Route {
         let lowest = split.map_or(address, |split| split.behind.1);
         Some(Self {
             to,
+            address,
             mask,
             may_split: acting.is_some(),
             split,
-            yields_at: (by_lane && mask != NextMask::Same(MaskKind::Full) && meeting.is_none()).then_some(address),
+            yields: by_lane && mask != NextMask::Same(MaskKind::Full) && meeting.is_none(),
             takes_fuel: lowest <= graph[head].location.address && meeting != Some(Meeting::END),
             meeting,
         })
