@@ -286,6 +286,12 @@ pub enum Source {
     Row(u32),
 }
 
+impl Source {
+    pub fn row(self) -> Option<u32> {
+        if let Self::Row(row) = self { Some(row) } else { None }
+    }
+}
+
 #[inline]
 pub fn join(lo: u32, hi: u32) -> u64 {
     u64::from(hi) << 32 | u64::from(lo)

@@ -42,7 +42,7 @@ impl Compiler {
         self.asm.alu(Size::Word, Alu::Or, ahead, waiting_lanes);
         self.asm.store(waiting_lanes, ahead);
         self.asm.store(mask, behind);
-        self.asm.jump_to(Gpr::RAX);
+        self.jump_to_target(exit);
     }
 
     /// The running lanes have come to the horizon, or past it. If the nearest lanes wait there, all go on together.
@@ -64,7 +64,7 @@ impl Compiler {
         self.asm.bind(found);
         self.asm.store(mask, TAKEN);
         self.pop_waiting();
-        self.asm.jump_to(Gpr::RAX);
+        self.jump_elsewhere();
     }
 
     /// The running lanes wait at this place, and the nearest waiting ones go on, as at the end of an `if` with an `else`.

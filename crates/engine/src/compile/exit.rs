@@ -52,21 +52,26 @@ impl Compiler {
     }
 
     pub(super) fn leave(&mut self, exit: &Arc<Exit>) {
+        self.drop_dead_seats(self.plan.steps.len());
+        if !self.may_loop(exit) && !exit.ends_lanes() {
+            self.store_seats();
+        }
         if let Some(route) = exit.way.route {
             let to_scheduler = self.asm.label();
             self.take_route(exit, route, to_scheduler);
             self.asm.bind(to_scheduler);
         }
+        self.store_seats();
         self.give(exit.number);
     }
 
     fn take_route(&mut self, exit: &Arc<Exit>, route: Route, otherwise: Label) {
-        if self.in_succession && route.meeting == Some(Meeting::END) {
+        if self.in_succession && exit.ends_lanes() {
             return self.end_in_succession(exit, route, otherwise);
         }
         self.require_no_scheduling(exit, route, otherwise);
         match route.meeting {
-            None => self.by_mask(exit, route.mask, |compiler, link| compiler.follow(link, otherwise)),
+            None => self.by_mask(exit, route.mask, |compiler, link| compiler.follow(exit, link, otherwise)),
             Some(meeting) => self.meet(exit, route.mask, meeting, otherwise),
         }
     }
@@ -154,9 +159,9 @@ impl Compiler {
         (Gpr::RSI, words[0])
     }
 
-    pub(super) fn follow(&mut self, link: Link, unlinked: Label) {
+    fn follow(&mut self, exit: &Exit, link: Link, unlinked: Label) {
         self.find_target(link, unlinked);
-        self.asm.jump_to(Gpr::RAX);
+        self.jump_to_target(exit);
     }
 
     /// Leaves the address that the link leads to in `rax`.

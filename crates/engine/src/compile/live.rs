@@ -10,13 +10,16 @@ pub struct Liveness {
     width: usize,
     /// For the start of each step, and for the end of the last.
     bits: Vec<u64>,
+    /// For each row of the registers, the last step that reads or writes it.
+    last_touched: Vec<u32>,
 }
 
 impl Liveness {
     pub fn of(plan: &Plan, shape: &Shape) -> Self {
         let (first_row, first_scalar) = (shape.first_temporary_row(), shape.first_temporary_scalar());
         let width = (plan.rows - first_row).max(plan.scalars - first_scalar).div_ceil(32) as usize;
-        let mut live = Self { first_row, first_scalar, width, bits: vec![0; width * (plan.steps.len() + 1)] };
+        let (bits, last_touched) = (vec![0; width * (plan.steps.len() + 1)], vec![0; first_row as usize]);
+        let mut live = Self { first_row, first_scalar, width, bits, last_touched };
         for (index, step) in plan.steps.iter().enumerate().rev() {
             live.bits.copy_within((index + 1) * width..(index + 2) * width, index * width);
             step.for_each_written(|place| live.set(index, place, false));
@@ -38,12 +41,19 @@ impl Liveness {
     fn set(&mut self, step: usize, place: Source, is_live: bool) {
         if let Some((word, bit)) = self.locate(step, place) {
             self.bits[word] = if is_live { self.bits[word] | bit } else { self.bits[word] & !bit };
+        } else if let Source::Row(row) = place {
+            self.last_touched[row as usize] = self.last_touched[row as usize].max(step as u32);
         }
     }
 
     /// Whether what the place holds before the step can matter. What a register holds always can.
     pub fn before(&self, step: usize, place: Source) -> bool {
         self.locate(step, place).is_none_or(|(word, bit)| self.bits[word] & bit != 0)
+    }
+
+    /// Whether this step or a later one may read or write the row.
+    pub fn touches(&self, step: usize, row: u32) -> bool {
+        self.last_touched.get(row as usize).is_none_or(|&last| last as usize >= step)
     }
 
     pub fn is_temporary(&self, place: Source) -> bool {

@@ -20,6 +20,7 @@ mod link;
 mod live;
 mod load;
 mod logic;
+mod looping;
 mod micro;
 #[allow(unsafe_code)]
 mod native;
@@ -31,6 +32,7 @@ mod pair;
 mod rounding;
 mod run;
 mod scalar;
+mod seats;
 mod shuffle;
 mod single;
 mod stores;
@@ -48,10 +50,12 @@ use lanesmith_lanes::{Level, ROW, Row};
 pub use link::Link;
 use live::Liveness;
 use load::Guest;
+use looping::Loop;
 pub use native::{Berth, Compiled, Host, Image};
 pub use pages::Pages;
 use run::Run;
 use rustc_hash::FxHashMap;
+use seats::Seats;
 use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
 
 use crate::frame::Source;
@@ -176,6 +180,10 @@ struct Compiler {
     step: usize,
     live: Liveness,
     copies: Copies,
+    seats: Seats,
+    /// The seating at each label that several paths lead to.
+    joins: FxHashMap<Label, Seats>,
+    own_loop: Option<Loop>,
     debts: Vec<access::Debt>,
 }
 
@@ -208,6 +216,9 @@ impl Compiler {
             step: 0,
             live: Liveness::of(plan, &graph.shape),
             copies: Copies::default(),
+            seats: Seats::default(),
+            joins: FxHashMap::default(),
+            own_loop: None,
             debts: Vec::new(),
         }
     }
@@ -218,8 +229,10 @@ impl Compiler {
         self.asm.load(Size::Quad, CONTEXT, Gpr::RDI);
         self.take_context();
         self.asm.embed(head.index() as u32);
+        let body = self.asm.here();
         let places = (self.asm.position(), self.asm.load_unknown_address(POOL));
         self.wave_start = (head == NodeId::PROLOGUE).then(|| self.asm.here());
+        self.start_loop(head, body);
         places
     }
 
@@ -240,7 +253,13 @@ impl Compiler {
         Image { code, body, _data: (plan, pool), rows, scalars, links, windows, installed: Default::default() }
     }
 
+    /// The row's memory, with what the row holds.
     fn row(&mut self, row: u32) -> Mem {
+        self.store_row(row);
+        self.row_in_frame(row)
+    }
+
+    fn row_in_frame(&mut self, row: u32) -> Mem {
         self.rows = self.rows.max(row + self.lanes / ROW as u32);
         Mem::new(ROWS, i32::try_from(row as usize * size_of::<Row>()).expect("a frame is smaller than 2 GiB"))
     }
@@ -268,6 +287,15 @@ impl Compiler {
         self.asm.vector_bytes() / 4
     }
 
+    /// How many a wave has.
+    fn chunks(&self) -> usize {
+        (self.lanes / self.chunk_lanes()) as usize
+    }
+
+    fn each_chunk(&self) -> impl Iterator<Item = Chunk> + use<> {
+        (0..4 * self.lanes as i32).step_by(self.asm.vector_bytes() as usize).map(Chunk::At)
+    }
+
     /// Emits `body`, which is about `length` instructions, for each chunk of the wave.
     fn for_each_chunk(&mut self, length: usize, body: impl FnMut(&mut Self, Chunk)) {
         self.for_each_group(1, length, body);
@@ -283,8 +311,8 @@ impl Compiler {
     }
 
     fn is_unrolled(&self, chunks_at_once: u32, length: usize) -> bool {
-        let chunks = self.lanes / self.chunk_lanes();
-        chunks == chunks_at_once || length * chunks as usize <= UNROLLED
+        let most = if self.own_loop.is_some() && self.seats_above(0) > 0 { 2 * UNROLLED } else { UNROLLED };
+        self.chunks() == chunks_at_once as usize || length * self.chunks() <= most
     }
 
     /// Emits `body` once, in a loop in which [`OFFSET`] goes along a vector by `step` bytes.
@@ -299,9 +327,9 @@ impl Compiler {
 
     /// A place to jump to, whose code comes after the usual path's.
     fn detour(&mut self, code: impl FnOnce(&mut Self) + 'static) -> Label {
-        let (label, step) = (self.asm.label(), self.step);
+        let (label, step, seats) = (self.asm.label(), self.step, self.seats);
         self.detours.push(Box::new(move |compiler| {
-            compiler.step = step;
+            (compiler.step, compiler.seats) = (step, seats);
             compiler.asm.bind(label);
             code(compiler);
         }));
@@ -321,21 +349,25 @@ impl Compiler {
 
     /// Emits the run, which ends before the present step.
     fn end_run(&mut self, run: &mut Run) {
-        let end = self.step;
+        let (end, seats) = (self.step, self.seats);
         self.emit_run(&run.take(|row| self.live.before(end, Source::Row(row))));
+        self.drop_dead_seats(end);
         let Some(Replay { label, first_step }) = self.replay.take() else { return };
-        let done = self.asm.here();
+        let done = self.asm.label();
+        self.bind_join(done);
         self.copies.clear();
         self.detours.push(Box::new(move |compiler| {
+            compiler.seats = seats;
             compiler.asm.bind(label);
             compiler.call_steps(first_step..end, true);
-            compiler.asm.jump(done);
+            compiler.rejoin(done);
         }));
     }
 
     /// Compiles a step that is not part of a run. If later ones go with it, it moves on to the last of them.
     fn lone_step(&mut self, step: &Step) {
         let index = self.step;
+        step.for_each_written(|place| place.row().into_iter().for_each(|row| self.unseat(row)));
         match step {
             _ if self.truth_value(step).is_some() => {}
             Step::Scalar { op, inputs, outputs } if self.scalar_op(*op, inputs, outputs[0]).is_some() => {}
@@ -350,6 +382,7 @@ impl Compiler {
             Step::Exit(exit) if !matches!(exit.lanes, [Source::Const(1..), _]) => self.side_exit(exit),
             _ => self.large_step(step),
         }
+        self.drop_dead_seats(self.step + 1);
     }
 
     /// Compiles a scalar comparison. If only the next step reads it, and that is an exit, the flags are enough.
@@ -386,6 +419,7 @@ impl Compiler {
 
     /// Has the interpreter run steps, and perhaps move their windows. A fault leaves the trace.
     fn call_steps(&mut self, steps: Range<usize>, moves_windows: bool) {
+        self.vacate_all();
         self.asm.vzeroupper();
         self.asm.load(Size::Quad, Gpr::RDI, CONTEXT);
         self.asm.load_immediate(Gpr::RSI, Arc::as_ptr(&self.plan).expose_provenance() as u64);

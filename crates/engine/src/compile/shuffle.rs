@@ -14,6 +14,7 @@ const RESULT: u8 = 12;
 impl Compiler {
     /// Each lane gets the value of the lane that it names, modulo the wave's size. The rows may be the same.
     pub(super) fn shuffle(&mut self, to: u32, values: u32, sources: u32) {
+        self.vacate(usize::from(RESULT) + 4);
         let (to, values, sources) = (self.row(to), self.row(values), self.row(sources));
         let (chunks, bytes) = ((self.lanes / self.chunk_lanes()) as u8, self.asm.vector_bytes() as i32);
         for chunk in 0..chunks {

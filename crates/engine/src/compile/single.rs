@@ -8,7 +8,7 @@ use super::opcodes as host;
 use super::x86::{Gpr, Mem, Rm, Size};
 
 /// A vector register that holds nothing wherever these are used.
-const PASSAGE: u8 = 15;
+const PASSAGE: u8 = 7;
 
 impl Compiler {
     /// Stores a vector whose lanes are to be read one by one.

@@ -32,7 +32,8 @@ impl Compiler {
         self.reset_wave(route);
         self.count_ids_on(counted);
         self.asm.bind(counted);
-        self.follow(Link::start(MaskKind::Full), give_up);
+        self.find_target(Link::start(MaskKind::Full), give_up);
+        self.asm.jump_to(Gpr::RAX);
     }
 
     fn reset_wave(&mut self, route: Route) {
@@ -89,6 +90,6 @@ impl Compiler {
         self.asm.store(mask, STAYING);
         self.asm.alu(Size::Word, Alu::Xor, LEAVING, live);
         self.asm.store(live, LEAVING);
-        self.asm.jump_to(Gpr::RAX);
+        self.jump_elsewhere();
     }
 }

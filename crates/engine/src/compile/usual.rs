@@ -31,11 +31,11 @@ impl Compiler {
         let (done, index) = (self.asm.label(), self.step);
         let rare = self.detour(move |compiler| {
             compiler.call_step(index);
-            compiler.asm.jump(done);
+            compiler.rejoin(done);
         });
         self.jump_if_any_in_row(is_rare, rare);
         self.emit_run(&run.take(|_| true));
-        self.asm.bind(done);
+        self.bind_join(done);
         Some(())
     }
 

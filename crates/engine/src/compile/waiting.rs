@@ -56,6 +56,7 @@ impl Compiler {
 
     /// Makes [`LANES`] wait at a place that is not before the horizon, and jumps to `rax`.
     pub(super) fn wait_further_on(&mut self, exit: u32, (node, address): (NodeId, u64)) {
+        self.store_seats();
         for (register, value) in [(EXIT, exit.into()), (NODE, node.index() as u64), (ADDRESS, address)] {
             self.asm.load_immediate(register, value);
         }

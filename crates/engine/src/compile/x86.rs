@@ -50,7 +50,7 @@ impl Mem {
 }
 
 /// The operand that may be in memory. A register is a number in whichever file the instruction uses.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rm {
     Register(u8),
     Memory(Mem),
@@ -124,7 +124,7 @@ pub enum Cache {
     Second = 2,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Label(usize);
 
 /// About as much as the code of a short trace.
@@ -187,6 +187,11 @@ impl Assembler {
     pub fn jump_if(&mut self, condition: Condition, to: Label) {
         self.code.extend([0x0f, 0x80 | condition as u8, 0, 0, 0, 0]);
         self.jumps.push((self.code.len(), to));
+    }
+
+    pub fn load_label(&mut self, to: Gpr, label: Label) {
+        self.code.extend([0x48 | to.0 >> 3 << 2, 0x8d, (to.0 & 7) << 3 | 5, 0, 0, 0, 0]);
+        self.jumps.push((self.code.len(), label));
     }
 
     pub fn byte(&mut self, byte: u8) {

@@ -17,6 +17,12 @@ pub struct Exit {
     pub way: Way,
 }
 
+impl Exit {
+    pub fn ends_lanes(&self) -> bool {
+        self.way.route.is_some_and(|route| route.meeting == Some(Meeting::END))
+    }
+}
+
 /// Where an exit leads, and what it tells the trace there.
 #[derive(Clone, Debug)]
 pub struct Way {

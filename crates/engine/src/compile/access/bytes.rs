@@ -2,11 +2,11 @@
 
 use super::piece::{MOST_PIECES, Piece};
 use super::{DATA, Job, SCRATCH};
+use crate::compile::Compiler;
 use crate::compile::emit::MASK;
 use crate::compile::load::Guest;
 use crate::compile::opcodes::{self as host, NO_BYTE};
 use crate::compile::x86::{Mem, Rm};
-use crate::compile::{Chunk, Compiler};
 use crate::stride::Stride;
 
 const LANES: u32 = 16;
@@ -66,9 +66,9 @@ impl Filling {
 impl Compiler {
     pub(super) fn store_spread(&mut self, job: &Job, guest: Guest) {
         let spread = Spread::of(&guest.stride, job.site.access.bytes).expect("the pattern has been checked");
-        for chunk in (0..self.lanes).step_by(LANES as usize).map(|first| Chunk::At(0).after(first as usize)) {
-            let data = chunk.of(self.row(job.site.words()[0].1));
-            let (active, to) = (job.active.map(|row| chunk.of(self.row(row))), chunk.of_guest(guest));
+        for chunk in self.each_chunk() {
+            let data = self.chunk_of(job.site.words()[0].1, chunk);
+            let (active, to) = (job.active.map(|row| self.chunk_of(row, chunk)), chunk.of_guest(guest));
             match &spread {
                 Spread::Adjacent => self.store_truncated(job.site.access.bytes, data, active, to),
                 Spread::Apart(all) => all.iter().for_each(|filling| self.fill(filling, data, active, to)),
@@ -76,7 +76,7 @@ impl Compiler {
         }
     }
 
-    fn store_truncated(&mut self, bytes: u8, data: Mem, active: Option<Mem>, to: Mem) {
+    fn store_truncated(&mut self, bytes: u8, data: Rm, active: Option<Rm>, to: Mem) {
         let truncate = host::TRUNCATE[bytes.ilog2() as usize];
         self.asm.vector(host::LOAD, DATA, 0, data);
         if let Some(active) = active {
@@ -90,11 +90,11 @@ impl Compiler {
         }
     }
 
-    fn fill(&mut self, filling: &Filling, data: Mem, active: Option<Mem>, to: Mem) {
+    fn fill(&mut self, filling: &Filling, data: Rm, active: Option<Rm>, to: Mem) {
         let [halves, picks] = [bytemuck::cast(filling.halves), bytemuck::cast::<_, [u32; 16]>(filling.picks)]
             .map(|words| self.constants(words.into()));
         self.asm.vector(host::LOAD, HALVES, 0, halves);
-        let arrange = |compiler: &mut Self, register: u8, words: Mem| {
+        let arrange = |compiler: &mut Self, register: u8, words: Rm| {
             compiler.asm.vector(host::PERMUTE_HALVES, register, HALVES, words);
             compiler.asm.vector(host::SHUFFLE_BYTES, register, register, picks);
         };

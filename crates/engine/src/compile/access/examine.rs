@@ -6,7 +6,6 @@ use super::{BASE, DATA, Job, POINTER, SCRATCH, WRONG};
 use crate::compile::opcodes as host;
 use crate::compile::x86::{Alu, Gpr, Label, Mem, Rm, Size};
 use crate::compile::{Chunk, Compiler};
-use crate::frame::Source;
 use crate::memory::{SiteKind, Window};
 
 // Vector registers. A lane that takes no part counts as being at offset 0, which is in every window that is not empty.
@@ -17,8 +16,9 @@ const HIGHEST: u8 = 6;
 /// The bits that any offset has.
 const OFFSET_BITS: u8 = 7;
 /// The bits that any lane's distance from its chunk's first lane has, or that set it apart from its place in a row.
-const DISTANCE_BITS: u8 = 8;
-const SHIFTS: u8 = 9;
+const DISTANCE_BITS: u8 = DATA;
+/// For after the checks.
+const SHIFTS: u8 = BIAS;
 
 /// A mask register.
 const OTHER_MASK: u8 = 2;
@@ -81,20 +81,22 @@ impl Compiler {
     fn find_offsets(&mut self, job: &Job, tries_close: bool) {
         // The offsets are a row plus a word, or else a word plus a table.
         let bias = job.field(offset_of!(Window, bias));
-        let varying = if let Source::Row(row) = job.site.lo {
+        let table = if job.site.has_habit() {
             self.asm.vector(host::BROADCAST, BIAS, 0, bias);
-            self.row(row)
+            None
         } else {
             self.load_word(POINTER, job.site.lo);
             self.asm.alu(Size::Word, Alu::Add, POINTER, bias);
             self.broadcast(BIAS, POINTER);
-            self.constants((0..self.lanes).map(|lane| job.site.stride.of(lane)).collect())
+            Some(self.constants((0..self.lanes).map(|lane| job.site.stride.of(lane)).collect()))
         };
         let tests_bits = job.site.may_be_misaligned();
         let sums = [Some(HIGHEST), tests_bits.then_some(OFFSET_BITS), tries_close.then_some(DISTANCE_BITS)];
         sums.into_iter().flatten().for_each(|register| self.clear(register));
         self.for_each_chunk(if tries_close { 20 } else { 10 }, |compiler, chunk| {
-            compiler.asm.vector(host::ADD[2], OFFSETS, BIAS, chunk.of(varying));
+            let row = job.site.lo.row().map(|row| compiler.chunk_of(row, chunk));
+            let varying = row.or(table.map(|table| chunk.of(table).into())).expect("it is a row or else a table");
+            compiler.asm.vector(host::ADD[2], OFFSETS, BIAS, varying);
             compiler.keep_active(job, OFFSETS, chunk);
             compiler.asm.vector(host::MAX_UNSIGNED[2], HIGHEST, HIGHEST, Rm::Register(OFFSETS));
             if tests_bits {

@@ -115,25 +115,26 @@ impl Compiler {
     }
 
     pub(super) fn access(&mut self, site: &Site, lanes: Mask, active: Option<u32>) {
-        let (slow, index) = (self.asm.label(), self.step);
-        let job = self.job(site, lanes, active, slow);
         if site.has_habit() {
             self.pay_instalments();
         }
+        let (done, index, is_compiled) = (self.asm.label(), self.step, is_compiled(site, self.alone));
         if self.test_mask(lanes).is_none() {
-            self.asm.jump_if(Condition::Equal, job.done);
+            let skip = self.detour(move |compiler| compiler.rejoin(done));
+            self.asm.jump_if(Condition::Equal, skip);
         }
-        if is_compiled(site, self.alone) {
-            self.detours.push(Box::new(move |compiler| {
-                compiler.asm.bind(slow);
+        if is_compiled {
+            let slow = self.detour(move |compiler| {
                 compiler.call_steps(index..index + 1, true);
-                compiler.asm.jump(job.done);
-            }));
+                compiler.rejoin(done);
+            });
+            let job = Job { done, ..self.job(site, lanes, active, slow) };
             self.access_in_line(&job);
         } else {
             self.call_step(index);
         }
-        self.asm.bind(job.done);
+        self.drop_dead_seats(index + 1);
+        self.bind_join(done);
         self.copies.clear();
     }
 
@@ -193,7 +194,7 @@ impl Compiler {
         let job = job.clone();
         self.detour(move |compiler| {
             way(compiler, &job);
-            compiler.asm.jump(job.done);
+            compiler.rejoin(job.done);
         })
     }
 
@@ -210,24 +211,24 @@ impl Compiler {
     fn find_wrong_high_words(&mut self, job: &Job) {
         self.clear(WRONG);
         if let Some(Source::Row(row)) = job.high_word() {
-            let words = self.row(row);
             self.asm.vector(host::BROADCAST, SCRATCH, 0, job.field(offset_of!(Window, high)));
-            self.for_each_chunk(3, |compiler, chunk| compiler.note_difference(job, SCRATCH, chunk.of(words), chunk));
+            self.each_chunk().for_each(|chunk| self.note_difference(job, SCRATCH, row, chunk));
         }
     }
 
     /// Adds to [`WRONG`] the bits in which two vectors differ, in the lanes that take part. It overwrites [`OTHER`].
-    fn note_difference(&mut self, job: &Job, register: u8, words: Mem, chunk: Chunk) {
+    fn note_difference(&mut self, job: &Job, register: u8, row: u32, chunk: Chunk) {
+        let words = self.chunk_of(row, chunk);
         if !self.asm.wide {
             self.asm.vector(host::XOR, OTHER, register, words);
             self.keep_active(job, OTHER, chunk);
             self.asm.vector(host::OR, WRONG, WRONG, Rm::Register(OTHER));
         } else if let Some(row) = job.active {
-            let active = chunk.of(self.row(row));
+            let active = self.chunk_of(row, chunk);
             self.asm.vector(host::XOR, OTHER, register, words);
-            self.logic(WRONG, OTHER, active.into(), |wrong, bits, active| wrong | bits & active);
+            self.logic(WRONG, OTHER, active, |wrong, bits, active| wrong | bits & active);
         } else {
-            self.logic(WRONG, register, words.into(), |wrong, a, b| wrong | a ^ b);
+            self.logic(WRONG, register, words, |wrong, a, b| wrong | a ^ b);
         }
     }
 
@@ -260,17 +261,17 @@ impl Compiler {
     /// Clears the register in the lanes that take no part.
     fn keep_active(&mut self, job: &Job, register: u8, chunk: Chunk) {
         if let Some(row) = job.active {
-            let active = chunk.of(self.row(row));
+            let active = self.chunk_of(row, chunk);
             self.asm.vector(host::AND, register, register, active);
         }
     }
 
     pub(super) fn jump_if_any_in_row(&mut self, row: u32, to: Label) {
         self.clear(WRONG);
-        self.for_each_chunk(1, |compiler, chunk| {
-            let words = chunk.of(compiler.row(row));
-            compiler.asm.vector(host::OR, WRONG, WRONG, words);
-        });
+        for chunk in self.each_chunk() {
+            let words = self.chunk_of(row, chunk);
+            self.asm.vector(host::OR, WRONG, WRONG, words);
+        }
         self.jump_if_any(WRONG, to);
     }
 

@@ -32,10 +32,11 @@ impl Compiler {
         let chunk = Chunk::At(4 * first as i32);
         // In each half of the vector, each eight's four elements follow those of the eight before.
         for eight in 0..lanes as usize / 8 {
-            let (register, from) = (if eight == 0 { DATA } else { SCRATCH }, chunk.after(8 * eight).of(self.row(row)));
+            let (register, chunk) = (if eight == 0 { DATA } else { SCRATCH }, chunk.after(8 * eight));
+            let from = if self.asm.wide { chunk.of(self.row(row)).into() } else { self.chunk_of(row, chunk) };
             let pick =
                 |at: usize| if at / bytes / 4 == eight { (at / bytes % 4 * 4 + at % bytes) as u8 } else { NO_BYTE };
-            self.asm.vex(host::LOAD, register, 0, from.into(), true);
+            self.asm.vex(host::LOAD, register, 0, from, true);
             self.shuffle_bytes(register, pick);
             if eight > 0 {
                 self.asm.vex(host::OR, DATA, DATA, Rm::Register(SCRATCH), true);

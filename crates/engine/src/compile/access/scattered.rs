@@ -5,6 +5,7 @@
 
 use super::{BASE, Job, POINTER, WORD};
 use crate::compile::opcodes::{self as host, Opcode};
+use crate::compile::seats::WORKING_REGISTERS;
 use crate::compile::x86::{Condition, Gpr, Mem, Rm, Shift, Size};
 use crate::compile::{Chunk, Compiler, OFFSET};
 use crate::memory::SiteKind;
@@ -15,7 +16,7 @@ const EIGHT: [Gpr; 8] = [Gpr::RAX, Gpr::RDX, Gpr::RSI, Gpr::RDI, Gpr::R8, Gpr::R
 const LANES: Gpr = Gpr::RSI;
 
 /// From this vector register on, AVX-512 holds what a chunk's first eight lanes have loaded.
-const HELD: usize = 16;
+const HELD: usize = WORKING_REGISTERS;
 
 /// Eight lanes, and where the memory of each lies.
 #[derive(Clone, Copy)]
@@ -35,6 +36,7 @@ pub(super) fn guest(offset: Gpr, distance: i32) -> Mem {
 impl Compiler {
     pub(super) fn access_scattered(&mut self, job: &Job) {
         self.copies.clear();
+        self.make_way_for_lanes(job);
         let bytes = job.site.access.bytes;
         match &job.site.kind {
             SiteKind::Store if job.active.is_some() || !matches!(bytes, 8 | 16) || job.is_interleaved() => {
@@ -51,6 +53,14 @@ impl Compiler {
         self.open_bundles(job);
     }
 
+    /// Lanes are read from the frame, and a gather holds its words in registers.
+    pub(super) fn make_way_for_lanes(&mut self, job: &Job) {
+        job.site.data_rows().for_each(|row| self.store_row(row));
+        if job.site.is_load() && self.asm.wide {
+            self.vacate(HELD + job.site.words().len());
+        }
+    }
+
     /// The chunk by eights, and whether each is the upper one.
     pub(super) fn eights(&self, chunk: Chunk) -> impl Iterator<Item = (Chunk, bool)> + use<> {
         [(chunk, false), (chunk.after(8), true)].into_iter().take(self.chunk_lanes() as usize / 8)
@@ -60,7 +70,7 @@ impl Compiler {
     /// two, so the halves of a vector are joined first.
     pub(super) fn put_eight(&mut self, eight: Eight, nth: usize, register: u8, row: u32) {
         let (to, held) = (eight.chunk.of(self.row(row)), HELD + nth);
-        if held >= self.asm.vector_registers() {
+        if !self.asm.wide || held >= self.asm.vector_registers() {
             self.asm.vex(host::STORE, register, 0, to.into(), true);
         } else if eight.is_upper {
             self.asm.vector(host::INSERT_HALF_VECTOR[1], held as u8, held as u8, Rm::Register(register));

@@ -12,7 +12,7 @@ use crate::compile::cover::Cover;
 use crate::compile::load::{Guest, Layout, Promise};
 use crate::compile::opcodes as host;
 use crate::compile::run::Run;
-use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
+use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
 use crate::compile::{Chunk, Compiler};
 use crate::frame::Source;
 use crate::memory::{SiteKind, Window};
@@ -116,18 +116,22 @@ impl Compiler {
     }
 
     fn find_wrong_low_words(&mut self, job: &Job, row: u32, stride: Stride) {
-        let (addresses, added) = (self.row(row), self.constants((0..self.lanes).map(|lane| stride.of(lane)).collect()));
+        let added = self.constants((0..self.lanes).map(|lane| stride.of(lane)).collect());
         if job.active.is_some() {
+            let addresses = self.row(row);
             self.find_first_lane(job, WORD);
             self.load_lane(POINTER, Mem { index: Some(WORD), ..addresses });
             self.asm.alu(Size::Word, Alu::Sub, POINTER, Mem { index: Some(WORD), ..added });
         } else {
-            self.asm.load(Size::Word, POINTER, addresses);
+            match self.chunk_of(row, Chunk::At(0)) {
+                Rm::Register(seat) => self.asm.short_vector(host::TO_INTEGER, seat, 0, POINTER.into()),
+                memory => self.asm.load(Size::Word, POINTER, memory),
+            }
         }
         self.broadcast(DATA, POINTER);
         self.for_each_chunk(4, |compiler, chunk| {
             compiler.asm.vector(host::ADD[2], SCRATCH, DATA, chunk.of(added));
-            compiler.note_difference(job, SCRATCH, chunk.of(addresses), chunk);
+            compiler.note_difference(job, SCRATCH, row, chunk);
         });
     }
 
@@ -175,6 +179,7 @@ impl Compiler {
     }
 
     fn move_by_eights(&mut self, job: &Job, guest: Guest) {
+        self.make_way_for_lanes(job);
         let lanes = self.chunk_lanes();
         let move_chunk = |compiler: &mut Self, whole: Chunk| {
             for (chunk, is_upper) in compiler.eights(whole) {

@@ -20,14 +20,10 @@ const ACTIVE: u8 = 5;
 impl Compiler {
     /// For a chunk whose lanes lie side by side.
     pub(super) fn store_vector(&mut self, job: &Job, start: Mem, chunk: Chunk) {
-        if let Some(row) = job.active {
-            let active = chunk.of(self.row(row));
-            self.asm.vector(host::LOAD, ACTIVE, 0, active);
-        }
+        let active = job.active.map(|row| self.chunk_in_register(row, chunk, ACTIVE));
         for (distance, row) in job.words(self.lanes) {
-            let words = chunk.of(self.row(row));
-            self.asm.vector(host::LOAD, DATA, 0, words);
-            self.store_data(job, start.plus(distance), job.active.is_some());
+            let data = self.chunk_in_register(row, chunk, DATA);
+            self.store_data(job, start.plus(distance), data, active);
         }
     }
 
@@ -35,14 +31,13 @@ impl Compiler {
         let (lanes, rows) = (self.chunk_lanes(), job.site.words().iter().map(|word| word.1).collect::<Vec<_>>());
         let pieces = Piece::all_of(&guest.stride, job.site.access.bytes, lanes, MOST_PIECES);
         let pieces = pieces.expect("the pattern has been checked");
-        self.for_each_chunk(pieces.len() * (4 + 2 * rows.len()), |compiler, chunk| {
+        for chunk in self.each_chunk() {
             for piece in &pieces {
-                compiler.arrange(piece, &rows, chunk);
-                let is_masked = compiler.choose_words(job, piece, chunk);
-                compiler.store_data(job, chunk.of_guest(guest).plus(piece.start), is_masked);
+                self.arrange(piece, &rows, chunk);
+                let active = self.choose_words(job, piece, chunk).then_some(ACTIVE);
+                self.store_data(job, chunk.of_guest(guest).plus(piece.start), DATA, active);
             }
-            compiler.advance(guest, chunk, lanes);
-        });
+        }
     }
 
     /// Fills [`ORDER`] with the lane for each word of the piece, and [`DATA`] with the words. Only AVX-512 takes several
@@ -51,7 +46,7 @@ impl Compiler {
         let order = self.constants(piece.by_word(|part| u32::from(part.lane + part.byte / 4 % 2 * 16)));
         self.asm.vector(host::LOAD, ORDER, 0, order);
         for (to, pair) in [DATA, OTHER].into_iter().zip(rows.chunks(2)) {
-            let (first, last) = (chunk.of(self.row(pair[0])), chunk.of(self.row(pair[pair.len() - 1])));
+            let (first, last) = (self.chunk_of(pair[0], chunk), self.chunk_of(pair[pair.len() - 1], chunk));
             if pair.len() == 1 {
                 self.asm.vector(host::PERMUTE_WORDS, to, ORDER, first);
             } else {
@@ -68,7 +63,7 @@ impl Compiler {
     /// If some words of the piece may be left as they are, it fills [`ACTIVE`] and says so.
     fn choose_words(&mut self, job: &Job, piece: &Piece, chunk: Chunk) -> bool {
         if let Some(row) = job.active {
-            let active = chunk.of(self.row(row));
+            let active = self.chunk_of(row, chunk);
             self.asm.vector(host::PERMUTE_WORDS, ACTIVE, ORDER, active);
         }
         let used = piece.by_word(|_| !0);
@@ -83,37 +78,34 @@ impl Compiler {
         true
     }
 
-    fn store_data(&mut self, job: &Job, to: Mem, is_masked: bool) {
-        if is_masked { self.store_active(job, to) } else { self.asm.vector(host::STORE, DATA, 0, to) }
-    }
-
-    /// Stores [`DATA`] where [`ACTIVE`] holds true.
-    fn store_active(&mut self, job: &Job, to: Mem) {
+    /// Stores a register, where another holds true if there is one.
+    fn store_data(&mut self, job: &Job, to: Mem, data: u8, active: Option<u8>) {
+        let Some(active) = active else { return self.asm.vector(host::STORE, data, 0, to) };
         if self.asm.wide {
-            self.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(ACTIVE));
-            return self.asm.evex(host::STORE, DATA, 0, to.into(), MASK);
+            self.asm.vector(host::VECTOR_TO_MASK, MASK, 0, Rm::Register(active));
+            return self.asm.evex(host::STORE, data, 0, to.into(), MASK);
         }
         // AVX2's masked store is slow on some hosts. Memory that no other thread can see is rewritten instead.
         if matches!(job.site.access.space, Space::Shared | Space::Private) {
-            return self.blend_into(to);
+            return self.blend_into(to, data, active);
         }
         let done = self.asm.label();
         if self.has_private_memory {
             let private = self.detour(move |compiler| {
-                compiler.blend_into(to);
+                compiler.blend_into(to, data, active);
                 compiler.asm.jump(done);
             });
             self.asm.alu_immediate(Size::Word, Alu::Compare, job.field(offset_of!(Window, private)), 0);
             self.asm.jump_if(Condition::NotEqual, private);
         }
-        self.asm.vector(host::MASKED_STORE, DATA, ACTIVE, to);
+        self.asm.vector(host::MASKED_STORE, data, active, to);
         self.asm.bind(done);
     }
 
-    fn blend_into(&mut self, to: Mem) {
+    fn blend_into(&mut self, to: Mem, data: u8, active: u8) {
         self.asm.vector(host::LOAD, SCRATCH, 0, to);
-        self.asm.vector(host::BLEND, DATA, SCRATCH, Rm::Register(DATA));
-        self.asm.byte(ACTIVE << 4);
+        self.asm.vector(host::BLEND, DATA, SCRATCH, Rm::Register(data));
+        self.asm.byte(active << 4);
         self.asm.vector(host::STORE, DATA, 0, to);
     }
 }

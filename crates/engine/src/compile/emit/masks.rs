@@ -115,7 +115,7 @@ impl Emitter<'_> {
         }
         let held = self.mask_holders.into_iter().flatten();
         let Some(victim) = held.max_by_key(|&value| self.uses.next(value)) else { return };
-        if self.places[victim as usize].memory.is_none() {
+        if self.places[victim as usize].home.is_none() {
             self.register(victim);
         }
         self.drop_mask(victim);

@@ -1,6 +1,7 @@
 //! Gives a run's values host registers, and emits its instructions.
 
 mod masks;
+mod seating;
 mod uses;
 
 use lanesmith_lanes::{ROW, Row};
@@ -41,6 +42,7 @@ impl Compiler {
         if !self.is_unrolled(at_once, length) {
             ballots.iter().for_each(|&(_, bits)| self.asm.alu(Size::Word, Alu::Xor, bits, bits));
         }
+        self.seat_run(code, at_once, self.is_unrolled(at_once, length));
         self.emit_chunks(code, length, at_once);
         for (slots, bits) in ballots {
             for (half, &slot) in slots.iter().enumerate() {
@@ -74,9 +76,15 @@ impl Compiler {
 struct Place {
     register: Option<u8>,
     mask: Option<InMask>,
-    /// Memory that holds the value too, and from which it can be read again for nothing.
-    memory: Option<Mem>,
+    /// Memory or a seat that holds the value too, and from which it can be read again for nothing.
+    home: Option<Rm>,
     is_spilled: bool,
+}
+
+impl Place {
+    fn any_register(&self) -> Option<u8> {
+        if let (None, Some(Rm::Register(seat))) = (self.register, self.home) { Some(seat) } else { self.register }
+    }
 }
 
 /// Emits a run for one chunk, or for several whose instructions take turns.
@@ -90,19 +98,22 @@ struct Emitter<'c> {
     holders: [V; 32],
     /// The free registers, as bits.
     free: u32,
+    /// Those that are seats.
+    seated: u32,
     mask_holders: [Option<V>; HELD_MASKS],
     /// The registers that the present instruction reads, as bits.
     pinned: u32,
     /// The value that each chunk of a row held before the run.
-    row_values: FxHashMap<Mem, V>,
-    free_spills: Vec<Mem>,
+    row_values: FxHashMap<Rm, V>,
+    free_spills: Vec<Rm>,
     spills: u32,
     ballots: usize,
 }
 
 impl<'c> Emitter<'c> {
     fn new(compiler: &'c mut Compiler, chunks: &'c [Chunk], code: &'c [Micro]) -> Self {
-        let free = !0 >> (32 - compiler.asm.vector_registers());
+        let seated = compiler.seated_registers();
+        let free = !0 >> (32 - compiler.asm.vector_registers()) & !seated;
         let (row_values, free_spills) = Default::default();
         Self {
             compiler,
@@ -112,6 +123,7 @@ impl<'c> Emitter<'c> {
             uses: Uses::of(code),
             holders: [0; 32],
             free,
+            seated,
             mask_holders: [None; HELD_MASKS],
             pinned: 0,
             row_values,
@@ -127,15 +139,19 @@ impl<'c> Emitter<'c> {
             let chunk = self.chunks[at as usize % self.chunks.len()];
             match *micro {
                 Micro::Row(row) => {
-                    let memory = chunk.of(self.compiler.row(row));
-                    self.places[at as usize].memory = Some(memory);
-                    self.row_values.insert(memory, at);
+                    let home = self.compiler.chunk_of(row, chunk);
+                    self.set_home(at, home);
+                    self.row_values.insert(home, at);
                 }
-                Micro::Const(word) => self.places[at as usize].memory = Some(self.compiler.constant(word)),
+                Micro::Const(word) => {
+                    let home = self.compiler.constant(word);
+                    self.set_home(at, home);
+                }
                 Micro::Table(ref words) => {
-                    self.places[at as usize].memory = Some(chunk.of(self.compiler.constants(words.clone())))
+                    let home = chunk.of(self.compiler.constants(words.clone()));
+                    self.set_home(at, home);
                 }
-                Micro::Guest(guest) => self.places[at as usize].memory = Some(chunk.of_guest(guest)),
+                Micro::Guest(guest) => self.set_home(at, chunk.of_guest(guest)),
                 Micro::Splat(slot) => {
                     let (to, slot) = (self.take_register(at), self.compiler.scalar(slot));
                     self.compiler.asm.vector(host::BROADCAST, to, 0, slot);
@@ -153,7 +169,7 @@ impl<'c> Emitter<'c> {
                     if self.with_masks(at, opcode, args, immediate).is_some() => {}
                 Micro::Op { opcode, form, ref args, immediate } => self.op(at, opcode, form, args, immediate),
                 Micro::Store { row, value } => {
-                    let to = chunk.of(self.compiler.row(row));
+                    let to = self.compiler.chunk_of(row, chunk);
                     self.store(to, value);
                 }
                 Micro::Ballot { value, .. } => self.ballot(value, chunk),
@@ -161,6 +177,10 @@ impl<'c> Emitter<'c> {
                 Micro::Nothing => {}
             }
         }
+    }
+
+    fn set_home(&mut self, value: V, home: impl Into<Rm>) {
+        self.places[value as usize].home = Some(home.into());
     }
 
     fn op(&mut self, at: V, opcode: Opcode, form: Form, args: &[V], immediate: Option<u8>) {
@@ -183,7 +203,7 @@ impl<'c> Emitter<'c> {
                 (self.result_register(at, args), a, b, Some(condition << 4))
             }
             (_, &[a, b]) => {
-                let in_memory = |value: V| self.places[value as usize].register.is_none();
+                let in_memory = |value: V| self.places[value as usize].any_register().is_none();
                 let (a, b) = if opcode.commutes && in_memory(a) && !in_memory(b) { (b, a) } else { (a, b) };
                 let (a, b) = (self.register(a), self.operand(b));
                 (self.result_register(at, args), a, b, immediate)
@@ -229,15 +249,15 @@ impl<'c> Emitter<'c> {
         self.used(args);
     }
 
-    fn store(&mut self, to: Mem, value: V) {
+    fn store(&mut self, to: Rm, value: V) {
         let register = self.register(value);
         if let Some(old) = self.row_values.remove(&to).filter(|&old| self.uses.has_any(old)) {
-            self.register(old);
-            self.places[old as usize].memory = None;
+            self.own_register(old);
+            self.places[old as usize].home = None;
         }
         self.compiler.asm.vector(host::STORE, register, 0, to);
         // A run stores to a row only once, so the value stays there.
-        self.places[value as usize].memory.get_or_insert(to);
+        self.places[value as usize].home.get_or_insert(to);
         self.used(&[value]);
     }
 
@@ -275,8 +295,15 @@ impl<'c> Emitter<'c> {
         self.compiler.asm.vex(host::MASK_TO_INTEGER, to.number(), 0, Rm::Register(mask), false);
     }
 
-    /// The value in a register, which stays its own until the present instruction is emitted.
+    /// The value in a register, which may be a seat. It stays there until the present instruction is emitted.
     fn register(&mut self, value: V) -> u8 {
+        match self.places[value as usize] {
+            Place { register: None, home: Some(Rm::Register(seat)), .. } => seat,
+            _ => self.own_register(value),
+        }
+    }
+
+    fn own_register(&mut self, value: V) -> u8 {
         let register = self.places[value as usize].register.unwrap_or_else(|| {
             let to = self.copy_of(value);
             self.assign(to, value)
@@ -293,25 +320,25 @@ impl<'c> Emitter<'c> {
                 (host::LOAD, Rm::Register(register))
             }
             Place { mask: Some(mask), .. } => (mask.spread(), Rm::Register(mask.register)),
-            _ => (host::LOAD, self.memory(value).into()),
+            _ => (host::LOAD, self.home(value)),
         };
         let to = self.free_register();
         self.compiler.asm.vector(opcode, to, 0, from);
         to
     }
 
-    fn memory(&self, value: V) -> Mem {
-        self.places[value as usize].memory.expect("a value that is in no register or mask is in memory")
+    fn home(&self, value: V) -> Rm {
+        self.places[value as usize].home.expect("a value that is in no register or mask has a home")
     }
 
     /// The value where it is, unless it is worth a register: it is read again, and one is free.
     fn operand(&mut self, value: V) -> Rm {
         let place = &self.places[value as usize];
         let is_worth_loading = self.uses.has_several(value) && self.free != 0;
-        if place.register.is_some() || place.memory.is_none() || is_worth_loading {
+        if place.register.is_some() || place.home.is_none() || is_worth_loading {
             Rm::Register(self.register(value))
         } else {
-            self.memory(value).into()
+            self.home(value)
         }
     }
 
@@ -322,7 +349,7 @@ impl<'c> Emitter<'c> {
             if !self.uses.has_any(arg) {
                 let place = &mut self.places[arg as usize];
                 self.free |= place.register.take().map_or(0, |register| 1 << register);
-                self.free_spills.extend(place.memory.filter(|_| place.is_spilled));
+                self.free_spills.extend(place.home.filter(|_| place.is_spilled));
                 self.drop_mask(arg);
             }
         }
@@ -368,24 +395,24 @@ impl<'c> Emitter<'c> {
             return self.free.trailing_zeros() as u8;
         }
         let held = (0..).zip(self.holders).take(self.compiler.asm.vector_registers());
-        let unpinned = held.filter(|(register, _)| self.pinned >> register & 1 == 0);
+        let unpinned = held.filter(|(register, _)| (self.pinned | self.seated) >> register & 1 == 0);
         let latest = unpinned.max_by_key(|&(_, value)| self.uses.next(value));
         let (register, victim) = latest.expect("an instruction pins only a few registers");
-        if let Place { memory: None, mask: None, .. } = self.places[victim as usize] {
+        if let Place { home: None, mask: None, .. } = self.places[victim as usize] {
             let spill = self.spill_slot();
             self.compiler.asm.vector(host::STORE, register, 0, spill);
-            (self.places[victim as usize].memory, self.places[victim as usize].is_spilled) = (Some(spill), true);
+            (self.places[victim as usize].home, self.places[victim as usize].is_spilled) = (Some(spill), true);
         }
         self.places[victim as usize].register = None;
         self.free |= 1 << register;
         register
     }
 
-    fn spill_slot(&mut self) -> Mem {
+    fn spill_slot(&mut self) -> Rm {
         self.free_spills.pop().unwrap_or_else(|| {
             let (offset, row) = (self.spills * self.compiler.asm.vector_bytes(), size_of::<Row>() as u32);
             self.spills += 1;
-            self.compiler.row(self.compiler.first_spill_row + offset / row).plus((offset % row) as i32)
+            self.compiler.row(self.compiler.first_spill_row + offset / row).plus((offset % row) as i32).into()
         })
     }
 }
