@@ -56,6 +56,16 @@ impl Stride {
         (span < 1 << 31).then(|| (least(), span as u32))
     }
 
+    /// Whether it is plain that any two lanes differ by at least the `gap`.
+    pub fn keeps_apart(&self, lanes: u32, gap: u32) -> bool {
+        let mut weights = self.0.map(|weight| (weight as i32).unsigned_abs());
+        let weights = &mut weights[..lanes.ilog2() as usize];
+        weights.sort_unstable();
+        let is_clear =
+            |bit: usize| weights[bit].checked_sub(weights[..bit].iter().sum()).is_some_and(|rest| rest >= gap);
+        self.extent().is_some() && (0..weights.len()).all(is_clear)
+    }
+
     /// The difference between neighbours within each group of `lanes` lanes, if it is always the same.
     pub fn step_within(&self, lanes: u32) -> Option<u32> {
         let step = self.0[0];

@@ -18,14 +18,6 @@ fn layout(int: Int) -> Option<(usize, bool)> {
     Some((size, matches!(int, Int::S8x4 | Int::S16x2 | Int::S32)))
 }
 
-/// Most hosts with AVX-512 have it, but not the first.
-fn has_funnel_shift() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx512vbmi2");
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
-
 impl Run {
     pub fn bit_op(&mut self, op: BitOp, args: &[V], first_is_boolean: bool) -> Option<V> {
         Some(match op {
@@ -167,7 +159,7 @@ impl Run {
     fn funnel(&mut self, lo: V, hi: V, count: V) -> V {
         let halves = match self.as_constant(count).map(|count| count % 32) {
             Some(count) if lo == hi && self.wide => return self.shift(SHIFT_32, host::ROTATE_RIGHT, lo, count),
-            Some(count) if self.wide && has_funnel_shift() => {
+            Some(count) if self.wide && host::has_vbmi() => {
                 return self.instruction(host::FUNNEL_RIGHT, Form::Plain, &[lo, hi], Some(count as u8));
             }
             Some(count) => [self.shift(SHIFT_32, RIGHT, lo, count), self.shift(SHIFT_32, LEFT, hi, 32 - count)],
@@ -190,7 +182,7 @@ impl Run {
         };
         let halves = |right: V, left: V| shifted(right, RIGHT).zip(shifted(left, LEFT));
         let ((lo, count), (hi, rest)) = halves(a, b).or_else(|| halves(b, a))?;
-        (self.wide && has_funnel_shift() && count + rest == 32 && count % 32 != 0).then(|| {
+        (self.wide && host::has_vbmi() && count + rest == 32 && count % 32 != 0).then(|| {
             let count = self.constant(count.into());
             self.funnel(lo, hi, count)
         })

@@ -48,6 +48,14 @@ const fn from_half(opcode: Opcode) -> Opcode {
     Opcode { memory_bytes: 32, ..opcode }
 }
 
+/// Most hosts with AVX-512 have both of these extensions, but not the first.
+pub fn has_vbmi() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512vbmi") && is_x86_feature_detected!("avx512vbmi2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 pub const LOAD: Opcode = op(0, 1, 0x10);
 pub const STORE: Opcode = op(0, 1, 0x11);
 pub const BROADCAST: Opcode = Opcode { memory_bytes: 4, ..op(1, 2, 0x58) };
@@ -177,8 +185,10 @@ pub const LOGIC3: Opcode = op(1, 3, 0x25);
 pub const TRUNCATE: [Opcode; 2] = [Opcode { memory_bytes: 16, ..op(2, 2, 0x31) }, from_half(op(2, 2, 0x33))];
 /// Its mask has a bit for each byte.
 pub const STORE_BYTES: Opcode = op(3, 1, 0x7f);
-pub const PERMUTE_HALVES: Opcode = Opcode { evex_w: true, ..op(1, 2, 0x8d) };
-/// `(low, high)`, by an immediate. It is part of VBMI2.
+/// These three need [`has_vbmi`]. The second has its indexes in the middle.
+pub const PERMUTE_BYTES: Opcode = op(1, 2, 0x8d);
+pub const PERMUTE_BYTES_OF_TWO: Opcode = op(1, 2, 0x7d);
+/// `(low, high)`, by an immediate.
 pub const FUNNEL_RIGHT: Opcode = op(1, 3, 0x73);
 /// `(first, number, table)`: for each class of number, the table says what the result is.
 pub const FLOAT_FIX_UP: Opcode = op(1, 3, 0x54);
@@ -197,11 +207,11 @@ pub const COMPARE_UNSIGNED: Opcode = op(1, 3, 0x1e);
 /// A predicate of those two.
 pub const NOT_LESS: u8 = 5;
 pub const TEST_TO_MASK: Opcode = op(1, 2, 0x27);
+pub const TEST_BYTES_TO_MASK: Opcode = op(1, 2, 0x26);
 pub const TEST_NONE_TO_MASK: Opcode = op(2, 2, 0x27);
 pub const MASK_TO_VECTOR: Opcode = op(2, 2, 0x38);
 pub const BLEND_BY_MASK: Opcode = op(1, 2, 0x64);
 pub const VECTOR_TO_MASK: Opcode = op(2, 2, 0x39);
-pub const BYTES_TO_MASK: Opcode = op(2, 2, 0x29);
 
 // On mask registers, in AVX2's encoding.
 pub const MASK_AND: Opcode = op(0, 1, 0x41);

@@ -32,7 +32,8 @@ pub struct Transfer {
     pub origin: NodeId,
 }
 
-/// Accesses of one manner, at constant offsets from the same addresses. No result may share a row with an operand.
+/// Accesses of one manner, at constant offsets from the same addresses. No result may share a row with an operand, and
+/// no two transfers may store to one address.
 #[derive(Clone, Debug)]
 pub struct Site {
     pub kind: SiteKind,
@@ -70,7 +71,10 @@ impl Site {
             let distance = transfer.offset.abs_diff(first_offset);
             (distance..).step_by(4).zip(transfer.slots.iter().copied())
         });
-        let words = words.collect();
+        let mut words: SmallVec<[_; 4]> = words.collect();
+        if matches!(kind, SiteKind::Store) {
+            words.sort_unstable();
+        }
         let usual_step = if access.space == Space::Private { 0 } else { access.bytes.into() };
         let watch = Watch::new(Stride::linear(lanes, usual_step));
         let ((zero_bits, window, hint), low_range) = (Default::default(), (0, !0));
@@ -127,7 +131,7 @@ impl Site {
         self.watch.habit()
     }
 
-    /// Each word that is moved: its distance from the lowest offset, and its slot.
+    /// Each word that is moved: its distance from the lowest offset, and its slot. A store's are in order of distance.
     pub fn words(&self) -> &[(u32, u32)] {
         &self.words
     }

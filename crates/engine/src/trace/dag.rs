@@ -208,6 +208,12 @@ impl Dag {
         self.push(def, Facts::UNIFORM)
     }
 
+    /// Moves an effect that has no results to the end. What stays in its place is part of nothing, and is not needed.
+    pub fn put_off(&mut self, at: usize) -> Value {
+        let def = std::mem::replace(&mut self.defs[at], Def::Part(Value::ZERO));
+        self.effect(def)
+    }
+
     pub fn write(&mut self, home: Source, value: Value, after: Option<Value>) {
         self.stored.insert(value);
         self.effect(Def::Write { home, value, after });

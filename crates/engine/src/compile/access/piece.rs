@@ -2,15 +2,17 @@
 
 use smallvec::SmallVec;
 
+use crate::memory::Site;
 use crate::stride::Stride;
 
 /// With more vectors than this for a chunk, it is as quick to store lane by lane.
 pub const MOST_PIECES: usize = 4;
 
-/// A byte of a lane's element.
+/// A byte of one of the words that a lane stores.
 #[derive(Clone, Copy)]
 pub struct Part {
     pub lane: u8,
+    pub word: u8,
     pub byte: u8,
 }
 
@@ -24,19 +26,22 @@ pub struct Piece {
 impl Piece {
     /// For a chunk of so many `lanes`. `None` if they store over each other, or need more than the `most` pieces. The
     /// stride must have an extent.
-    pub fn all_of(stride: &Stride, bytes: u8, lanes: u32, most: usize) -> Option<Vec<Self>> {
-        let mut elements: SmallVec<[_; 16]> = (0..lanes).map(|lane| (stride.of(lane) as i32, lane as u8)).collect();
+    pub fn all_of(stride: &Stride, site: &Site, lanes: u32, most: usize) -> Option<Vec<Self>> {
+        let (bytes, mut elements) = (site.access.bytes.min(4), SmallVec::<[_; 64]>::new());
+        for (word, &(distance, _)) in (0..).zip(site.words()) {
+            elements.extend((0..lanes).map(|lane| (stride.of(lane) as i32 + distance as i32, lane as u8, word)));
+        }
         elements.sort_unstable();
         elements.is_sorted_by(|a, b| a.0 + i32::from(bytes) <= b.0).then_some(())?;
         let (mut pieces, size) = (Vec::<Self>::new(), 4 * lanes as usize);
-        for (first, lane) in elements {
+        for (first, lane, word) in elements {
             for (offset, byte) in (first..).zip(0..bytes) {
                 if pieces.last().is_none_or(|piece| offset.abs_diff(piece.start) as usize >= size) {
                     (pieces.len() < most)
                         .then(|| pieces.push(Self { start: offset, parts: SmallVec::from_elem(None, size) }))?;
                 }
                 let piece = pieces.last_mut()?;
-                piece.parts[offset.abs_diff(piece.start) as usize] = Some(Part { lane, byte });
+                piece.parts[offset.abs_diff(piece.start) as usize] = Some(Part { lane, word, byte });
             }
         }
         Some(pieces)
@@ -44,7 +49,7 @@ impl Piece {
 
     /// Whether the elements' words are its words.
     pub fn has_whole_words(&self) -> bool {
-        (0..).zip(&self.parts).all(|(at, part)| part.is_none_or(|part| part.byte % 4 == at % 4))
+        (0..).zip(&self.parts).all(|(at, part)| part.is_none_or(|part| part.byte == at % 4))
     }
 
     /// A word for each of its words: what `word` makes of the part that starts it, or else zero.

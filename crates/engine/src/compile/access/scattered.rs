@@ -33,13 +33,21 @@ pub(super) fn guest(offset: Gpr, distance: i32) -> Mem {
     Mem { index: Some(offset), ..Mem::new(BASE, distance) }
 }
 
+impl Job {
+    /// Whether a lane's words are two or four, and lie side by side.
+    fn has_pair_or_quad(&self) -> bool {
+        let (bytes, words) = (self.site.access.bytes, self.site.words());
+        let are_adjacent = (0..).zip(words).all(|(at, &(distance, _))| distance == 4 * at);
+        bytes >= 4 && bytes % 4 == 0 && matches!(words.len(), 2 | 4) && are_adjacent
+    }
+}
+
 impl Compiler {
     pub(super) fn access_scattered(&mut self, job: &Job) {
         self.copies.clear();
         self.make_way_for_lanes(job);
-        let bytes = job.site.access.bytes;
         match &job.site.kind {
-            SiteKind::Store if job.active.is_some() || !matches!(bytes, 8 | 16) || job.is_interleaved() => {
+            SiteKind::Store if job.active.is_some() || !job.has_pair_or_quad() || job.is_interleaved() => {
                 self.for_each_lane(job, |compiler, lane| compiler.store_lane(job, lane, guest(POINTER, 0)));
             }
             SiteKind::Atomic(op, data) => self.update_by_lane(job, op, data),
@@ -128,14 +136,14 @@ impl Compiler {
         if !job.is_store() {
             return self.gather(eight, words, bytes);
         }
-        if !matches!(bytes, 8 | 16) {
+        if !job.has_pair_or_quad() {
             return (0..).zip(places).for_each(|(lane, to)| self.store_lane(job, chunk.after(lane), to));
         }
         for (register, &(_, row)) in (0..).zip(&words) {
             let from = chunk.of(self.row(row));
             self.asm.vex(host::LOAD, register, 0, from.into(), true);
         }
-        if bytes == 8 { self.scatter_pairs(places) } else { self.scatter_quads(places) }
+        if words.len() == 2 { self.scatter_pairs(places) } else { self.scatter_quads(places) }
     }
 
     // Lanes may store over each other, so these two go in order.

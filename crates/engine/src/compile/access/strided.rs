@@ -88,15 +88,16 @@ impl Compiler {
     /// `None` unless whole vectors will do.
     fn way_to_store(&self, job: &Job, stride: &Stride) -> Option<Way> {
         let (bytes, lanes) = (job.site.access.bytes, self.chunk_lanes());
+        let words = job.site.words().len();
         if job.is_interleaved() || bytes == 4 && stride.step_within(lanes) == Some(4) {
             return Some(Way::StoreAdjacent);
         }
         if bytes < 4 && self.asm.wide {
-            return Spread::of(stride, bytes).map(|_| Way::StoreSpread);
+            return Spread::of(stride, &job.site).map(|_| Way::StoreSpread);
         }
-        (bytes == 4 || self.asm.wide && matches!(bytes, 8 | 12 | 16)).then_some(())?;
+        (bytes % 4 == 0 && words <= if self.asm.wide { 4 } else { 1 }).then_some(())?;
         // AVX2's masked store is slow on some hosts, so it takes only lanes that fill one vector.
-        let pieces = Piece::all_of(stride, bytes, lanes, if self.asm.wide { MOST_PIECES } else { 1 })?;
+        let pieces = Piece::all_of(stride, &job.site, lanes, if self.asm.wide { MOST_PIECES } else { 1 })?;
         pieces.iter().all(Piece::has_whole_words).then_some(Way::StorePieces)
     }
 

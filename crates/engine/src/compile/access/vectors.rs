@@ -29,7 +29,7 @@ impl Compiler {
 
     pub(super) fn store_pieces(&mut self, job: &Job, guest: Guest) {
         let (lanes, rows) = (self.chunk_lanes(), job.site.words().iter().map(|word| word.1).collect::<Vec<_>>());
-        let pieces = Piece::all_of(&guest.stride, job.site.access.bytes, lanes, MOST_PIECES);
+        let pieces = Piece::all_of(&guest.stride, &job.site, lanes, MOST_PIECES);
         let pieces = pieces.expect("the pattern has been checked");
         for chunk in self.each_chunk() {
             for piece in &pieces {
@@ -43,7 +43,7 @@ impl Compiler {
     /// Fills [`ORDER`] with the lane for each word of the piece, and [`DATA`] with the words. Only AVX-512 takes several
     /// rows, which it does two at a time.
     fn arrange(&mut self, piece: &Piece, rows: &[u32], chunk: Chunk) {
-        let order = self.constants(piece.by_word(|part| u32::from(part.lane + part.byte / 4 % 2 * 16)));
+        let order = self.constants(piece.by_word(|part| u32::from(part.lane + part.word % 2 * 16)));
         self.asm.vector(host::LOAD, ORDER, 0, order);
         for (to, pair) in [DATA, OTHER].into_iter().zip(rows.chunks(2)) {
             let (first, last) = (self.chunk_of(pair[0], chunk), self.chunk_of(pair[pair.len() - 1], chunk));
@@ -55,7 +55,7 @@ impl Compiler {
             }
         }
         if rows.len() > 2 {
-            let is_later = self.constants(piece.by_word(|part| u32::from(part.byte / 8).wrapping_neg()));
+            let is_later = self.constants(piece.by_word(|part| u32::from(part.word / 2).wrapping_neg()));
             self.logic(DATA, OTHER, is_later.into(), |earlier, later, is_later| earlier & !is_later | later & is_later);
         }
     }

@@ -1,25 +1,23 @@
 //! Translates the steps of guest instructions into a trace's values, making the mask and the guards explicit.
 
-use lanesmith_ir::{Access, Address, Args, Builtin, Inst, Reg, Scope, Space, Value, Wide};
+mod access;
+
+use lanesmith_ir::{Args, Builtin, Inst, Reg, Scope, Value, Wide};
 use lanesmith_lanes::MAX_INPUTS;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
+use super::dag::{Dag, Def, MemoryKind, Pure, index};
 use super::facts::Facts;
 use super::guess::Guesses;
 use super::registers::Registers;
-use super::simplify::{ADD, AND, OR, XOR};
+use super::simplify::{AND, OR, XOR};
 use super::{Knowledge, MaskKind, Route, Way};
 use crate::execute::Departure;
-use crate::frame::{Shape, Source, fixed, join};
+use crate::frame::{Shape, Source, fixed};
 use crate::graph::{Graph, NodeId, RegSet};
 use crate::memory::AddressMap;
 use crate::stride::Stride;
-
-/// The most loads that are done as one, and the furthest that they lie apart.
-const MERGED_LOADS: usize = 32;
-const MERGED_DISTANCE: u32 = 1 << 20;
 
 pub struct Translator {
     pub dag: Dag,
@@ -36,8 +34,8 @@ pub struct Translator {
     certain: Vec<Value>,
     /// The condition of the latest guess, if it was not among those.
     pub uncertain: Option<Value>,
-    /// The loads that a later one may join, because no other effect has come between.
-    open_loads: Vec<Value>,
+    /// The accesses that a later one may join, because no other effect has come since: loads, or else one of any kind.
+    open: Vec<Value>,
     /// The nearest waiting lanes, if the trace has added to them.
     waiting_lanes: Option<Value>,
     origin: NodeId,
@@ -66,7 +64,7 @@ impl Translator {
             ballots: FxHashMap::default(),
             certain: Vec::new(),
             uncertain: None,
-            open_loads: Vec::new(),
+            open: Vec::new(),
             waiting_lanes: None,
             origin: NodeId::PROLOGUE,
             results: Vec::new(),
@@ -93,7 +91,7 @@ impl Translator {
 
     /// Leaves the trace unless `lanes` is zero.
     pub fn exit(&mut self, lanes: Wide, departure: Departure, route: Option<Route>, live: RegSet, is_wary: bool) {
-        self.open_loads.clear();
+        self.open.clear();
         let mut known = self.registers.write_back(&mut self.dag, &live);
         if route.is_some_and(|route| route.sets_mask()) {
             known = known.in_all_lanes();
@@ -257,7 +255,7 @@ impl Translator {
                 self.access(MemoryKind::Store, access, address, data);
             }
             // A work-group runs on one thread of the host.
-            Inst::Fence(_, scope) if alone || scope < Scope::Device => self.open_loads.clear(),
+            Inst::Fence(_, scope) if alone || scope < Scope::Device => self.open.clear(),
             Inst::Fence(..) => self.ordered(Def::Fence),
             Inst::Require(holds, message) => {
                 let (lanes, passing) = (self.taking_part(), self.dag.ballot(holds));
@@ -272,9 +270,9 @@ impl Translator {
         }
     }
 
-    /// Adds an effect that no load moves across.
+    /// Adds an effect that no access moves across.
     fn ordered(&mut self, def: Def) {
-        self.open_loads.clear();
+        self.open.clear();
         self.dag.effect(def);
     }
 
@@ -308,89 +306,4 @@ impl Translator {
         let first = self.fixed(fixed::FIRST_ID + u32::from(axis), Facts::new(0, last & !stride.bits(), !stride.bits()));
         self.dag.ramp(first, stride)
     }
-
-    fn load(&mut self, access: Access, mut address: Address, map: &AddressMap) -> Args {
-        if access.for_wave {
-            address.base = Wide { lo: self.first_lane(address.base.lo), hi: self.first_lane(address.base.hi) };
-        }
-        if let Some(words) = constant_load(access, address, map) {
-            return words;
-        }
-        let one_address = self.dag.is_uniform(address.base.lo) && self.dag.is_uniform(address.base.hi);
-        let one_value = access.for_wave || one_address && matches!(access.space, Space::Global | Space::Shared);
-        self.access(if one_value { MemoryKind::UniformLoad } else { MemoryKind::Load }, access, address, Args::new())
-    }
-
-    /// Adds a memory access, and gives the words that it reads.
-    fn access(&mut self, kind: MemoryKind, access: Access, address: Address, stored: Args) -> Args {
-        let lanes = if access.for_wave { self.for_wave().into() } else { self.taking_part() };
-        if lanes == Wide::from(0) {
-            return smallvec![Value::ZERO; access.words()];
-        }
-        let (base, stride, offset) = self.split_address(access.space, address);
-        let facts =
-            Facts::up_to(!0 >> (32 - 8 * u32::from(access.bytes.min(4)))).uniform_if(kind == MemoryKind::UniformLoad);
-        let active = if kind == MemoryKind::UniformLoad { None } else { self.active_row() };
-        let is_store = kind == MemoryKind::Store;
-        let site = self.site(MemoryDef { kind, access, base, stride, lanes, active, transfers: Vec::new() }, offset);
-        let words = if is_store {
-            stored
-        } else {
-            (0..access.words()).map(|_| self.dag.push(Def::Part(site), facts)).collect()
-        };
-        if let Some(Def::Memory(memory)) = index(site).map(|at| &mut self.dag.defs[at]) {
-            memory.transfers.push((offset, self.origin, words.clone()));
-        }
-        words
-    }
-
-    /// Whether each lane takes part, unless all do or none does.
-    fn active_row(&mut self) -> Option<Value> {
-        let (active, passing) = (self.dag.lane_bit(self.mask), self.dag.truth(self.guard));
-        Some(self.dag.binary(AND, active, passing)).filter(|&value| !self.dag.is_uniform(value))
-    }
-
-    /// The address as a base, a stride for each lane and a constant offset.
-    fn split_address(&self, space: Space, Address { mut base, mut offset }: Address) -> (Wide, Stride, i32) {
-        let stride;
-        (base.lo, stride) = self.dag.as_ramp(base.lo).unwrap_or((base.lo, Stride::NONE));
-        if space.address_mask() != u64::MAX {
-            base.hi = Value::ZERO;
-            if let Some(&[inner, Value::Const(constant)]) = self.dag.operands(base.lo, ADD) {
-                (base.lo, offset) = (inner, offset.wrapping_add(constant as i32));
-            }
-        }
-        (base, stride, offset)
-    }
-
-    /// An earlier load that this one can join, so that the addresses are examined once; or else a new access.
-    fn site(&mut self, new: MemoryDef, offset: i32) -> Value {
-        let joinable = matches!(new.kind, MemoryKind::Load | MemoryKind::UniformLoad) && new.access.sync.is_none();
-        if !joinable {
-            self.open_loads.clear();
-        }
-        let fits = |site: &&Value| {
-            let Some(Def::Memory(old)) = index(**site).map(|at| &self.dag.defs[at]) else { return false };
-            let distance = old.transfers[0].0.abs_diff(offset);
-            (&old.kind, old.access, old.base, old.stride, old.lanes)
-                == (&new.kind, new.access, new.base, new.stride, new.lanes)
-                && old.transfers.len() < MERGED_LOADS
-                && distance < MERGED_DISTANCE
-                && distance.is_multiple_of(new.access.align.into())
-        };
-        self.open_loads.iter().rev().take(MERGED_LOADS).find(fits).copied().unwrap_or_else(|| {
-            let site = self.dag.effect(Def::Memory(Box::new(new)));
-            self.open_loads.extend(joinable.then_some(site));
-            site
-        })
-    }
-}
-
-/// The words of a load from a known address in memory that cannot change.
-fn constant_load(access: Access, address: Address, map: &AddressMap) -> Option<Args> {
-    let at = join(address.base.lo.constant()?, address.base.hi.constant()?).wrapping_add_signed(address.offset.into());
-    (matches!(access.space, Space::Global | Space::Generic) && at.is_multiple_of(access.align.into())).then_some(())?;
-    let mut bytes = [0; 64];
-    map.read_constant(at, &mut bytes[..access.bytes.into()])?;
-    Some(bytes.as_chunks().0[..access.words()].iter().map(|&word| u32::from_le_bytes(word).into()).collect())
 }
