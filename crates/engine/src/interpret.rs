@@ -18,13 +18,22 @@ pub fn interpret(plan: &Plan, frame: &mut Frame, memory: &mut Memory) -> Outcome
         |_| {
             for step in &plan.steps {
                 match step {
-                    Step::Exit(exit) if frame.mask(&exit.lanes) != 0 => return Ok(exit.number),
+                    Step::Exit(exit) if frame.mask(&exit.lanes) != 0 => {
+                        exit.owed.iter().try_for_each(|step| pay(plan, step, frame, memory))?;
+                        return Ok(exit.number);
+                    }
                     _ => run_step(plan, step, frame, memory)?,
                 }
             }
             unreachable!("a plan's last exit is always taken")
         },
     )
+}
+
+/// This keeps a second copy of every step's code out of the loop.
+#[inline(never)]
+fn pay(plan: &Plan, step: &Step, frame: &mut Frame, memory: &mut Memory) -> Outcome {
+    run_step(plan, step, frame, memory)
 }
 
 /// Runs any step but an exit.

@@ -5,11 +5,12 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use super::native::HANDED_OVER;
+use super::run::Run;
 use super::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
 use super::{Compiler, Link, ROWS, SCALARS, WINDOWS};
 use crate::frame::{Source, fixed};
 use crate::schedule::{Meeting, TURN, Wave};
-use crate::trace::{Exit, MaskKind, NextMask, Route, Split};
+use crate::trace::{Exit, MaskKind, NextMask, Route, Split, Step};
 
 const WAVE: Gpr = Gpr::RDX;
 
@@ -33,8 +34,7 @@ impl Compiler {
         let (own, copies) = (exit.clone(), self.copies);
         let leave = self.detour(move |compiler| {
             compiler.copies = copies;
-            compiler.store_operands(&own.lanes);
-            compiler.copies.clear();
+            compiler.pay(&own);
             compiler.leave(&own);
         });
         self.jump_unless_zero(exit.lanes, leave);
@@ -43,12 +43,30 @@ impl Compiler {
     /// An exit whose lanes are the truth value of a condition on the flags, for which `slot` is meant.
     pub(super) fn exit_if(&mut self, condition: Condition, slot: u32, exit: &Arc<Exit>) {
         self.copies.forget(slot);
-        let exit = exit.clone();
+        let (exit, copies) = (exit.clone(), self.copies);
         let leave = self.detour(move |compiler| {
+            compiler.copies = copies;
             compiler.set_scalar(slot, Source::Const(!0));
+            compiler.pay(&exit);
             compiler.leave(&exit);
         });
         self.asm.jump_if(condition, leave);
+    }
+
+    /// Does what a side exit owes, and makes the frame right for its lanes.
+    fn pay(&mut self, exit: &Exit) {
+        let mut operands = Vec::new();
+        self.plan.steps[self.step].for_each_read(|operand| operands.push(operand));
+        self.store_operands(&operands);
+        self.copies.clear();
+        let mut run = Run::new(self.level, self.lanes);
+        let rows = exit.owed.iter().take_while(|step| run.add(step)).count();
+        self.drop_dead_seats(self.plan.steps.len());
+        self.emit_run(&run.take(|_| true));
+        for step in &exit.owed[rows..] {
+            let &Step::SetScalar { to, from } = step else { unreachable!("an exit owes only rows and scalars") };
+            self.set_scalar(to, from);
+        }
     }
 
     pub(super) fn leave(&mut self, exit: &Arc<Exit>) {

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use lanesmith_ir::{BitOp, Float, FloatOp, NanRule, Op, Value, Wide, few};
 use lanesmith_lanes::{Level, MAX_INPUTS, MAX_OUTPUTS};
 
-use super::dag::{Dag, Def, MemoryDef, MemoryKind, Pure, index};
+use super::dag::{Dag, Def, MemoryDef, MemoryKind, Owed, Pure, index};
 use super::plan::{Counters, Mask, Plan, Step, VectorStep};
 use super::{Exit, Way};
 use crate::frame::{Shape, Source};
@@ -207,10 +207,7 @@ impl<'d> Allocator<'d> {
             &Def::Require { failing, message, origin } => {
                 Some(Step::Require { failing: self.mask(failing), message, origin })
             }
-            Def::Exit { lanes, way } => {
-                let exit = Exit { number: self.counters.next_exit(), lanes: self.mask(*lanes), way: Way::clone(way) };
-                Some(Step::Exit(Arc::new(exit)))
-            }
+            Def::Exit { lanes, way, owed } => Some(Step::Exit(Arc::new(self.exit(*lanes, way, owed)))),
             Def::Part(_) => None,
         };
         self.steps.extend(step);
@@ -267,13 +264,29 @@ impl<'d> Allocator<'d> {
         if self.source(value) == home {
             return None;
         }
+        self.clear_out(home);
+        Some(copy(home, self.source(value)))
+    }
+
+    /// Moves any value that lives there to a temporary.
+    fn clear_out(&mut self, home: Source) {
         if let Some(tenant) = self.tenants.of(home).take() {
             let refuge = self.temporary(matches!(home, Source::Scalar(_)));
             self.steps.push(copy(refuge, home));
             self.lives[tenant as usize].place = Some(refuge);
             *self.tenants.of(refuge) = Some(tenant);
         }
-        Some(copy(home, self.source(value)))
+    }
+
+    fn exit(&mut self, lanes: Wide, way: &Way, owed: &[Owed]) -> Exit {
+        // The lanes are read again once the debts are paid.
+        for debt in owed {
+            if self.mask(lanes).contains(&debt.home) {
+                self.clear_out(debt.home);
+            }
+        }
+        let owed = owed.iter().map(|debt| fill(debt.home, self.source(debt.base), debt.stride)).collect();
+        Exit { number: self.counters.next_exit(), lanes: self.mask(lanes), way: way.clone(), owed }
     }
 
     /// The inputs keep their slots until the results have theirs, because an access goes lane by lane.
@@ -309,11 +322,11 @@ impl<'d> Allocator<'d> {
 }
 
 fn copy(to: Source, from: Source) -> Step {
-    if let Source::Row(to) = to {
-        Step::Fill { to, from, stride: Stride::NONE }
-    } else {
-        Step::SetScalar { to: slot(to), from }
-    }
+    fill(to, from, Stride::NONE)
+}
+
+fn fill(to: Source, from: Source, stride: Stride) -> Step {
+    if let Source::Row(to) = to { Step::Fill { to, from, stride } } else { Step::SetScalar { to: slot(to), from } }
 }
 
 /// Whether the result can depend on which single-precision NaN an input is, given whether that matters of the result.

@@ -60,7 +60,24 @@ pub enum Def {
     Exit {
         lanes: Wide,
         way: Box<Way>,
+        owed: Vec<Owed>,
     },
+}
+
+/// A write that an exit makes only if it is taken.
+#[derive(Clone, Copy, Debug)]
+pub struct Owed {
+    pub home: Source,
+    pub base: Value,
+    pub stride: Stride,
+}
+
+impl Owed {
+    /// A row may be owed a ramp, but a scalar only a constant, since another debt may need what it holds.
+    pub fn of(home: Source, value: Value, dag: &Dag) -> Option<Self> {
+        let (base, stride) = dag.as_ramp(value)?;
+        (home.row().is_some() || value.constant().is_some()).then_some(Self { home, base, stride })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,8 +128,10 @@ impl Def {
             }
             &Self::Pure(Pure::Shuffle { value, lane }) => visit(&[value, lane]),
             &Self::Pure(Pure::Reduce { value, lanes, .. }) => visit(&[value, lanes.lo, lanes.hi]),
-            Self::Pure(Pure::LaneBit(wide)) | Self::Require { failing: wide, .. } | Self::Exit { lanes: wide, .. } => {
-                visit(&[wide.lo, wide.hi]);
+            Self::Pure(Pure::LaneBit(wide)) | Self::Require { failing: wide, .. } => visit(&[wide.lo, wide.hi]),
+            Self::Exit { lanes, owed, .. } => {
+                visit(&[lanes.lo, lanes.hi]);
+                owed.iter().for_each(|debt| visit(&[debt.base]));
             }
             Self::Memory(memory) => {
                 visit(&[memory.base.lo, memory.base.hi, memory.lanes.lo, memory.lanes.hi]);

@@ -2,7 +2,7 @@
 
 use lanesmith_ir::JumpKind;
 
-use super::plan::Mask;
+use super::plan::{Mask, Step};
 use super::{Knowledge, MaskKind};
 use crate::execute::Departure;
 use crate::frame::fixed;
@@ -15,6 +15,8 @@ pub struct Exit {
     /// The lanes of an action.
     pub lanes: Mask,
     pub way: Way,
+    /// What it does before it leaves: it fills rows, and then sets scalars to constants.
+    pub owed: Vec<Step>,
 }
 
 impl Exit {

@@ -144,7 +144,11 @@ impl Step {
             Self::Scalar { ref inputs, .. } => all(inputs),
             Self::Fill { from, .. } | Self::SetScalar { from, .. } => all(&[from]),
             Self::LaneBit { mask, .. } | Self::Require { failing: mask, .. } => all(&mask),
-            Self::Exit(ref exit) => all(&exit.lanes),
+            Self::Exit(ref exit) => {
+                all(&exit.lanes);
+                let base = |step: &Self| if let Self::Fill { from, .. } = *step { Some(from) } else { None };
+                exit.owed.iter().filter_map(base).for_each(visit);
+            }
             Self::Ballot { row, .. } => all(&[Source::Row(row)]),
             Self::Shuffle { values, lanes, .. } => all(&[values, lanes].map(Source::Row)),
             Self::PickLane { values, lane, .. } => all(&[Source::Row(values), lane]),

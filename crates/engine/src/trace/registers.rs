@@ -3,11 +3,14 @@
 use lanesmith_ir::{Reg, Value, Wide};
 
 use super::Knowledge;
-use super::dag::{Dag, Def, Pure};
+use super::dag::{Dag, Def, Owed, Pure};
 use super::knowledge::Known;
 use crate::frame::{Shape, Source, fixed};
 use crate::graph::{RegMap, RegSet};
 use crate::stride::Stride;
+
+/// Each exit that owes a register has code for it, so after this many it is written.
+const MOST_DEBTS: u8 = 8;
 
 #[derive(Clone, Copy)]
 struct Contents {
@@ -22,6 +25,8 @@ struct Contents {
     stored_base: Option<Value>,
     /// Whether it is among the changed ones.
     is_listed: bool,
+    /// How many exits have owed it.
+    debts: u8,
 }
 
 pub struct Registers {
@@ -54,7 +59,7 @@ impl Registers {
             });
             let active = ramp.filter(|_| row.constant().is_none()).map_or(row, |(base, stride)| dag.ramp(base, stride));
             let (stored, stored_base) = (if known.only_active { row } else { active }, ramp.map(|(base, _)| base));
-            Contents { active, inactive: stored, is_merged: true, stored, stored_base, is_listed: false }
+            Contents { active, inactive: stored, is_merged: true, stored, stored_base, is_listed: false, debts: 0 }
         })
     }
 
@@ -89,35 +94,57 @@ impl Registers {
         }
     }
 
-    /// Makes the frame right for the `live` registers, and says what is then known about them.
-    pub fn write_back(&mut self, dag: &mut Dag, live: &RegSet) -> Knowledge {
-        let due: Vec<Reg> = self.changed.extract_if(.., |reg| live.contains(*reg)).collect();
+    /// Makes the frame right for the `live` registers, and says what is then known about them. With `owed`, what takes
+    /// no vector to make is left to the exit.
+    pub fn write_back(&mut self, dag: &mut Dag, live: &RegSet, mut owed: Option<&mut Vec<Owed>>) -> Knowledge {
+        let (due, mut unpaid): (Vec<Reg>, _) =
+            (self.changed.extract_if(.., |reg| live.contains(*reg)).collect(), vec![]);
         for reg in due {
-            let value = self.read_every(dag, reg);
+            let (value, home) = (self.read_every(dag, reg), self.shape.place(reg));
             let contents = self.contents(dag, reg);
+            let old = std::mem::replace(&mut contents.stored, value);
             contents.is_listed = false;
-            if std::mem::replace(&mut contents.stored, value) != value {
-                dag.write(self.shape.place(reg), value, last_exit_for(reg, &self.exits));
+            match (owed.as_mut(), Owed::of(home, value, dag)) {
+                _ if old == value => {}
+                (Some(owed), Some(debt)) if contents.debts < MOST_DEBTS => {
+                    owed.push(debt);
+                    unpaid.push((reg, old));
+                }
+                _ => dag.write(home, value, last_exit_for(reg, &self.exits)),
             }
         }
+        self.write_mask(dag);
+        self.write_bases(dag, live, owed);
+        let known = self.knowledge(dag, live);
+        for (reg, stored) in unpaid {
+            let contents = self.contents(dag, reg);
+            (contents.stored, contents.is_listed, contents.debts) = (stored, true, contents.debts + 1);
+            self.changed.push(reg);
+        }
+        known
+    }
+
+    fn write_mask(&mut self, dag: &mut Dag) {
         let (new, old) = (self.mask, std::mem::replace(&mut self.stored_mask, self.mask));
         for (slot, value, stored) in [(fixed::MASK, new.lo, old.lo), (fixed::MASK + 1, new.hi, old.hi)] {
             if value != stored {
                 self.write_slot(dag, slot, value);
             }
         }
-        self.write_bases(dag, live);
-        self.knowledge(dag, live)
     }
 
     /// The next trace could take a base from the register, but would then wait for the vector and for the mask.
-    fn write_bases(&mut self, dag: &mut Dag, live: &RegSet) {
+    fn write_bases(&mut self, dag: &mut Dag, live: &RegSet, mut owed: Option<&mut Vec<Owed>>) {
         for (reg, contents) in self.contents.iter_mut().filter(|&(reg, _)| live.contains(reg)) {
-            if let Some((base, ..)) = contents.ramp(dag, reg)
-                && contents.stored_base.replace(base) != Some(base)
-            {
-                let (home, after) = (Source::Scalar(self.shape.base_slot(reg)), last_exit_for(reg, &self.exits));
-                dag.effect(Def::Write { home, value: base, after });
+            let Some((base, ..)) = contents.ramp(dag, reg).filter(|ramp| contents.stored_base != Some(ramp.0)) else {
+                continue;
+            };
+            let home = Source::Scalar(self.shape.base_slot(reg));
+            if let (Some(owed), Some(debt), ..MOST_DEBTS) = (owed.as_mut(), Owed::of(home, base, dag), contents.debts) {
+                owed.push(debt);
+            } else {
+                contents.stored_base = Some(base);
+                dag.effect(Def::Write { home, value: base, after: last_exit_for(reg, &self.exits) });
             }
         }
     }

@@ -145,7 +145,7 @@ impl Builder<'_, '_> {
         if doubts != Value::ZERO {
             let route = Route::find(departure, head, NextMask::Same(kind), self.graph);
             let way = Box::new(Way { departure, route, known: assumed.clone(), is_wary: true });
-            dag.check = index(dag.effect(Def::Exit { lanes: doubts.into(), way }));
+            dag.check = index(dag.effect(Def::Exit { lanes: doubts.into(), way, owed: Vec::new() }));
         }
     }
 }

@@ -92,13 +92,17 @@ impl Translator {
     /// Leaves the trace unless `lanes` is zero.
     pub fn exit(&mut self, lanes: Wide, departure: Departure, route: Option<Route>, live: RegSet, is_wary: bool) {
         self.open.clear();
-        let mut known = self.registers.write_back(&mut self.dag, &live);
+        // Under a partial mask, lanes may be set aside without leaving. And a loop's way back is the usual one.
+        let is_aside = lanes.lo.constant().is_none() && !route.is_some_and(|route| route.takes_fuel);
+        let (may_owe, mut owed) = (is_aside && self.mask == self.shape.full_mask().into(), Vec::new());
+        let mut known = self.registers.write_back(&mut self.dag, &live, may_owe.then_some(&mut owed));
+        owed.sort_by_key(|debt| debt.home.row().is_none());
         if route.is_some_and(|route| route.sets_mask()) {
             known = known.in_all_lanes();
         }
         let way = Box::new(Way { departure, route, known, is_wary });
         let lanes = Wide { lo: self.dag.as_comparison(lanes.lo), ..lanes };
-        let exit = self.dag.effect(Def::Exit { lanes, way });
+        let exit = self.dag.effect(Def::Exit { lanes, way, owed });
         self.registers.note_exit(exit, live);
     }
 
