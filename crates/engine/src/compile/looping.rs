@@ -4,7 +4,7 @@ use super::Compiler;
 use super::x86::{Alu, Condition, Gpr, Label, Size};
 use crate::frame::Source;
 use crate::graph::NodeId;
-use crate::trace::{Exit, Step};
+use crate::trace::{Exit, Plan, Step};
 
 /// In a loop of more steps, the stores and loads between rounds hardly count.
 const LONGEST_LOOP: usize = 128;
@@ -18,13 +18,18 @@ pub struct Loop {
     again: Label,
 }
 
-fn leads_to(exit: &Exit, head: NodeId) -> bool {
-    exit.way.route.is_some_and(|route| route.to == head && route.meeting.is_none())
+impl Plan {
+    /// Where a guess fails, an exit leads to the same place but to a wary trace.
+    fn may_loop_by(&self, exit: &Exit, head: NodeId) -> bool {
+        let is_alike = self.exits().next_back().is_some_and(|last| last.way.is_wary == exit.way.is_wary);
+        is_alike && exit.way.route.is_some_and(|route| route.to == head && route.meeting.is_none())
+    }
 }
 
 impl Compiler {
     pub(super) fn start_loop(&mut self, head: NodeId, body: Label) {
-        if self.is_loop && self.plan.steps.len() <= LONGEST_LOOP && self.plan.exits().any(|exit| leads_to(exit, head)) {
+        let (plan, is_short) = (&self.plan, self.plan.steps.len() <= LONGEST_LOOP);
+        if self.is_loop && is_short && plan.exits().any(|exit| plan.may_loop_by(exit, head)) {
             let (rows, again) = (self.carried_rows(), self.asm.label());
             self.seat_for_loop(rows.into_iter().take(self.seats_above(self.asm.vector_registers() / 2)));
             self.bind_join(again);
@@ -51,7 +56,7 @@ impl Compiler {
     }
 
     pub(super) fn may_loop(&self, exit: &Exit) -> bool {
-        self.own_loop.is_some_and(|own| leads_to(exit, own.head))
+        self.own_loop.is_some_and(|own| self.plan.may_loop_by(exit, own.head))
     }
 
     /// Jumps to the trace whose address is in `rax`. Only the link can tell whether that is this one.

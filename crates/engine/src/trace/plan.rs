@@ -28,7 +28,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn exits(&self) -> impl Iterator<Item = &Arc<Exit>> {
+    pub fn exits(&self) -> impl DoubleEndedIterator<Item = &Arc<Exit>> {
         self.steps.iter().filter_map(|step| if let Step::Exit(exit) = step { Some(exit) } else { None })
     }
 }

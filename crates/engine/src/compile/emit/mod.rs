@@ -79,6 +79,8 @@ struct Place {
     /// Memory or a seat that holds the value too, and from which it can be read again for nothing.
     home: Option<Rm>,
     is_spilled: bool,
+    /// The seat that it is to be stored to.
+    bound_for: Option<u8>,
 }
 
 impl Place {
@@ -134,15 +136,11 @@ impl<'c> Emitter<'c> {
     }
 
     fn emit(mut self) {
+        self.find_rows();
         for (at, micro) in (0..).zip(self.code) {
             self.pinned = 0;
             let chunk = self.chunks[at as usize % self.chunks.len()];
             match *micro {
-                Micro::Row(row) => {
-                    let home = self.compiler.chunk_of(row, chunk);
-                    self.set_home(at, home);
-                    self.row_values.insert(home, at);
-                }
                 Micro::Const(word) => {
                     let home = self.compiler.constant(word);
                     self.set_home(at, home);
@@ -174,7 +172,7 @@ impl<'c> Emitter<'c> {
                 }
                 Micro::Ballot { value, .. } => self.ballot(value, chunk),
                 Micro::Extract { slot, value } => self.extract(slot, value),
-                Micro::Nothing => {}
+                Micro::Row(_) | Micro::Nothing => {}
             }
         }
     }
@@ -250,12 +248,19 @@ impl<'c> Emitter<'c> {
     }
 
     fn store(&mut self, to: Rm, value: V) {
-        let register = self.register(value);
+        if self.places[value as usize].home == Some(to) {
+            return self.used(&[value]);
+        }
         if let Some(old) = self.row_values.remove(&to).filter(|&old| self.uses.has_any(old)) {
             self.own_register(old);
             self.places[old as usize].home = None;
         }
-        self.compiler.asm.vector(host::STORE, register, 0, to);
+        if let Rm::Register(seat) = to {
+            self.copy_into(seat, value);
+        } else {
+            let register = self.register(value);
+            self.compiler.asm.vector(host::STORE, register, 0, to);
+        }
         // A run stores to a row only once, so the value stays there.
         self.places[value as usize].home.get_or_insert(to);
         self.used(&[value]);
@@ -314,17 +319,19 @@ impl<'c> Emitter<'c> {
 
     /// A register that was free, with a copy of the value.
     fn copy_of(&mut self, value: V) -> u8 {
+        self.pinned |= self.places[value as usize].register.map_or(0, |register| 1 << register);
+        let to = self.free_register();
+        self.copy_into(to, value);
+        to
+    }
+
+    fn copy_into(&mut self, to: u8, value: V) {
         let (opcode, from) = match self.places[value as usize] {
-            Place { register: Some(register), .. } => {
-                self.pinned |= 1 << register;
-                (host::LOAD, Rm::Register(register))
-            }
+            Place { register: Some(register), .. } => (host::LOAD, Rm::Register(register)),
             Place { mask: Some(mask), .. } => (mask.spread(), Rm::Register(mask.register)),
             _ => (host::LOAD, self.home(value)),
         };
-        let to = self.free_register();
         self.compiler.asm.vector(opcode, to, 0, from);
-        to
     }
 
     fn home(&self, value: V) -> Rm {
@@ -357,6 +364,9 @@ impl<'c> Emitter<'c> {
 
     /// A register for the result of an instruction that reads its operands first.
     fn result_register(&mut self, at: V, args: &[V]) -> u8 {
+        if let Some(seat) = self.vacant_seat(at, args) {
+            return self.take_seat(at, seat, args);
+        }
         // Making room may spill, which must not reuse the memory of an operand that is about to be read.
         let is_dying = |arg: &V| self.places[*arg as usize].register.is_some() && self.uses.end_at(*arg, at);
         if !args.iter().any(is_dying) {
@@ -369,6 +379,12 @@ impl<'c> Emitter<'c> {
 
     /// A register that holds `value`, for the instruction at `at` to overwrite.
     fn copy_to_replace(&mut self, at: V, value: V, args: &[V]) -> u8 {
+        if let Some(seat) = self.vacant_seat(at, &[value]) {
+            if self.places[value as usize].home != Some(Rm::Register(seat)) {
+                self.copy_into(seat, value);
+            }
+            return self.take_seat(at, seat, args);
+        }
         let to = match self.places[value as usize].register {
             Some(register) if self.uses.end_at(value, at) => register,
             _ => self.copy_of(value),

@@ -1,7 +1,9 @@
 //! Shares the host's vector registers between a run and the rows that have seats.
 
+use super::Emitter;
 use crate::compile::Compiler;
-use crate::compile::micro::{Form, Micro};
+use crate::compile::micro::{Form, Micro, V};
+use crate::compile::x86::Rm;
 
 /// A run of more instructions takes all the registers.
 const LONGEST_MEASURED: usize = 256;
@@ -48,6 +50,42 @@ impl Compiler {
 
     /// It is not if all that happens to the row is that it is stored at the trace's end.
     fn is_worth_a_seat(&self, row: u32) -> bool {
-        self.live.touches(self.step, row) || self.plan.exits().last().is_some_and(|exit| exit.ends_lanes())
+        self.live.touches(self.step, row) || self.plan.exits().next_back().is_some_and(|exit| exit.ends_lanes())
+    }
+}
+
+impl Emitter<'_> {
+    /// Finds where the rows lie that the run reads, and which seats its values are bound for.
+    pub(super) fn find_rows(&mut self) {
+        for (at, micro) in (0..).zip(self.code) {
+            let chunk = self.chunks[at as usize % self.chunks.len()];
+            match *micro {
+                Micro::Row(row) => {
+                    let home = self.compiler.chunk_of(row, chunk);
+                    self.set_home(at, home);
+                    self.row_values.insert(home, at);
+                }
+                Micro::Store { row, value } if self.compiler.seats.has(row) => {
+                    if let Rm::Register(seat) = self.compiler.chunk_of(row, chunk) {
+                        self.places[value as usize].bound_for = Some(seat);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The seat that a result is bound for, unless what it holds is still needed. That may be one of the `spent`
+    /// operands, which the instruction reads before it writes.
+    pub(super) fn vacant_seat(&self, at: V, spent: &[V]) -> Option<u8> {
+        let seat = self.places[at as usize].bound_for?;
+        let is_spent = |&old: &V| !self.uses.has_any(old) || spent.contains(&old) && self.uses.end_at(old, at);
+        self.row_values.get(&Rm::Register(seat)).is_none_or(is_spent).then_some(seat)
+    }
+
+    pub(super) fn take_seat(&mut self, at: V, seat: u8, args: &[V]) -> u8 {
+        self.used(args);
+        self.set_home(at, Rm::Register(seat));
+        seat
     }
 }
