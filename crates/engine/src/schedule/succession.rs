@@ -29,8 +29,8 @@ impl Worker<'_, '_> {
                 self.take_turn(slot, Some(departure))?;
                 index += 1;
             } else {
-                // That wave is still to start, and its ids may have wrapped.
-                (self.waves[slot].index, self.unfinished.end) = (u32::MAX, slot);
+                // That wave is still to start, unless the work-group is done.
+                self.unfinished.end = slot;
             }
         }
         Ok(index)

@@ -1,4 +1,5 @@
 mod calls;
+mod debts;
 mod edges;
 mod ends;
 mod guesses;

@@ -41,10 +41,11 @@ fn work(b: &Builder, rng: &mut Rng, setup: &Setup) {
             &[1.into()],
         )[0],
         1 if setup.divergence == Divergence::Lanes => b.builtin(Builtin::LiveLanes),
-        2 => b.add(b.active_mask().lo, b.builtin(Builtin::WaveId)),
+        2 => b.builtin(Builtin::WaveId),
         _ => b.read(v(rng.u32(1..4))),
     };
-    b.write(SUM, b.mul(b.add(b.add(b.read(SUM), term), number(b, setup)), 0x9e37_79b9));
+    let terms = [term, number(b, setup), b.active_mask().lo];
+    b.write(SUM, b.mul(terms.into_iter().fold(b.read(SUM), |sum, term| b.add(sum, term)), 0x9e37_79b9));
     // These cost nothing to make, so a side exit may owe them.
     b.write(v(rng.u32(1..4)), if rng.bool() { rng.u32(..).into() } else { b.mul(number(b, setup), rng.u32(..9)) });
 }
@@ -74,11 +75,27 @@ fn waves_and_lanes_run_in_the_same_order_on_every_tier() {
                     store_sum(b, &setup);
                     b.flow(Flow::Exit);
                 }
+                3 => b.jump(length.min(at + 2)),
                 _ => b.jump(rng.u64(at + 1..=length)),
             }
         });
         assert!(!output.unwrap()[1..].contains(&0), "seed {seed} has left a work-item out");
     }
+}
+
+#[test]
+fn lanes_that_pass_an_exit_join_those_that_jumped_over_it() {
+    let setup = Setup { grid: GRID, output_words: 1 + 32 * 74, ..Setup::group_of(32) };
+    let output = setup.agreed("over an exit", &|at, b| {
+        if at < 2 {
+            b.guard(b.eq(b.and(item(b), 3), at as u32));
+            return if at == 0 { b.jump(2) } else { b.flow(Flow::Exit) };
+        }
+        b.write(SUM, b.active_mask().lo);
+        store_sum(b, &setup);
+        b.flow(Flow::Exit);
+    });
+    assert_eq!(output.unwrap()[1..], [0xdddd_dddd, 0, 0xdddd_dddd, 0xdddd_dddd].repeat(8 * 74));
 }
 
 #[test]
@@ -98,6 +115,24 @@ fn a_fault_names_the_wave_that_compiled_code_has_come_to() {
     }
 }
 
+fn jump_out_of_sight(b: &Builder, to: u32) {
+    let address = b.add(b.shr(b.builtin(Builtin::GroupId(0)), 9), to).into();
+    b.flow(Flow::Jump(Target::Computed { address, state: Value::ZERO }, JumpKind::Plain));
+}
+
+#[test]
+fn a_barrier_remembers_a_wave_that_arrived_and_finished() {
+    let output = Setup::group_of(64).agreed("arrival", &|at, b| match at {
+        0 => jump_out_of_sight(b, 1),
+        1 | 2 => {
+            b.guard(b.eq(b.builtin(Builtin::WaveId), at as u32 - 1));
+            b.flow(Flow::Barrier(Barrier { expected: 64.into(), waits: at == 2, same_place: false, ..Barrier::GROUP }));
+        }
+        _ => finish(b, item(b)),
+    });
+    assert_eq!(output.unwrap(), (0..64).collect::<Vec<_>>());
+}
+
 /// The barrier comes into sight only by a computed jump, and counts neither the waves nor the lanes that have exited.
 #[test]
 fn waves_may_turn_out_to_wait_for_each_other() {
@@ -113,10 +148,7 @@ fn waves_may_turn_out_to_wait_for_each_other() {
                 b.guard(if setup.divergence == Divergence::Lanes { b.or(leaves, is_early) } else { is_early });
                 b.flow(Flow::Exit);
             }
-            1 => {
-                let address = b.add(b.shr(b.builtin(Builtin::GroupId(0)), 9), 2).into();
-                b.flow(Flow::Jump(Target::Computed { address, state: Value::ZERO }, JumpKind::Plain));
-            }
+            1 => jump_out_of_sight(b, 2),
             2 => b.flow(Flow::Barrier(Barrier::GROUP)),
             _ => {
                 b.write(SUM, 2);

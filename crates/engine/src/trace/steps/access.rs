@@ -108,8 +108,7 @@ impl Translator {
         };
         joined.unwrap_or_else(|| {
             let def = Def::Memory(Box::new(new));
-            let follows_load = self.open.last().and_then(|&last| index(last)).map(|at| self.dag.defs[at].is_load());
-            if !def.is_load() || follows_load == Some(false) {
+            if !def.is_load() {
                 self.open.clear();
             }
             let site = self.dag.effect(def);
@@ -125,9 +124,8 @@ impl Translator {
 
     /// The earlier store waits until here, where the data of both have been computed.
     fn store_to_join(&mut self, new: &MemoryDef, offset: i32) -> Option<Value> {
-        let (site, is_known) =
-            (self.open.last_mut()?, [new.base.lo, new.base.hi].map(|word| self.dag.is_uniform(word)));
-        let old = self.dag.access_at(*site).filter(|old| old.is_like(new, offset) && is_known == [true; 2])?;
+        let site = self.open.last_mut()?;
+        let old = self.dag.access_at(*site).filter(|old| old.is_like(new, offset))?;
         let has_room = (old.transfers.len() + 1) * new.access.words() <= MERGED_STORES;
         (has_room && new.access.space != Space::Private && old.stays_apart(offset, self.dag.lanes)).then_some(())?;
         *site = self.dag.put_off(index(*site)?);

@@ -34,7 +34,7 @@ pub struct Translator {
     certain: Vec<Value>,
     /// The condition of the latest guess, if it was not among those.
     pub uncertain: Option<Value>,
-    /// The accesses that a later one may join, because no other effect has come since: loads, or else one of any kind.
+    /// The latest effect if it is an access, and the loads since. A load may join any of them, and a store the last.
     open: Vec<Value>,
     /// The nearest waiting lanes, if the trace has added to them.
     waiting_lanes: Option<Value>,
