@@ -122,6 +122,13 @@ impl Chunk {
         }
     }
 
+    fn before(self, lanes: usize) -> Self {
+        match self {
+            Self::Looped(offset) => Self::Looped(offset - 4 * lanes as i32),
+            Self::At(offset) => Self::At(offset - 4 * lanes as i32),
+        }
+    }
+
     /// This chunk of the vector at `start`.
     fn of(self, start: Mem) -> Mem {
         match self {

@@ -180,6 +180,7 @@ pub const INSERT: [Opcode; 3] = [op(1, 3, 0x20), op(1, 1, 0xc4), op(1, 3, 0x22)]
 pub const INSERT_128: Opcode = op(1, 3, 0x38);
 
 // AVX-512 only.
+pub const BROADCAST_INTEGER: Opcode = op(1, 2, 0x7c);
 pub const LOGIC3: Opcode = op(1, 3, 0x25);
 /// Stores the low byte, or the low half, of each word.
 pub const TRUNCATE: [Opcode; 2] = [Opcode { memory_bytes: 16, ..op(2, 2, 0x31) }, from_half(op(2, 2, 0x33))];

@@ -114,6 +114,9 @@ impl Compiler {
     }
 
     pub(super) fn broadcast(&mut self, to: u8, from: Gpr) {
+        if self.asm.wide {
+            return self.asm.vector(host::BROADCAST_INTEGER, to, 0, from);
+        }
         self.asm.vex(host::FROM_INTEGER, to, 0, from.into(), false);
         self.asm.vector(host::BROADCAST, to, 0, Rm::Register(to));
     }

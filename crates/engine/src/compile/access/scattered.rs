@@ -51,14 +51,29 @@ impl Compiler {
                 self.for_each_lane(job, |compiler, lane| compiler.store_lane(job, lane, guest(POINTER, 0)));
             }
             SiteKind::Atomic(op, data) => self.update_by_lane(job, op, data),
-            _ => self.repeat(self.asm.vector_bytes() as i32, |compiler| {
-                for (chunk, is_upper) in compiler.eights(Chunk::Looped(0)) {
-                    compiler.load_offsets(chunk);
-                    compiler.move_eight(job, Eight { chunk, is_upper, places: EIGHT.map(|offset| guest(offset, 0)) });
-                }
-            }),
+            _ if self.seat_gathered(job) => self.each_chunk().for_each(|chunk| self.move_at_offsets(job, chunk)),
+            _ => {
+                self.repeat(self.asm.vector_bytes() as i32, |compiler| compiler.move_at_offsets(job, Chunk::Looped(0)))
+            }
         }
         self.open_bundles(job);
+    }
+
+    fn move_at_offsets(&mut self, job: &Job, whole: Chunk) {
+        for (chunk, is_upper) in self.eights(whole) {
+            self.load_offsets(chunk);
+            self.move_eight(job, Eight { chunk, is_upper, places: EIGHT.map(|offset| guest(offset, 0)) });
+        }
+    }
+
+    /// Says whether a gather of single words has found a seat for them. Only a loop repays the longer code.
+    fn seat_gathered(&mut self, job: &Job) -> bool {
+        let (&[(_, row)], true) = (job.site.words(), job.site.is_load() && self.asm.wide && self.own_loop.is_some())
+        else {
+            return false;
+        };
+        self.seat(row, HELD + 1, false);
+        self.seats.has(row)
     }
 
     /// Lanes are read from the frame, and a gather holds its words in registers.
@@ -77,15 +92,20 @@ impl Compiler {
     /// Stores the `nth` word that eight lanes have loaded. A host is slow to read as one what it has just written as
     /// two, so the halves of a vector are joined first.
     pub(super) fn put_eight(&mut self, eight: Eight, nth: usize, register: u8, row: u32) {
-        let (to, held) = (eight.chunk.of(self.row(row)), HELD + nth);
+        let held = HELD + nth;
         if !self.asm.wide || held >= self.asm.vector_registers() {
-            self.asm.vex(host::STORE, register, 0, to.into(), true);
-        } else if eight.is_upper {
-            self.asm.vector(host::INSERT_HALF_VECTOR[1], held as u8, held as u8, Rm::Register(register));
-            self.asm.byte(1);
-            self.asm.vector(host::STORE, held as u8, 0, to.plus(-32));
-        } else {
-            self.asm.vector(host::LOAD, held as u8, 0, Rm::Register(register));
+            let to = eight.chunk.of(self.row(row));
+            return self.asm.vex(host::STORE, register, 0, to.into(), true);
+        }
+        if !eight.is_upper {
+            return self.asm.vector(host::LOAD, held as u8, 0, Rm::Register(register));
+        }
+        let to = self.chunk_of(row, eight.chunk.before(8));
+        let whole = if let Rm::Register(seat) = to { seat } else { held as u8 };
+        self.asm.vector(host::INSERT_HALF_VECTOR[1], whole, held as u8, Rm::Register(register));
+        self.asm.byte(1);
+        if let Rm::Memory(to) = to {
+            self.asm.vector(host::STORE, whole, 0, to);
         }
     }
 

@@ -12,7 +12,7 @@ use crate::compile::cover::Cover;
 use crate::compile::load::{Guest, Layout, Promise};
 use crate::compile::opcodes as host;
 use crate::compile::run::Run;
-use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Rm, Shift, Size};
+use crate::compile::x86::{Alu, Condition, Gpr, Label, Mem, Shift, Size};
 use crate::compile::{Chunk, Compiler};
 use crate::frame::Source;
 use crate::memory::{SiteKind, Window};
@@ -123,13 +123,12 @@ impl Compiler {
             self.find_first_lane(job, WORD);
             self.load_lane(POINTER, Mem { index: Some(WORD), ..addresses });
             self.asm.alu(Size::Word, Alu::Sub, POINTER, Mem { index: Some(WORD), ..added });
+            self.broadcast(DATA, POINTER);
         } else {
-            match self.chunk_of(row, Chunk::At(0)) {
-                Rm::Register(seat) => self.asm.short_vector(host::TO_INTEGER, seat, 0, POINTER.into()),
-                memory => self.asm.load(Size::Word, POINTER, memory),
-            }
+            let first = self.chunk_of(row, Chunk::At(0));
+            self.asm.vector(host::BROADCAST, DATA, 0, first);
+            self.asm.vex(host::TO_INTEGER, DATA, 0, POINTER.into(), false);
         }
-        self.broadcast(DATA, POINTER);
         self.for_each_chunk(4, |compiler, chunk| {
             compiler.asm.vector(host::ADD[2], SCRATCH, DATA, chunk.of(added));
             compiler.note_difference(job, SCRATCH, row, chunk);
