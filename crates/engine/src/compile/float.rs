@@ -5,7 +5,7 @@
 use lanesmith_ir::{Float, FloatOp, NanRule, Op, Policy, Relation, Round, Type};
 use smallvec::{SmallVec, smallvec};
 
-use super::micro::{Form, V};
+use super::micro::{Form, Micro, V};
 use super::opcodes::{self as host, LEFT, Opcode, SHIFT_32};
 use super::packing::{Parts, Width, direction};
 use super::run::Run;
@@ -40,6 +40,12 @@ impl Run {
     /// Unless `nan_matters`, a single-precision result may have any NaN.
     pub fn float(&mut self, op: Op, args: &[V], nan_matters: bool) -> Option<Parts> {
         let (format, parts, policy) = match op {
+            Op::Float(op @ (FloatOp::Add | FloatOp::Fma), Float::F32, policy)
+                if (policy.nan == NanRule::Canonical || !nan_matters)
+                    && let Some(part) = self.with_signs(op, policy, args) =>
+            {
+                (Float::F32, smallvec![part], policy)
+            }
             Op::Float(_, Float::Bf16 | Float::Bf16x2, _) => return None,
             Op::Float(op, format, policy) => (format, self.float_parts(op, format, policy, args)?, policy),
             Op::FloatToFloat { from, to, policy } => (to, self.float_to_float(from, to, policy, args)?, policy),
@@ -58,6 +64,30 @@ impl Run {
         };
         let nan = if format == Float::F32 && !nan_matters { NanRule::Propagate } else { policy.nan };
         self.pack(format, &parts, Policy { nan, ..policy })
+    }
+
+    /// A sum of singles with one negated operand, as a difference. A NaN may come out with the other sign.
+    fn with_signs(&mut self, op: FloatOp, policy: Policy, args: &[V]) -> Option<V> {
+        (policy.round == Round::NearestEven).then_some(())?;
+        let (which, opposite) = args.iter().enumerate().find_map(|(which, &arg)| Some((which, self.opposite(arg)?)))?;
+        let mut operands = [0; 3];
+        for (at, &arg) in args.iter().enumerate() {
+            let word = if at == which { opposite } else { arg };
+            operands[at] = self.unpack(Float::F32, &[word], reading(policy.flush_inputs))?[0];
+        }
+        let [a, b, c] = operands;
+        Some(match op {
+            FloatOp::Fma => {
+                self.fused(Width::Single, if which == 2 { host::FLOAT_FMS } else { host::FLOAT_FNMA }, a, b, c)
+            }
+            _ => self.op(host::FLOAT_SUB, &if which == 1 { [a, b] } else { [b, a] }),
+        })
+    }
+
+    /// The single that this one is the negation of.
+    fn opposite(&self, value: V) -> Option<V> {
+        let Micro::Op { opcode: host::XOR, ref args, .. } = self.code[value as usize] else { return None };
+        (self.as_constant(args[1]) == Some(1 << 31)).then(|| args[0])
     }
 
     fn float_parts(&mut self, op: FloatOp, format: Float, policy: Policy, args: &[V]) -> Option<Parts> {

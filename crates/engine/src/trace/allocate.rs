@@ -334,7 +334,7 @@ fn tells_nans_apart(def: &Def, result_matters: bool) -> bool {
     use FloatOp::*;
     let Def::Pure(Pure::Op(op, args)) = def else { return true };
     match (*op, &args[..]) {
-        (Op::Float(Add | Sub | Mul | Fma, Float::F32, policy), _) => policy.nan != NanRule::Canonical,
+        (Op::Float(Add | Sub | Mul | Fma, Float::F32, policy), _) => policy.nan != NanRule::Canonical && result_matters,
         (Op::FloatCompare { format: Float::F32, .. }, _) => false,
         (Op::Bit(BitOp::Xor), [_, Value::Const(0x8000_0000)])
         | (Op::Bit(BitOp::And), [_, Value::Const(0x7fff_ffff)]) => result_matters,

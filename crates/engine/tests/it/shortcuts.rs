@@ -151,3 +151,28 @@ fn many_truth_values() {
         mixed.fold(x, |sum, truth| if truth { sum.wrapping_mul(11) } else { sum.wrapping_add(y) })
     });
 }
+
+/// The host subtracts instead, unless the sign of a NaN could show.
+#[test]
+fn sums_with_a_negated_operand() {
+    const WORDS: [u32; 6] = [0, 1 << 31, 0x0000_0123, 0x3fc0_0000, 0xff80_0000, 0x7fc0_0123];
+    let triples: Vec<[u32; 3]> = (0..256).map(|at| [1, 6, 36].map(|weight| WORDS[at / weight % 6])).collect();
+    let setup = Setup { input: triples.concat(), ..Setup::group_of(256) };
+    let rules = [NanRule::Propagate, NanRule::Canonical].map(|nan| [(nan, false), (nan, true)]).concat();
+    let ops = rules.into_iter().flat_map(|(nan, flush)| {
+        let policy = Policy { nan, flush_inputs: flush, flush_result: flush, ..Policy::default() };
+        [FloatOp::Add, FloatOp::Fma].map(|op| Op::Float(op, Float::F32, policy))
+    });
+    let is_less = Op::FloatCompare { relation: Relation::LT, format: Float::F32, flush: false };
+    for (op, signs, is_hidden) in ops.flat_map(|op| (2..16u32).map(move |case| (op, case / 2, case % 2 == 1))) {
+        let sign = |at: usize| signs >> at << 31;
+        let output = setup.agreed(&format!("{op:?}, signs {signs:#b}"), &|_, b| {
+            let words = b.load(Access::new(Space::Global, 12, 4), element(b, INPUT, b.mul(item(b), 3)));
+            let sum = b.op(op, &(0..op.inputs()).map(|at| b.xor(words[at], sign(at))).collect::<Vec<_>>());
+            finish(b, if is_hidden { b.op(is_less, &[sum, Value::ZERO]) } else { sum });
+        });
+        let sums = triples.iter().map(|words| op.eval(&[0, 1, 2].map(|at| words[at] ^ sign(at))[..op.inputs()])[0]);
+        let expected = sums.map(|sum| if is_hidden { is_less.eval(&[sum, 0])[0] } else { sum });
+        assert_eq!(output.unwrap(), expected.collect::<Vec<_>>(), "{op:?}, signs {signs:#b}");
+    }
+}
