@@ -7,6 +7,7 @@
 
 mod access;
 mod approximate;
+mod chunk;
 mod convert;
 mod copies;
 mod cover;
@@ -45,18 +46,18 @@ mod x86;
 use std::ops::Range;
 use std::sync::Arc;
 
+use chunk::{Chunk, OFFSET};
 use copies::Copies;
 use lanesmith_lanes::{Level, ROW, Row};
 pub use link::Link;
 use live::Liveness;
-use load::Guest;
 use looping::Loop;
 pub use native::{Berth, Compiled, Host, Image};
 pub use pages::Pages;
 use run::Run;
 use rustc_hash::FxHashMap;
 use seats::Seats;
-use x86::{Alu, Assembler, Condition, Gpr, Label, Mem, Size};
+use x86::{Assembler, Condition, Gpr, Label, Mem, Size};
 
 use crate::frame::Source;
 use crate::graph::{Graph, NodeId};
@@ -70,11 +71,6 @@ const WINDOWS: Gpr = Gpr::R13;
 const POOL: Gpr = Gpr::R14;
 /// The last is there to keep the stack aligned.
 const SAVED: [Gpr; 7] = [ROWS, SCALARS, CONTEXT, WINDOWS, POOL, access::BASE, Gpr::RCX];
-/// In a loop over chunks, the chunk's offset in bytes.
-const OFFSET: Gpr = Gpr::RCX;
-
-/// A loop over chunks is unrolled if that takes no more than about this many instructions.
-const UNROLLED: usize = 128;
 
 pub fn can_compile(level: Level) -> bool {
     cfg!(target_arch = "x86_64") && level.has_avx2()
@@ -102,46 +98,6 @@ pub fn compile(plan: &Arc<Plan>, head: NodeId, graph: &Graph) -> Image {
 fn is_scalar(step: &Step) -> bool {
     use Step::*;
     matches!(step, Scalar { .. } | SetScalar { .. } | Reached { .. } | PickLane { .. } | Exit(_))
-}
-
-/// Which lanes of the wave a piece of code is for.
-#[derive(Clone, Copy)]
-enum Chunk {
-    /// The chunk this many bytes after [`OFFSET`].
-    Looped(i32),
-    /// The chunk at this offset in bytes.
-    At(i32),
-}
-
-impl Chunk {
-    /// The chunk that starts so many lanes further on.
-    fn after(self, lanes: usize) -> Self {
-        match self {
-            Self::Looped(offset) => Self::Looped(offset + 4 * lanes as i32),
-            Self::At(offset) => Self::At(offset + 4 * lanes as i32),
-        }
-    }
-
-    fn before(self, lanes: usize) -> Self {
-        match self {
-            Self::Looped(offset) => Self::Looped(offset - 4 * lanes as i32),
-            Self::At(offset) => Self::At(offset - 4 * lanes as i32),
-        }
-    }
-
-    /// This chunk of the vector at `start`.
-    fn of(self, start: Mem) -> Mem {
-        match self {
-            Self::Looped(offset) => Mem { index: Some(OFFSET), ..start.plus(offset) },
-            Self::At(offset) => start.plus(offset),
-        }
-    }
-
-    /// The memory of this chunk's first lane. In a loop, the pointer moves along.
-    fn of_guest(self, guest: Guest) -> Mem {
-        let (Self::Looped(offset) | Self::At(offset)) = self;
-        Mem::new(guest.pointer, guest.offset + guest.stride.of(offset as u32 / 4) as i32)
-    }
 }
 
 /// Code that is out of the way of the usual path.
@@ -288,48 +244,6 @@ impl Compiler {
     /// A chunk with the same word in every lane.
     fn constant(&mut self, word: u32) -> Mem {
         self.constants(vec![word; self.chunk_lanes() as usize])
-    }
-
-    fn chunk_lanes(&self) -> u32 {
-        self.asm.vector_bytes() / 4
-    }
-
-    /// How many a wave has.
-    fn chunks(&self) -> usize {
-        (self.lanes / self.chunk_lanes()) as usize
-    }
-
-    fn each_chunk(&self) -> impl Iterator<Item = Chunk> + use<> {
-        (0..4 * self.lanes as i32).step_by(self.asm.vector_bytes() as usize).map(Chunk::At)
-    }
-
-    /// Emits `body`, which is about `length` instructions, for each chunk of the wave.
-    fn for_each_chunk(&mut self, length: usize, body: impl FnMut(&mut Self, Chunk)) {
-        self.for_each_group(1, length, body);
-    }
-
-    /// The same for groups of so many `chunks`, of which it gives the first.
-    fn for_each_group(&mut self, chunks: u32, length: usize, mut body: impl FnMut(&mut Self, Chunk)) {
-        let step = chunks * self.asm.vector_bytes();
-        if self.is_unrolled(chunks, length) {
-            return (0..4 * self.lanes as i32).step_by(step as usize).for_each(|offset| body(self, Chunk::At(offset)));
-        }
-        self.repeat(step as i32, |compiler| body(compiler, Chunk::Looped(0)));
-    }
-
-    fn is_unrolled(&self, chunks_at_once: u32, length: usize) -> bool {
-        let most = if self.own_loop.is_some() && self.seats_above(0) > 0 { 2 * UNROLLED } else { UNROLLED };
-        self.chunks() == chunks_at_once as usize || length * self.chunks() <= most
-    }
-
-    /// Emits `body` once, in a loop in which [`OFFSET`] goes along a vector by `step` bytes.
-    fn repeat(&mut self, step: i32, body: impl FnOnce(&mut Self)) {
-        self.asm.alu(Size::Word, Alu::Xor, OFFSET, OFFSET);
-        let again = self.asm.here();
-        body(self);
-        self.asm.alu_immediate(Size::Word, Alu::Add, OFFSET, step);
-        self.asm.alu_immediate(Size::Word, Alu::Compare, OFFSET, 4 * self.lanes as i32);
-        self.asm.jump_if(Condition::Below, again);
     }
 
     /// A place to jump to, whose code comes after the usual path's.
