@@ -111,9 +111,10 @@ fn loops_give_the_same_results_on_every_tier() {
                 body.repeat();
             } else {
                 (0..registers).for_each(|at| b.store(word(Space::Global), place(OUTPUT, 32 + at), &[b.read(v(at))]));
+                b.store(word(Space::Global), place(OUTPUT, 63), &[b.read(ROUND)]);
                 b.flow(Flow::Exit);
             }
         });
-        assert!(output.unwrap().iter().any(|&word| word != 0), "seed {seed} stored nothing");
+        assert_eq!(output.unwrap()[64 * 63], ROUNDS, "seed {seed}");
     }
 }
