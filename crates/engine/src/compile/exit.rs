@@ -71,7 +71,9 @@ impl Compiler {
 
     pub(super) fn leave(&mut self, exit: &Arc<Exit>) {
         self.drop_dead_seats(self.plan.steps.len());
-        if !self.may_loop(exit) && !exit.ends_lanes() {
+        // These two store them only on the ways that need it.
+        let may_keep_seats = self.may_loop(exit) || exit.ends_lanes() && !self.keeps_registers;
+        if !may_keep_seats {
             self.store_seats();
         }
         if let Some(route) = exit.way.route {

@@ -133,6 +133,7 @@ struct Compiler {
     is_loop: bool,
     block: [u32; 3],
     in_succession: bool,
+    keeps_registers: bool,
     /// The start of the code, if it is the trace with which a wave starts.
     wave_start: Option<Label>,
     detours: Vec<Detour>,
@@ -174,6 +175,7 @@ impl Compiler {
             is_loop: graph[head].is_loop_head,
             block: graph.shape.block,
             in_succession: graph.in_succession,
+            keeps_registers: graph.keeps_registers(),
             wave_start: None,
             detours: Vec::new(),
             step: 0,

@@ -123,6 +123,11 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// Whether the caller reads a wave's registers once it has finished.
+    pub fn keeps_registers(&self) -> bool {
+        matches!(self.purpose, Purpose::Evaluation)
+    }
+
     /// Whether it is a copy that has not changed.
     pub fn is_as_lent(&self) -> bool {
         matches!(self.nodes, Nodes::Lent(_))
