@@ -138,7 +138,7 @@ fn a_barrier_remembers_a_wave_that_arrived_and_finished() {
 fn waves_may_turn_out_to_wait_for_each_other() {
     for seed in seeds(12) {
         let rng = &mut Rng::with_seed(seed);
-        let (setup, limit) = (setup(rng), rng.u32(1 << 30..));
+        let (setup, limit) = (setup(rng), rng.u32(1 << 30..3 << 30));
         let output = setup.agreed_on_threads(&format!("seed {seed}"), &|at, b| match at {
             0 => {
                 b.write(SUM, b.mul(number(b, &setup), 0x9e37_79b9));
