@@ -81,7 +81,7 @@ impl Compiler {
     }
 
     pub(super) fn is_unrolled(&self, chunks_at_once: u32, length: usize) -> bool {
-        let most = if self.own_loop.is_some() && self.seats_above(0) > 0 { 2 * UNROLLED } else { UNROLLED };
+        let most = if self.own_loop.is_some() { 2 * UNROLLED } else { UNROLLED };
         self.chunks() == chunks_at_once as usize || length * self.chunks() <= most
     }
 

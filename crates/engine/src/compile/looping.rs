@@ -21,7 +21,7 @@ pub struct Loop {
 impl Plan {
     /// Where a guess fails, an exit leads to the same place but to a wary trace.
     fn may_loop_by(&self, exit: &Exit, head: NodeId) -> bool {
-        let is_alike = self.exits().next_back().is_some_and(|last| last.way.is_wary == exit.way.is_wary);
+        let is_alike = self.last_exit().way.is_wary == exit.way.is_wary;
         is_alike && exit.way.route.is_some_and(|route| route.to == head && route.meeting.is_none())
     }
 }

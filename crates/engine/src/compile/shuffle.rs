@@ -16,7 +16,7 @@ impl Compiler {
     pub(super) fn shuffle(&mut self, to: u32, values: u32, sources: u32) {
         self.vacate(usize::from(RESULT) + 4);
         let (to, values, sources) = (self.row(to), self.row(values), self.row(sources));
-        let (chunks, bytes) = ((self.lanes / self.chunk_lanes()) as u8, self.asm.vector_bytes() as i32);
+        let (chunks, bytes) = (self.chunks() as u8, self.asm.vector_bytes() as i32);
         for chunk in 0..chunks {
             self.asm.vector(host::LOAD, chunk, 0, values.plus(bytes * i32::from(chunk)));
         }

@@ -70,7 +70,7 @@ impl Code<'_> {
 
     fn missing_sequel(&self, entry: Entry) -> Option<(Entry, Arrival)> {
         let plan = Some(&self.trace(entry)?.piece.plan).filter(|plan| plan.steps.len() >= LONG)?;
-        let Exit { number, way, .. } = &**plan.exits().next_back()?;
+        let Exit { number, way, .. } = plan.last_exit();
         let (Departure::Goto(head), NextMask::Same(kind)) = (way.departure, way.route?.mask) else { return None };
         let (sequel, node) = (Entry { head, kind, is_wary: way.is_wary }, &self.graph[head]);
         let is_plain = node.is_explored() && !node.needs_stepper && !node.is_join;

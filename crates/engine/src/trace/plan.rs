@@ -28,7 +28,12 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn exits(&self) -> impl DoubleEndedIterator<Item = &Arc<Exit>> {
+    pub fn last_exit(&self) -> &Exit {
+        let Some(Step::Exit(exit)) = self.steps.last() else { unreachable!("a plan ends with an exit") };
+        exit
+    }
+
+    pub fn exits(&self) -> impl Iterator<Item = &Arc<Exit>> {
         self.steps.iter().filter_map(|step| if let Step::Exit(exit) = step { Some(exit) } else { None })
     }
 }

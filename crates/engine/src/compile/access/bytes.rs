@@ -1,7 +1,8 @@
 //! Stores bytes and halves with AVX-512, which can leave out any byte of a vector.
 
-use super::piece::{MOST_PIECES, Part, Piece};
-use super::{DATA, Job, OTHER, SCRATCH};
+use super::piece::{MOST_PIECES, Piece};
+use super::vectors::ORDER;
+use super::{DATA, Job, SCRATCH};
 use crate::compile::emit::MASK;
 use crate::compile::load::Guest;
 use crate::compile::opcodes as host;
@@ -11,9 +12,6 @@ use crate::memory::Site;
 use crate::stride::Stride;
 
 const LANES: u32 = 16;
-
-/// A vector register.
-const ORDER: u8 = 4;
 
 /// How a chunk's elements are stored.
 pub(super) enum Spread {
@@ -60,30 +58,9 @@ impl Compiler {
         }
     }
 
-    /// A byte for each of the piece's: what `byte` makes of its part, or else zero.
-    fn by_byte(&mut self, piece: &Piece, byte: impl Fn(Part) -> u8) -> Mem {
-        let bytes = piece.parts.as_chunks().0.iter().map(|parts| parts.map(|part| part.map_or(0, &byte)));
-        self.constants(bytes.map(u32::from_le_bytes).collect())
-    }
-
-    /// Takes the rows two at a time.
     fn store_bytes(&mut self, job: &Job, piece: &Piece, chunk: Chunk, to: Mem) {
-        let (order, words) =
-            (self.by_byte(piece, |part| part.word % 2 * 64 + 4 * part.lane + part.byte), job.site.words());
-        self.asm.vector(host::LOAD, ORDER, 0, order);
-        for (to, pair) in [DATA, OTHER].into_iter().zip(words.chunks(2)) {
-            let (first, last) = (self.chunk_of(pair[0].1, chunk), self.chunk_of(pair[pair.len() - 1].1, chunk));
-            if pair.len() == 1 {
-                self.asm.vector(host::PERMUTE_BYTES, to, ORDER, first);
-            } else {
-                self.asm.vector(host::LOAD, to, 0, first);
-                self.asm.vector(host::PERMUTE_BYTES_OF_TWO, to, ORDER, last);
-            }
-        }
-        if words.len() > 2 {
-            let is_later = self.by_byte(piece, |part| (part.word / 2).wrapping_neg());
-            self.logic(DATA, OTHER, is_later.into(), |earlier, later, is_later| earlier & !is_later | later & is_later);
-        }
+        let order = piece.by_byte(|part| part.word % 2 * 64 + 4 * part.lane + part.byte);
+        self.arrange(job, piece, chunk, order, [host::PERMUTE_BYTES, host::PERMUTE_BYTES_OF_TWO]);
         let mask = self.choose_bytes(job, piece, chunk);
         self.asm.evex(host::STORE_BYTES, DATA, 0, to.into(), mask);
     }
@@ -92,7 +69,7 @@ impl Compiler {
     fn choose_bytes(&mut self, job: &Job, piece: &Piece, chunk: Chunk) -> u8 {
         let used = piece.parts.iter().rev().fold(0, |bits, part| bits << 1 | u64::from(part.is_some()));
         if let Some(row) = job.active {
-            let (active, used) = (self.chunk_of(row, chunk), self.by_byte(piece, |_| !0));
+            let (active, used) = (self.chunk_of(row, chunk), self.constants(piece.by_byte(|_| !0)));
             self.asm.vector(host::PERMUTE_BYTES, SCRATCH, ORDER, active);
             self.asm.vector(host::TEST_BYTES_TO_MASK, MASK, SCRATCH, used);
         } else if used == !0 {

@@ -109,9 +109,9 @@ impl Compiler {
         Mem::new(WINDOWS, offset.expect("the windows take less than 2 GiB"))
     }
 
-    fn job(&mut self, site: &Site, lanes: Mask, active: Option<u32>, slow: Label) -> Job {
+    fn job(&mut self, site: &Site, lanes: Mask, active: Option<u32>, [slow, done]: [Label; 2]) -> Job {
         let window = self.window(site.window);
-        Job { site: site.clone(), lanes, active, window, slow, done: self.asm.label() }
+        Job { site: site.clone(), lanes, active, window, slow, done }
     }
 
     pub(super) fn access(&mut self, site: &Site, lanes: Mask, active: Option<u32>) {
@@ -128,7 +128,7 @@ impl Compiler {
                 compiler.call_steps(index..index + 1, true);
                 compiler.rejoin(done);
             });
-            let job = Job { done, ..self.job(site, lanes, active, slow) };
+            let job = self.job(site, lanes, active, [slow, done]);
             self.access_in_line(&job);
         } else {
             self.call_step(index);
@@ -144,7 +144,8 @@ impl Compiler {
         (is_plain && !site.has_row_of_addresses() && run.is_empty() && is_compiled(site, self.alone)).then_some(())?;
         let fresh = Replay { label: self.asm.label(), first_step: self.step };
         let replay = self.replay.unwrap_or(fresh);
-        let job = self.job(site, lanes, None, replay.label);
+        let done = self.asm.label();
+        let job = self.job(site, lanes, None, [replay.label, done]);
         match site.kind {
             SiteKind::UniformLoad if self.replay.is_some() => self.access_in_line(&job),
             SiteKind::Load => {

@@ -52,6 +52,12 @@ impl Piece {
         (0..).zip(&self.parts).all(|(at, part)| part.is_none_or(|part| part.byte == at % 4))
     }
 
+    /// Its words, with what `byte` makes of each part, and zero where there is none.
+    pub fn by_byte(&self, byte: impl Fn(Part) -> u8) -> Vec<u32> {
+        let words = self.parts.as_chunks().0.iter().map(|parts| parts.map(|part| part.map_or(0, &byte)));
+        words.map(u32::from_le_bytes).collect()
+    }
+
     /// A word for each of its words: what `word` makes of the part that starts it, or else zero.
     pub fn by_word(&self, word: impl Fn(Part) -> u32) -> Vec<u32> {
         self.parts.iter().step_by(4).map(|part| part.map_or(0, &word)).collect()

@@ -38,7 +38,7 @@ impl Job {
     fn has_pair_or_quad(&self) -> bool {
         let (bytes, words) = (self.site.access.bytes, self.site.words());
         let are_adjacent = (0..).zip(words).all(|(at, &(distance, _))| distance == 4 * at);
-        bytes >= 4 && bytes % 4 == 0 && matches!(words.len(), 2 | 4) && are_adjacent
+        bytes % 4 == 0 && matches!(words.len(), 2 | 4) && are_adjacent
     }
 }
 

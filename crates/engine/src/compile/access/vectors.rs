@@ -8,13 +8,13 @@ use super::piece::{MOST_PIECES, Piece};
 use super::{DATA, Job, OTHER, SCRATCH};
 use crate::compile::emit::MASK;
 use crate::compile::load::Guest;
-use crate::compile::opcodes as host;
+use crate::compile::opcodes::{self as host, Opcode};
 use crate::compile::x86::{Alu, Condition, Mem, Rm, Size};
 use crate::compile::{Chunk, Compiler};
 use crate::memory::Window;
 
 // Vector registers.
-const ORDER: u8 = 4;
+pub(super) const ORDER: u8 = 4;
 const ACTIVE: u8 = 5;
 
 impl Compiler {
@@ -28,34 +28,34 @@ impl Compiler {
     }
 
     pub(super) fn store_pieces(&mut self, job: &Job, guest: Guest) {
-        let (lanes, rows) = (self.chunk_lanes(), job.site.words().iter().map(|word| word.1).collect::<Vec<_>>());
-        let pieces = Piece::all_of(&guest.stride, &job.site, lanes, MOST_PIECES);
+        let pieces = Piece::all_of(&guest.stride, &job.site, self.chunk_lanes(), MOST_PIECES);
         let pieces = pieces.expect("the pattern has been checked");
         for chunk in self.each_chunk() {
             for piece in &pieces {
-                self.arrange(piece, &rows, chunk);
+                let order = piece.by_word(|part| u32::from(part.lane + part.word % 2 * 16));
+                self.arrange(job, piece, chunk, order, [host::PERMUTE_WORDS, host::PERMUTE_FIRST_AND_LAST]);
                 let active = self.choose_words(job, piece, chunk).then_some(ACTIVE);
                 self.store_data(job, chunk.of_guest(guest).plus(piece.start), DATA, active);
             }
         }
     }
 
-    /// Fills [`ORDER`] with the lane for each word of the piece, and [`DATA`] with the words. Only AVX-512 takes several
-    /// rows, which it does two at a time.
-    fn arrange(&mut self, piece: &Piece, rows: &[u32], chunk: Chunk) {
-        let order = self.constants(piece.by_word(|part| u32::from(part.lane + part.word % 2 * 16)));
+    /// Fills [`ORDER`] with the `order`, and [`DATA`] with the piece. The opcodes permute one row and two. Only AVX-512
+    /// takes several rows, which it does two at a time.
+    pub(super) fn arrange(&mut self, job: &Job, piece: &Piece, chunk: Chunk, order: Vec<u32>, [one, two]: [Opcode; 2]) {
+        let (order, words) = (self.constants(order), job.site.words());
         self.asm.vector(host::LOAD, ORDER, 0, order);
-        for (to, pair) in [DATA, OTHER].into_iter().zip(rows.chunks(2)) {
-            let (first, last) = (self.chunk_of(pair[0], chunk), self.chunk_of(pair[pair.len() - 1], chunk));
+        for (to, pair) in [DATA, OTHER].into_iter().zip(words.chunks(2)) {
+            let (first, last) = (self.chunk_of(pair[0].1, chunk), self.chunk_of(pair[pair.len() - 1].1, chunk));
             if pair.len() == 1 {
-                self.asm.vector(host::PERMUTE_WORDS, to, ORDER, first);
+                self.asm.vector(one, to, ORDER, first);
             } else {
                 self.asm.vector(host::LOAD, to, 0, first);
-                self.asm.vector(host::PERMUTE_FIRST_AND_LAST, to, ORDER, last);
+                self.asm.vector(two, to, ORDER, last);
             }
         }
-        if rows.len() > 2 {
-            let is_later = self.constants(piece.by_word(|part| u32::from(part.word / 2).wrapping_neg()));
+        if words.len() > 2 {
+            let is_later = self.constants(piece.by_byte(|part| (part.word / 2).wrapping_neg()));
             self.logic(DATA, OTHER, is_later.into(), |earlier, later, is_later| earlier & !is_later | later & is_later);
         }
     }

@@ -50,7 +50,7 @@ impl Compiler {
 
     /// It is not if all that happens to the row is that it is stored at the trace's end.
     fn is_worth_a_seat(&self, row: u32) -> bool {
-        self.live.touches(self.step, row) || self.plan.exits().next_back().is_some_and(|exit| exit.ends_lanes())
+        self.live.touches(self.step, row) || self.plan.last_exit().ends_lanes()
     }
 }
 
